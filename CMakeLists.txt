@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+project(hooke VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HOOKE_TESTS "Build the tests" ON)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Proto.cmake)
+
+find_package(absl REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(proto)
+add_subdirectory(core)
+
+if(HOOKE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

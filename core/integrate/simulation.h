@@ -1,0 +1,83 @@
+// The one driver: it owns a run's state, and does its stepping, events and sampling.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/base/slice.h"
+#include "hooke/v1/results.pb.h"
+
+namespace hooke {
+
+// How far to advance. Goals are absolute, so pass the same one until it is reached.
+struct Goal {
+  // To the scene's `until`.
+  static Goal End();
+  // To exactly `time`, shortening the last step. INVALID_ARGUMENT if it lies behind.
+  static Goal Time(double time);
+  // Until steps() is `total`.
+  static Goal Steps(int64_t total);
+  // Follows a clock without letting it change the trajectory: a fixed-step method stops at the
+  // last whole step not past `time`, and an adaptive one lands on each sampling instant up to it.
+  // Never passes `until`.
+  static Goal Pace(double time);
+};
+
+enum class Progress {
+  kUnfinished,  // The slice ran out.
+  kReached,     // The goal is met.
+  kEnded,       // A `stop` event fired, or End or Pace met `until`.
+};
+
+// A new value for a parameter or a state, by its name: `k`, `rest[1]`, `x'`, `a.vx`, or a whole
+// list such as `rest`.
+struct Change {
+  std::string name;
+  std::vector<double> values;
+};
+
+// One run of a model. Use it from one thread at a time.
+class Simulation {
+ public:
+  // Advances toward `goal` for one slice. Appends a row to `rows` for each sampling instant passed
+  // (the start, each `every`, and the end), unless `rows` is null, which is faster. After ABORTED
+  // the rows before the failure have been appended and the state is the last good one.
+  absl::StatusOr<Progress> Advance(const Goal& goal, const Slice& slice, std::vector<double>* rows);
+
+  // Appends the row for the present state. States are always finite; an output may not be.
+  void AppendSample(std::vector<double>& rows);
+
+  // The names of a row's entries: `t`, the states, then the outputs.
+  std::vector<std::string> Columns() const;
+  size_t row_size() const;
+
+  // Narrows rows to `t` and the columns that match `patterns`, in which `*` matches anything.
+  // INVALID_ARGUMENT if a pattern matches nothing.
+  absl::Status SelectColumns(std::span<const std::string> patterns);
+
+  // Applies all of `changes` or, with INVALID_ARGUMENT, none. Call it once a goal is reached, or
+  // after an unfinished Advance that collected no rows or had no bound on them.
+  absl::Status Set(std::span<const Change> changes);
+
+  double time() const;
+  int64_t steps() const;
+  std::optional<double> until() const;
+  // 1 if time runs forward, and -1 if backward.
+  double direction() const;
+
+  // The warnings raised since the last call.
+  std::vector<std::string> TakeWarnings();
+
+  // The work so far. `stream_seconds` holds the making of samples, to which a caller adds its own.
+  v1::RunStats Stats();
+
+  // The whole state, under the same condition as Set. It carries its own format version.
+  std::string Save() const;
+};
+
+}  // namespace hooke

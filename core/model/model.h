@@ -1,0 +1,39 @@
+// The way into the solver: a scene becomes a model, and a model starts simulations.
+//
+// Errors throughout the core are INVALID_ARGUMENT for bad input (see core/base/input_error.h) and
+// ABORTED for a simulation or optimization that failed.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/integrate/simulation.h"
+#include "core/model/limits.h"
+#include "hooke/v1/results.pb.h"
+#include "hooke/v1/scene.pb.h"
+
+namespace hooke {
+
+// A validated scene. Immutable, so any number of threads and simulations may share one, and with
+// it the machine code.
+class Model {
+ public:
+  static absl::StatusOr<std::shared_ptr<const Model>> Build(const v1::Scene& scene,
+                                                            const Limits& limits = {});
+
+  v1::ModelDescription Describe() const;
+
+  // A simulation at the scene's start. It may outlive the model. Its first Advance fires the events
+  // due at the start and gives the first sample. A run fails here if the scene has no `until`; a
+  // session needs none, and may step past it.
+  absl::StatusOr<std::unique_ptr<Simulation>> StartRun() const;
+  absl::StatusOr<std::unique_ptr<Simulation>> StartSession() const;
+
+  // Continues, bit for bit, from what Simulation::Save gave for a session of the same scene.
+  // DATA_LOSS if the bytes are damaged or belong to another scene.
+  absl::StatusOr<std::unique_ptr<Simulation>> RestoreSession(const std::string& saved) const;
+};
+
+}  // namespace hooke

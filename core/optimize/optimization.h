@@ -1,0 +1,39 @@
+// Gradients and optimization through a whole simulation, as a scene's `optimize` asks.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "core/base/slice.h"
+#include "core/model/model.h"
+#include "hooke/v1/results.pb.h"
+
+namespace hooke {
+
+// The cost and its gradient at the scene's parameters. Use it from one thread at a time.
+class GradientRun {
+ public:
+  // INVALID_ARGUMENT if the scene has no `optimize` or no `until`.
+  static absl::StatusOr<std::unique_ptr<GradientRun>> Start(std::shared_ptr<const Model> model);
+
+  // Works for one slice, and returns whether the result is ready.
+  absl::StatusOr<bool> Advance(const Slice& slice);
+
+  v1::Gradient Result() const;
+};
+
+// A search for the best parameters. Use it from one thread at a time.
+class Optimization {
+ public:
+  // INVALID_ARGUMENT if the scene has no `optimize` or no `until`. Cheap: it simulates nothing.
+  static absl::StatusOr<std::unique_ptr<Optimization>> Start(std::shared_ptr<const Model> model);
+
+  // Works until the slice or an iteration ends, and returns whether the search is over. ABORTED if
+  // the starting point cannot be simulated.
+  absl::StatusOr<bool> Advance(const Slice& slice);
+
+  // The best point so far.
+  v1::Optimum Best() const;
+};
+
+}  // namespace hooke
