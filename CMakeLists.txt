@@ -17,6 +17,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(client)
 
 if(HOOKE_TESTS)
   enable_testing()

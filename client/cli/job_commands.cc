@@ -1,0 +1,103 @@
+#include "client/cli/commands.h"
+#include "client/cli/connection.h"
+#include "client/cli/console.h"
+#include "client/cli/reports.h"
+#include "client/cli/resources.h"
+#include "client/cli/scene_input.h"
+#include "core/base/status_macros.h"
+#include "hooke/v1/job_service.pb.h"
+
+namespace hooke::client {
+namespace {
+
+template <typename Request>
+Request JobRequest(const Options& options) {
+  return RequestFor<Request>("jobs/", options.id);
+}
+
+}  // namespace
+
+absl::Status SubmitJobs(const Options& options, Connection& server) {
+  std::vector<SceneFile> files;
+  v1::SubmitJobsRequest request;
+  for (const std::string& path : options.scenes) {
+    HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(path, options));
+    request.add_scenes()->Swap(&file.scene());
+    files.push_back(std::move(file));
+  }
+  SetProgress("submitting");
+  const auto response = server.Call<v1::SubmitJobsResponse>(request);
+  if (!response.ok()) return PlaceError(response.status(), files);
+  std::string ids;
+  for (const v1::Job& job : response->jobs()) ids += IdOf(job.name()) + "\n";
+  return Print(ids);
+}
+
+absl::Status WaitForJob(const Options& options, Connection& server) {
+  v1::Job job;
+  HOOKE_RETURN_IF_ERROR(server.Stream<v1::WatchJobResponse>(
+      JobRequest<v1::WatchJobRequest>(options), [&](const v1::WatchJobResponse& response) {
+        job = response.job();
+        SetProgress(job.has_best() ? OptimumProgress(job.best())
+                                   : StateCell(v1::JobState_Name(job.state())).table);
+        return absl::OkStatus();
+      }));
+  if (job.state() == v1::JOB_STATE_FAILED) return absl::AbortedError(job.failure());
+  if (job.has_best()) {
+    Warn(job.best().warnings());
+    HOOKE_RETURN_IF_ERROR(
+        Print(FormatRecord(OptimumRecord(job.best(), options.format), options.format)));
+  }
+  return job.state() == v1::JOB_STATE_SUCCEEDED ? absl::OkStatus()
+                                                : absl::AbortedError("the job was cancelled");
+}
+
+absl::Status ShowJob(const Options& options, Connection& server) {
+  HOOKE_ASSIGN_OR_RETURN(const auto response,
+                         server.Call<v1::GetJobResponse>(JobRequest<v1::GetJobRequest>(options)));
+  const v1::Job& job = response.job();
+  Record record = {{"id", Cell::Text(IdOf(job.name()))},
+                   {"name", Cell::Text(job.label())},
+                   {"state", StateCell(v1::JobState_Name(job.state()))},
+                   {"created", TimeCell(job.create_time())},
+                   {"started", job.has_start_time() ? TimeCell(job.start_time()) : Cell()},
+                   {"ended", job.has_end_time() ? TimeCell(job.end_time()) : Cell()}};
+  if (!job.failure().empty()) record.emplace_back("failure", Cell::Text(job.failure()));
+  if (job.has_best()) {
+    const Record best = OptimumRecord(job.best(), options.format);
+    record.insert(record.end(), best.begin(), best.end());
+    Warn(job.best().warnings());
+  }
+  return Print(FormatRecord(record, options.format));
+}
+
+absl::Status ListJobs(const Options& options, Connection& server) {
+  std::vector<std::vector<Cell>> rows;
+  const auto add_rows = [&](const v1::ListJobsResponse& page) {
+    for (const v1::Job& job : page.jobs()) {
+      rows.push_back({Cell::Text(IdOf(job.name())), StateCell(v1::JobState_Name(job.state())),
+                      job.has_best() ? Cell::Number(job.best().cost(), 7) : Cell(),
+                      Cell::Count(job.best().iterations()), TimeCell(job.create_time()),
+                      Cell::Text(job.label())});
+    }
+  };
+  HOOKE_RETURN_IF_ERROR((server.List<v1::ListJobsRequest, v1::ListJobsResponse>(add_rows)));
+  return Print(
+      FormatRows({"id", "state", "cost", "iterations", "created", "name"}, rows, options.format));
+}
+
+absl::Status CancelJob(const Options& options, Connection& server) {
+  HOOKE_ASSIGN_OR_RETURN(const auto response, server.Call<v1::CancelJobResponse>(
+                                                  JobRequest<v1::CancelJobRequest>(options)));
+  if (response.job().state() != v1::JOB_STATE_CANCELLED) {
+    Say("warning: the job had already " +
+        StateCell(v1::JobState_Name(response.job().state())).table);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DeleteJob(const Options& options, Connection& server) {
+  return server.Call<v1::DeleteJobResponse>(JobRequest<v1::DeleteJobRequest>(options)).status();
+}
+
+}  // namespace hooke::client

@@ -1,0 +1,74 @@
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <new>
+
+#include "client/cli/command_line.h"
+#include "client/cli/connection.h"
+#include "client/cli/console.h"
+#include "client/cli/signals.h"
+#include "client/scene/text_file.h"
+#include "core/base/status_macros.h"
+
+namespace hooke::client {
+namespace {
+
+int ExitStatus(absl::StatusCode code) {
+  switch (code) {
+    case absl::StatusCode::kOk:
+      return 0;
+    case absl::StatusCode::kInvalidArgument:
+    case absl::StatusCode::kNotFound:
+    case absl::StatusCode::kFailedPrecondition:
+    case absl::StatusCode::kOutOfRange:
+      return 2;
+    case absl::StatusCode::kUnavailable:
+    case absl::StatusCode::kResourceExhausted:
+    case absl::StatusCode::kUnauthenticated:
+    case absl::StatusCode::kPermissionDenied:
+      return 3;
+    case absl::StatusCode::kCancelled:
+      return kInterruptedExit;
+    default:
+      return 1;
+  }
+}
+
+// A closed standard stream would lend its number to the next socket, and get what is meant for the
+// stream. Each gets a stand-in on which its reads or writes fail.
+void ReserveStandardStreams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+  }
+}
+
+absl::Status Invoke(int argc, const char* const* argv) try {
+  HOOKE_ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(argc, argv));
+  if (invocation.command == nullptr) return Print(invocation.help);
+  // A private server gets ready while the scene is read.
+  HOOKE_ASSIGN_OR_RETURN(Connection server, Connection::Open(invocation.options.server));
+  return invocation.command(invocation.options, server);
+} catch (const std::bad_alloc&) {
+  return absl::AbortedError("out of memory");
+}
+
+int Main(int argc, const char* const* argv) {
+  ReserveStandardStreams();
+  HandleSignals();
+  const absl::Status status = Invoke(argc, argv);
+  EraseProgress();
+  if (!status.ok() && !absl::IsCancelled(status)) {
+    std::optional<v1::ErrorInfo> info = ErrorInfoOf(status);
+    // The path of a field in a request means nothing to someone who typed flags.
+    const std::string message = info && info->reason() == "INVALID_REQUEST"
+                                    ? (*info->mutable_metadata())["cause"]
+                                    : std::string(status.message());
+    Say((IsPlacedInFile(status) ? "" : "hooke: ") + message);
+  }
+  return ExitStatus(status.code());
+}
+
+}  // namespace
+}  // namespace hooke::client
+
+int main(int argc, char** argv) { return hooke::client::Main(argc, argv); }

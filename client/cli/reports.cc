@@ -1,0 +1,145 @@
+#include "client/cli/reports.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "client/scene/json_text.h"
+#include "client/scene/text_file.h"
+
+namespace hooke::client {
+namespace {
+
+template <typename T>
+using Repeated = google::protobuf::RepeatedPtrField<T>;
+
+constexpr int kReportDigits = 3;
+
+// Spells the entries of `named` from `next` on that make up one element at `level` of its shape.
+// Adds them to `entries`, and returns the element in JSON.
+std::string Unfold(const v1::NamedValues& named, const std::string& name, int level, int& next,
+                   Record& entries) {
+  if (level == named.shape_size()) {
+    const Cell cell = next < named.values_size() ? Cell::Number(named.values(next++)) : Cell();
+    return entries.emplace_back(name, cell).second.json;
+  }
+  std::string json = "[";
+  for (int64_t i = 0; i < named.shape(level); ++i) {
+    absl::StrAppend(&json, i == 0 ? "" : ", ",
+                    Unfold(named, absl::StrCat(name, "[", i, "]"), level + 1, next, entries));
+  }
+  return json + "]";
+}
+
+// In JSON, adds one object called `group`. Otherwise adds an entry for each number, whose name
+// follows `prefix`.
+void AddValues(const Repeated<v1::NamedValues>& values, const std::string& group,
+               const std::string& prefix, Format format, Record& record) {
+  Record entries;
+  Record members;
+  for (const v1::NamedValues& named : values) {
+    int next = 0;
+    members.emplace_back(named.name(),
+                         Cell{.json = Unfold(named, prefix + named.name(), 0, next, entries)});
+  }
+  if (format == Format::kJson) entries = {{group, Cell{.json = JsonObject(members)}}};
+  record.insert(record.end(), entries.begin(), entries.end());
+}
+
+Cell Names(const Repeated<std::string>& names) {
+  Cell cell = names.empty() ? Cell() : Cell::Text(absl::StrJoin(names, ", "));
+  const auto quote = [](std::string* out, const std::string& name) { *out += JsonString(name); };
+  cell.json = "[" + absl::StrJoin(names, ", ", quote) + "]";
+  return cell;
+}
+
+Cell NumberIf(bool present, double value, int table_digits = 0) {
+  return present ? Cell::Number(value, table_digits) : Cell();
+}
+
+Record MethodRecord(const v1::MethodReport& report) {
+  const bool ran = report.failure().empty();
+  return {{"error", NumberIf(ran, report.error(), kReportDigits)},
+          {"order", NumberIf(report.has_order(), report.order(), kReportDigits)},
+          {"drift", NumberIf(report.has_drift(), report.drift(), kReportDigits)},
+          {"evaluations", ran ? Cell::Count(report.evaluations()) : Cell()},
+          {"steps", ran ? Cell::Count(report.steps()) : Cell()},
+          {"seconds", NumberIf(ran, report.seconds(), kReportDigits)},
+          {"failure", ran ? Cell{.table = ""} : Cell::Text(report.failure())}};
+}
+
+}  // namespace
+
+std::string FormatModel(const v1::ModelDescription& model, Format format) {
+  Record record = {{"name", model.name().empty() ? Cell() : Cell::Text(model.name())},
+                   {"state_count", Cell::Count(model.state_count())},
+                   {"states", Names(model.states())},
+                   {"outputs", Names(model.outputs())},
+                   {"events", Names(model.events())},
+                   {"switch_count", Cell::Count(model.switch_count())},
+                   {"method", Cell::Text(model.method())},
+                   {"dt", NumberIf(model.has_dt(), model.dt())},
+                   {"start", Cell::Number(model.start())},
+                   {"until", NumberIf(model.has_until(), model.until())}};
+  AddValues(model.parameters(), "parameters", "parameter ", format, record);
+  return FormatRecord(record, format);
+}
+
+std::string FormatStats(const v1::RunStats& stats, Format format) {
+  return FormatRecord({{"method", Cell::Text(stats.method())},
+                       {"steps", Cell::Count(stats.steps())},
+                       {"rejections", Cell::Count(stats.rejections())},
+                       {"evaluations", Cell::Count(stats.evaluations())},
+                       {"jacobians", Cell::Count(stats.jacobians())},
+                       {"events", Cell::Count(stats.events())},
+                       {"switches", Cell::Count(stats.switches())},
+                       {"method_changes", Cell::Count(stats.method_changes())},
+                       {"compile_seconds", Cell::Number(stats.compile_seconds(), kReportDigits)},
+                       {"force_seconds", Cell::Number(stats.force_seconds(), kReportDigits)},
+                       {"solve_seconds", Cell::Number(stats.solve_seconds(), kReportDigits)},
+                       {"step_seconds", Cell::Number(stats.step_seconds(), kReportDigits)},
+                       {"stream_seconds", Cell::Number(stats.stream_seconds(), kReportDigits)}},
+                      format);
+}
+
+std::string FormatComparison(const v1::Comparison& comparison, Format format) {
+  if (format == Format::kJson) {
+    Record methods;
+    for (const v1::MethodReport& report : comparison.methods()) {
+      methods.emplace_back(report.method(), Cell{.json = JsonObject(MethodRecord(report))});
+    }
+    return FormatRecord({{"methods", Cell{.json = JsonObject(methods)}},
+                         {"reference", Cell::Text(comparison.reference())}},
+                        format);
+  }
+  std::vector<std::string> heading = {"method"};
+  for (const auto& [name, cell] : MethodRecord({})) heading.push_back(name);
+  std::vector<std::vector<Cell>> rows;
+  for (const v1::MethodReport& report : comparison.methods()) {
+    rows.push_back({Cell::Text(report.method())});
+    for (const auto& [name, cell] : MethodRecord(report)) rows.back().push_back(cell);
+  }
+  const std::string note = "\nErrors are measured against " + Printable(comparison.reference());
+  return FormatRows(heading, rows, format) + (format == Format::kTable ? note + ".\n" : "");
+}
+
+std::string FormatGradient(const v1::Gradient& gradient, Format format) {
+  Record record = {{"cost", Cell::Number(gradient.cost())}};
+  AddValues(gradient.gradient(), "gradient", "d cost / d ", format, record);
+  return FormatRecord(record, format);
+}
+
+Record OptimumRecord(const v1::Optimum& optimum, Format format) {
+  Record record = {{"cost", Cell::Number(optimum.cost())}};
+  AddValues(optimum.parameters(), "parameters", "", format, record);
+  record.insert(record.end(), {{"iterations", Cell::Count(optimum.iterations())},
+                               {"evaluations", Cell::Count(optimum.evaluations())},
+                               {"converged", Cell::Flag(optimum.converged())},
+                               {"stop_reason", Cell::Text(optimum.stop_reason())}});
+  return record;
+}
+
+std::string OptimumProgress(const v1::Optimum& optimum) {
+  return absl::StrCat("iteration ", optimum.iterations(), ", ", optimum.evaluations(),
+                      " evaluations, cost ", Rounded(optimum.cost(), 6));
+}
+
+}  // namespace hooke::client

@@ -1,0 +1,36 @@
+// A scene as the command line gives it: a file, and the flags that change it.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "client/cli/connection.h"
+#include "client/cli/options.h"
+#include "client/scene/scene_file.h"
+#include "core/base/status_macros.h"
+
+namespace hooke::client {
+
+// Reads the scene at `path`, and applies `--set` and the other overrides to it.
+absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& options);
+
+// If the server found fault with one of the `scenes` that a call sent, the error placed in its file
+// or blamed on a flag. Otherwise `status` itself.
+absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> scenes);
+
+// `status`, as an error in the argument `origin`.
+absl::Status BlameArgument(const std::string& origin, const absl::Status& status);
+
+// Loads the one scene of `options` into `request`, makes the call, and places any error.
+template <typename Response, typename Request>
+absl::StatusOr<Response> CallWithScene(Request request, const Options& options,
+                                       Connection& server) {
+  HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(options.scenes.front(), options));
+  request.mutable_scene()->Swap(&file.scene());
+  absl::StatusOr<Response> response = server.Call<Response>(request);
+  if (!response.ok()) return PlaceError(response.status(), {&file, 1});
+  return response;
+}
+
+}  // namespace hooke::client

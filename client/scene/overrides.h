@@ -1,0 +1,25 @@
+// Gives names in a scene new values, as `--set` and an optimizer's result do.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "hooke/v1/results.pb.h"
+#include "hooke/v1/scene.pb.h"
+
+namespace hooke::client {
+
+// Reads `NAME=VALUE`, where VALUE is an expression or a list such as `[1, max(a, b), [2, 3]]`.
+// INVALID_ARGUMENT if a part is missing or a list's brackets do not balance.
+absl::StatusOr<v1::Parameter> ParseSetting(std::string_view text);
+
+// The setting that spells `values` exactly. Requires that its shape fits its values.
+v1::Parameter SettingOf(const v1::NamedValues& values);
+
+// Sets a parameter, an entry of one such as `rest[1]`, or the starting value of a state. Returns
+// the path of the field that it changed. INVALID_ARGUMENT, with the nearest name, if there is none
+// such.
+absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene& scene);
+
+}  // namespace hooke::client

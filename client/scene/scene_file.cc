@@ -1,0 +1,179 @@
+#include "client/scene/scene_file.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "client/scene/message_writer.h"
+#include "core/base/status_macros.h"
+#include "core/base/text.h"
+
+namespace hooke::client {
+namespace {
+
+namespace fs = std::filesystem;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::Message;
+
+// A message that names a data file.
+struct FileReference {
+  // Its path in the scene, ending in a dot.
+  std::string prefix;
+  Message* message;
+  const FieldDescriptor* file;
+  const FieldDescriptor* data;
+
+  std::string Name() const { return message->GetReflection()->GetString(*message, file); }
+};
+
+void FindReferences(Message& message, const std::string& prefix,
+                    std::vector<FileReference>& found) {
+  const google::protobuf::Reflection& reflection = *message.GetReflection();
+  const google::protobuf::Descriptor& type = *message.GetDescriptor();
+  const FieldDescriptor* file = type.FindFieldByName("file");
+  const FieldDescriptor* data = type.FindFieldByName("data");
+  if (file != nullptr && data != nullptr && data->message_type() == v1::DataColumn::descriptor() &&
+      reflection.HasField(message, file)) {
+    found.push_back({prefix, &message, file, data});
+  }
+  for (int f = 0; f < type.field_count(); ++f) {
+    const FieldDescriptor* field = type.field(f);
+    if (field->message_type() == nullptr || field == data) continue;
+    if (field->is_repeated()) {
+      for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
+        FindReferences(*reflection.MutableRepeatedMessage(&message, field, i),
+                       absl::StrCat(prefix, field->name(), "[", i, "]."), found);
+      }
+    } else if (reflection.HasField(message, field)) {
+      FindReferences(*reflection.MutableMessage(&message, field),
+                     absl::StrCat(prefix, field->name(), "."), found);
+    }
+  }
+}
+
+std::vector<FileReference> ReferencesIn(v1::Scene& scene) {
+  std::vector<FileReference> found;
+  FindReferences(scene, "", found);
+  return found;
+}
+
+bool Encloses(const std::string& outer, const std::string& path) {
+  return path.starts_with(outer) &&
+         (path.size() == outer.size() || path[outer.size()] == '.' || path[outer.size()] == '[');
+}
+
+// The folder with its links resolved, or as it is given if that fails.
+fs::path RealFolder(const fs::path& folder) {
+  std::error_code error;
+  fs::path real = fs::canonical(folder.empty() ? "." : folder, error);
+  return error ? folder : real;
+}
+
+}  // namespace
+
+SceneFile::SceneFile(TextFile text, fs::path folder, Provenance provenance)
+    : text_(std::move(text)), folder_(std::move(folder)), provenance_(std::move(provenance)) {}
+
+absl::StatusOr<SceneFile> SceneFile::Read(const std::string& path) {
+  HOOKE_ASSIGN_OR_RETURN(TextFile text, ReadTextFile(path));
+  return Parse(std::move(text), fs::path(path).parent_path());
+}
+
+absl::StatusOr<SceneFile> SceneFile::Parse(TextFile text, const fs::path& folder) {
+  v1::Scene scene;
+  HOOKE_ASSIGN_OR_RETURN(Provenance provenance, ReadMessage(text, scene));
+  SceneFile file(std::move(text), folder, std::move(provenance));
+  file.scene_ = std::move(scene);
+  HOOKE_RETURN_IF_ERROR(file.LoadDataFiles());
+  return file;
+}
+
+absl::Status SceneFile::LoadDataFiles() {
+  for (const FileReference& reference : ReferencesIn(scene_)) {
+    const std::string path = folder_ / reference.Name();
+    absl::StatusOr<TextFile> text = ReadTextFile(path == "-" ? "./-" : path);
+    if (!text.ok()) {
+      if (IsPlacedInFile(text.status())) return text.status();
+      return Blame({reference.prefix + "file"}, std::string(text.status().message()));
+    }
+    HOOKE_ASSIGN_OR_RETURN(std::vector<CsvColumn> columns, ReadCsvTable(*text));
+    const google::protobuf::Reflection& reflection = *reference.message->GetReflection();
+    reflection.ClearField(reference.message, reference.data);
+    for (const CsvColumn& column : columns) {
+      v1::DataColumn data;
+      data.set_name(column.name);
+      data.mutable_values()->Add(column.values.begin(), column.values.end());
+      reflection.AddMessage(reference.message, reference.data)->CopyFrom(data);
+    }
+    data_files_.push_back({reference.prefix + "data", *std::move(text), std::move(columns)});
+  }
+  return absl::OkStatus();
+}
+
+void SceneFile::Attribute(std::string path, std::string origin) {
+  origins_.emplace(origins_.begin(), std::move(path), std::move(origin));
+}
+
+absl::Status SceneFile::Blame(const Place& place, const std::string& cause) const {
+  for (const auto& [path, origin] : origins_) {
+    if (Encloses(path, place.field)) {
+      return absl::InvalidArgumentError(absl::StrCat(origin, ": ", cause));
+    }
+  }
+  for (const DataFile& data : data_files_) {
+    if (Encloses(data.field, place.field)) {
+      return BlameData(data, place.field.substr(data.field.size()), cause);
+    }
+  }
+  const auto [entry, exact] = provenance_.map.Find(place.field);
+  if (entry.parent < 0) return text_.Error(cause);
+  const YamlNode& node = *entry.node;
+  if (exact && node.kind == YamlNode::Kind::kScalar && place.offset >= 0) {
+    return text_.ErrorAt(node.SourceOffset(text_.text, place.offset), cause);
+  }
+  const bool at_key =
+      entry.key != nullptr && (!exact || entry.index >= 0 || node.kind != YamlNode::Kind::kScalar);
+  return text_.ErrorAt((at_key ? *entry.key : node).begin, cause);
+}
+
+// `path` is what follows the field's own: nothing, `[COLUMN]...` or `[COLUMN].values[ROW]`.
+absl::Status SceneFile::BlameData(const DataFile& data, const std::string& path,
+                                  std::string cause) {
+  const std::vector<std::string> steps =
+      absl::StrSplit(path, absl::ByAnyChar(".[]"), absl::SkipEmpty());
+  size_t column = 0;
+  size_t row = 0;
+  if (steps.empty() || !absl::SimpleAtoi(steps[0], &column) || column >= data.columns.size()) {
+    // With no column named, one that holds text is the likeliest cause.
+    column = std::ranges::find_if(data.columns, [](auto& c) { return !c.text.empty(); }) -
+             data.columns.begin();
+    if (column == data.columns.size()) return data.text.Error(cause);
+  }
+  const CsvColumn& cells = data.columns[column];
+  if (steps.size() < 3 || !absl::SimpleAtoi(steps[2], &row) || row >= cells.offsets.size()) row = 0;
+  if (!cells.text.empty()) {
+    absl::StrAppend(&cause, " (column ", column + 1, " holds text such as ", Quoted(cells.text),
+                    ", not plain numbers)");
+  }
+  return data.text.ErrorAt(cells.offsets[row], cause);
+}
+
+absl::StatusOr<bool> SceneFile::Save(const std::string& path) const {
+  v1::Scene saved = scene_;
+  const fs::path destination = RealFolder(fs::path(path).parent_path());
+  for (const FileReference& reference : ReferencesIn(saved)) {
+    const google::protobuf::Reflection& reflection = *reference.message->GetReflection();
+    reflection.ClearField(reference.message, reference.data);
+    const fs::path name = reference.Name();
+    if (name.is_absolute() || destination == RealFolder(folder_)) continue;
+    const fs::path data = RealFolder((folder_ / name).parent_path()) / name.filename();
+    reflection.SetString(reference.message, reference.file, data.lexically_proximate(destination));
+  }
+  HOOKE_ASSIGN_OR_RETURN(const Rewritten rewritten, RewriteMessage(text_, saved));
+  HOOKE_RETURN_IF_ERROR(WriteTextFile(path, rewritten.file));
+  return rewritten.kept_layout;
+}
+
+}  // namespace hooke::client

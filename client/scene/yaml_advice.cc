@@ -1,0 +1,118 @@
+#include "client/scene/yaml_advice.h"
+
+#include <yaml-cpp/exceptions.h>
+
+#include <algorithm>
+#include <array>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+
+namespace hooke::client {
+namespace {
+
+constexpr std::array<std::string_view, 5> kCurlyQuotes = {"“", "”", "„", "‘", "’"};
+constexpr char kCurlyAdvice[] = "YAML does not read curly quotes; type straight ones (\" or ')";
+// How far ahead to look for the bracket that closes an expression.
+constexpr size_t kLookahead = 2000;
+
+// The expression that starts `rest`, read with regard to its own brackets; or nothing if they do
+// not balance.
+std::optional<std::string> WholeExpression(std::string_view rest) {
+  std::string open;
+  std::string whole;
+  for (const char c : rest.substr(0, kLookahead)) {
+    if (open.empty() && std::string_view(",:]}\n").find(c) != std::string_view::npos) break;
+    if (c == '(' || c == '[') open += c;
+    if (c == ')' || c == ']' || c == '}') {
+      if (!open.ends_with(c == ')' ? '(' : c == ']' ? '[' : '{')) return std::nullopt;
+      open.pop_back();
+    }
+    whole += c;
+  }
+  if (!open.empty()) return std::nullopt;
+  absl::StripTrailingAsciiWhitespace(&whole);
+  return whole;
+}
+
+std::string QuoteAdvice(const std::string& expression) {
+  return absl::StrCat("inside {} or [], an expression that holds `,`, `[` or `]` needs quotes: ",
+                      "write ", Quoted('"' + expression + '"'));
+}
+
+// A mistake of typing on the line of `offset`, which would explain any complaint about it.
+absl::Status CheckLine(const TextFile& file, size_t offset) {
+  const std::string_view text = file.text;
+  const size_t begin = text.substr(0, offset).rfind('\n') + 1;
+  const std::string_view line = text.substr(begin, text.find_first_of("#\n", begin) - begin);
+  if (const size_t at = line.find_first_not_of(' '); at < line.size() && line[at] == '\t') {
+    return file.ErrorAt(begin + at, "YAML cannot be indented with a tab; use spaces");
+  }
+  for (const std::string_view quote : kCurlyQuotes) {
+    if (const size_t at = line.find(quote); at < line.size()) {
+      return file.ErrorAt(begin + at, kCurlyAdvice);
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets) {
+  const std::string_view rest = std::string_view(file.text).substr(scalar.begin);
+  if (rest.empty() || std::string_view("\"'|>").find(rest[0]) != std::string_view::npos) {
+    return absl::OkStatus();
+  }
+  if (std::ranges::any_of(kCurlyQuotes, [&](auto quote) { return rest.starts_with(quote); })) {
+    return file.ErrorAt(scalar.begin, kCurlyAdvice);
+  }
+  if (rest.starts_with("\u00A0")) {
+    return file.ErrorAt(scalar.begin, "this is a no-break space; replace it with a plain space");
+  }
+  if (!in_brackets) return absl::OkStatus();
+  const size_t after = SkipBlanks(file.text, scalar.End(file.text), " \t");
+  const char next = file.text[after];
+  const bool open = std::ranges::count(scalar.text, '(') > std::ranges::count(scalar.text, ')');
+  if (next != '[' && (next != ',' || !open)) return absl::OkStatus();
+  // Brackets that never balance are a fault in the expression itself, which the server explains.
+  const std::optional<std::string> whole = WholeExpression(rest);
+  return whole ? file.ErrorAt(scalar.begin, QuoteAdvice(*whole)) : absl::OkStatus();
+}
+
+absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string& complaint,
+                         std::optional<size_t> open_bracket) {
+  namespace messages = YAML::ErrorMsg;
+  offset = std::min(offset, file.text.size());
+  if (absl::Status mistake = CheckLine(file, offset); !mistake.ok()) return mistake;
+  if (complaint == messages::END_OF_MAP_FLOW || complaint == messages::END_OF_SEQ_FLOW) {
+    const std::string closer = complaint == messages::END_OF_MAP_FLOW ? "`}`" : "`]`";
+    if (open_bracket &&
+        (offset == file.text.size() || file.LineOf(*open_bracket) != file.LineOf(offset))) {
+      return file.ErrorAt(*open_bracket,
+                          absl::StrCat("this bracket is still open on line ", file.LineOf(offset),
+                                       "; a `,` or the closing ", closer, " is missing"));
+    }
+    return file.ErrorAt(offset, absl::StrCat("expected `,` or ", closer, " here"));
+  }
+  if (complaint == messages::FLOW_END) {
+    return file.ErrorAt(offset, "this bracket closes nothing, or closes a bracket of another kind");
+  }
+  if (complaint == messages::MAP_VALUE) {
+    return file.ErrorAt(offset,
+                        "unexpected `:`; check this line's indentation and that the key before it "
+                        "ends in `: `, or quote the text if the colon is part of it");
+  }
+  if (complaint == messages::END_OF_MAP || complaint == messages::END_OF_SEQ ||
+      complaint == messages::BLOCK_ENTRY) {
+    return file.ErrorAt(offset,
+                        "this does not continue what comes before it; check the indentation, and "
+                        "that any quotes enclose the whole value");
+  }
+  if (complaint == messages::EOF_IN_SCALAR) {
+    return file.ErrorAt(offset, "the file ends inside quotes; a closing quote is missing");
+  }
+  return file.ErrorAt(offset, absl::StrCat("not valid YAML: ", complaint));
+}
+
+}  // namespace hooke::client

@@ -1,0 +1,24 @@
+// Explains YAML's traps in terms of what the author of a scene meant.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/status.h"
+#include "client/scene/text_file.h"
+#include "client/scene/yaml_node.h"
+
+namespace hooke::client {
+
+// Refuses a scalar that is valid YAML but cannot be what was meant: one that the brackets around it
+// cut short at a `,` or `[`, or one in curly quotes.
+absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets);
+
+// The error for a parser that gave up at `offset` with `complaint`. `open_bracket` is where the
+// innermost bracket that was still open stands.
+absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string& complaint,
+                         std::optional<size_t> open_bracket);
+
+}  // namespace hooke::client
