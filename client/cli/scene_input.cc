@@ -29,8 +29,8 @@ absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& opti
   HOOKE_ASSIGN_OR_RETURN(SceneFile file, SceneFile::Read(path));
   for (const std::string& text : options.settings) {
     if (const absl::Status status = ApplySet(text, file); !status.ok()) {
-      return BlameArgument((options.scenes.size() > 1 ? path + ": --set " : "--set ") + text,
-                           status);
+      return BlameArgument(
+          absl::StrCat(options.scenes.size() > 1 ? path + ": " : "", "--set ", text), status);
     }
   }
   for (const FieldOverride& change : options.overrides) ApplyOverride(change, file);

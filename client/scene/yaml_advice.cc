@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
 #include "core/base/text.h"
 
 namespace hooke::client {
@@ -57,12 +58,32 @@ absl::Status CheckLine(const TextFile& file, size_t offset) {
   return absl::OkStatus();
 }
 
+// The prime of an unquoted `{u[i]': 0}` opens a quote, which can stop the parser before it has
+// passed on the `u`. Looks for that on the lines of `unread`.
+absl::Status CheckUnread(const TextFile& file, std::string_view unread, bool in_brackets) {
+  const size_t index = unread.substr(0, unread.find("]'")).rfind('[');
+  if (unread.find("]'") == std::string_view::npos || index == std::string_view::npos)
+    return absl::OkStatus();
+  const size_t before = unread.substr(0, index).find_last_of("{,\n");
+  const bool bracketed = in_brackets || unread.substr(0, index).find('{') != std::string_view::npos;
+  const size_t start = SkipBlanks(file.text, unread.data() - file.text.data() + before + 1);
+  const std::optional<std::string> whole =
+      WholeExpression(std::string_view(file.text).substr(start));
+  if (!bracketed || !whole || whole->find_first_of("\"'") == 0) return absl::OkStatus();
+  return file.ErrorAt(start, QuoteAdvice(*whole));
+}
+
 }  // namespace
 
 absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets) {
   const std::string_view rest = std::string_view(file.text).substr(scalar.begin);
-  if (rest.empty() || std::string_view("\"'|>").find(rest[0]) != std::string_view::npos) {
-    return absl::OkStatus();
+  if (rest.empty() || rest[0] == '|' || rest[0] == '>') return absl::OkStatus();
+  if (rest[0] == '"' || rest[0] == '\'') {
+    // The parser lets the end of the file close a quote, if a line break comes before it.
+    const bool closed =
+        file.text.find(rest[0], scalar.SourceOffset(file.text, scalar.text.size())) !=
+        std::string::npos;
+    return closed ? absl::OkStatus() : file.ErrorAt(scalar.begin, "this quote is never closed");
   }
   if (std::ranges::any_of(kCurlyQuotes, [&](auto quote) { return rest.starts_with(quote); })) {
     return file.ErrorAt(scalar.begin, kCurlyAdvice);
@@ -81,10 +102,13 @@ absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_b
 }
 
 absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string& complaint,
-                         std::optional<size_t> open_bracket) {
+                         size_t parsed, std::optional<size_t> open_bracket) {
   namespace messages = YAML::ErrorMsg;
   offset = std::min(offset, file.text.size());
-  if (absl::Status mistake = CheckLine(file, offset); !mistake.ok()) return mistake;
+  HOOKE_RETURN_IF_ERROR(CheckLine(file, offset));
+  const std::string_view unread =
+      std::string_view(file.text).substr(0, offset).substr(std::min(parsed, offset));
+  HOOKE_RETURN_IF_ERROR(CheckUnread(file, unread, open_bracket.has_value()));
   if (complaint == messages::END_OF_MAP_FLOW || complaint == messages::END_OF_SEQ_FLOW) {
     const std::string closer = complaint == messages::END_OF_MAP_FLOW ? "`}`" : "`]`";
     if (open_bracket &&

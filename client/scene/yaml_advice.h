@@ -16,9 +16,9 @@ namespace hooke::client {
 // cut short at a `,` or `[`, or one in curly quotes.
 absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets);
 
-// The error for a parser that gave up at `offset` with `complaint`. `open_bracket` is where the
-// innermost bracket that was still open stands.
+// The error for a parser that gave up at `offset` with `complaint`. `parsed` is where the last node
+// that it gave starts, and `open_bracket` where the innermost bracket that was still open stands.
 absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string& complaint,
-                         std::optional<size_t> open_bracket);
+                         size_t parsed, std::optional<size_t> open_bracket);
 
 }  // namespace hooke::client

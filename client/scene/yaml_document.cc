@@ -211,7 +211,8 @@ absl::StatusOr<YamlDocument> YamlDocument::Parse(const TextFile& file) {
     return refusal.status;
   } catch (const YAML::Exception& error) {
     const size_t offset = error.mark.is_null() ? file.text.size() : error.mark.pos;
-    return SyntaxError(file, offset, error.msg, builder.OpenBracket());
+    const size_t parsed = document.nodes_.empty() ? 0 : document.nodes_.back().begin;
+    return SyntaxError(file, offset, error.msg, parsed, builder.OpenBracket());
   }
   if (document.nodes_.empty()) document.nodes_.emplace_back();
   return document;
