@@ -25,6 +25,7 @@ using google::protobuf::Message;
 constexpr char kErrorInfoPayload[] = "hooke/error-info";
 constexpr auto kIdleInterval = std::chrono::milliseconds(50);
 constexpr int kConnectTimeoutMs = 4000;
+constexpr int kKeepaliveMs = 30'000;
 
 // The path of the method that takes `request` and gives `response`, or "" if there is none.
 std::string MethodPath(const Message& request, const Message& response) {
@@ -51,6 +52,9 @@ std::shared_ptr<grpc::Channel> OpenChannel(const std::string& address, PrivateSe
   }
   // Despite its name, this is how long one attempt to connect may take.
   arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kConnectTimeoutMs);
+  // A quiet stream must not wait forever on a server that has vanished.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMs);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   if (address.starts_with("localhost:") || address.starts_with("127.") ||
       address.starts_with("[::1]")) {
     arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
