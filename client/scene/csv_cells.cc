@@ -44,6 +44,13 @@ CsvCell ReadCell(std::string_view raw) {
   return {.text = cell.text, .value = value, .kind = CsvCell::Kind::kNumber, .mark = mark};
 }
 
+// `#` also starts what a spreadsheet puts in a cell that went wrong, such as `#DIV/0!`.
+bool StartsComment(std::string_view cell) {
+  const size_t end = cell.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ/0", 1);
+  const bool error = end > 1 && end < cell.size() && (cell[end] == '!' || cell[end] == '?');
+  return cell.starts_with('#') && !cell.starts_with("#N/A") && !error;
+}
+
 // Takes records off the front of a text.
 class RecordScanner {
  public:
@@ -58,7 +65,7 @@ class RecordScanner {
   CsvRecord Next() {
     CsvRecord record;
     SkipPadding();
-    record.comment = rest_.starts_with('#') && !rest_.starts_with("#N/A");
+    record.comment = StartsComment(rest_.substr(0, rest_.find_first_of(enders_)));
     if (record.comment) rest_.remove_prefix(1);
     do {
       SkipPadding();

@@ -1,6 +1,7 @@
 #include "client/scene/json_text.h"
 
 #include <algorithm>
+#include <charconv>
 
 #include "absl/strings/str_format.h"
 
@@ -36,6 +37,19 @@ bool IsJsonNumber(std::string_view text) {
     if (!digits()) return false;
   }
   return text.empty();
+}
+
+std::optional<uint32_t> SurrogatePair(std::string_view text) {
+  if (text.size() < kSurrogatePairLength) return std::nullopt;
+  const auto unit = [](std::string_view escape) {
+    uint32_t code = 0;
+    if (escape.starts_with("\\u")) std::from_chars(escape.data() + 2, escape.data() + 6, code, 16);
+    return code;
+  };
+  const uint32_t high = unit(text) - 0xD800;
+  const uint32_t low = unit(text.substr(6)) - 0xDC00;
+  if (high >= 0x400 || low >= 0x400) return std::nullopt;
+  return 0x10000 + (high << 10) + low;
 }
 
 }  // namespace hooke::client

@@ -1,6 +1,8 @@
 // The pieces of JSON that need care.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,5 +13,10 @@ std::string JsonString(std::string_view text);
 
 // Whether `text` is a number in JSON's grammar.
 bool IsJsonNumber(std::string_view text);
+
+inline constexpr size_t kSurrogatePairLength = 12;
+
+// The character that `text` starts with, if that is spelled as a pair such as `\ud835\udf03`.
+std::optional<uint32_t> SurrogatePair(std::string_view text);
 
 }  // namespace hooke::client

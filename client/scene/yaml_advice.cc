@@ -15,6 +15,7 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kCurlyQuotes = {"“", "”", "„", "‘", "’"};
 constexpr char kCurlyAdvice[] = "YAML does not read curly quotes; type straight ones (\" or ')";
+constexpr char kSpaceAdvice[] = "this is a no-break space; replace it with a plain space";
 // How far ahead to look for the bracket that closes an expression.
 constexpr size_t kLookahead = 2000;
 
@@ -60,7 +61,7 @@ absl::Status CheckLine(const TextFile& file, size_t offset) {
 
 // The prime of an unquoted `{u[i]': 0}` opens a quote, which can stop the parser before it has
 // passed on the `u`. Looks for that on the lines of `unread`.
-absl::Status CheckUnread(const TextFile& file, std::string_view unread, bool in_brackets) {
+absl::Status CheckPrimedIndex(const TextFile& file, std::string_view unread, bool in_brackets) {
   const size_t index = unread.substr(0, unread.find("]'")).rfind('[');
   if (unread.find("]'") == std::string_view::npos || index == std::string_view::npos)
     return absl::OkStatus();
@@ -88,9 +89,7 @@ absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_b
   if (std::ranges::any_of(kCurlyQuotes, [&](auto quote) { return rest.starts_with(quote); })) {
     return file.ErrorAt(scalar.begin, kCurlyAdvice);
   }
-  if (rest.starts_with("\u00A0")) {
-    return file.ErrorAt(scalar.begin, "this is a no-break space; replace it with a plain space");
-  }
+  if (rest.starts_with("\u00A0")) return file.ErrorAt(scalar.begin, kSpaceAdvice);
   if (!in_brackets) return absl::OkStatus();
   const size_t after = SkipBlanks(file.text, scalar.End(file.text), " \t");
   const char next = file.text[after];
@@ -108,7 +107,14 @@ absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string&
   HOOKE_RETURN_IF_ERROR(CheckLine(file, offset));
   const std::string_view unread =
       std::string_view(file.text).substr(0, offset).substr(std::min(parsed, offset));
-  HOOKE_RETURN_IF_ERROR(CheckUnread(file, unread, open_bracket.has_value()));
+  // These two make one line run on into the next, so the complaint is about a later place.
+  if (const size_t at = file.text.find(":\u00A0", parsed); at < offset)
+    return file.ErrorAt(at + 1, kSpaceAdvice);
+  if (const size_t at = file.text.find("//", parsed);
+      at < offset && (at == 0 || absl::ascii_isspace(file.text[at - 1]))) {
+    return file.ErrorAt(at, "a comment starts with `#`, not `//`");
+  }
+  HOOKE_RETURN_IF_ERROR(CheckPrimedIndex(file, unread, open_bracket.has_value()));
   if (complaint == messages::END_OF_MAP_FLOW || complaint == messages::END_OF_SEQ_FLOW) {
     const std::string closer = complaint == messages::END_OF_MAP_FLOW ? "`}`" : "`]`";
     if (open_bracket &&
@@ -132,6 +138,10 @@ absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string&
     return file.ErrorAt(offset,
                         "this does not continue what comes before it; check the indentation, and "
                         "that any quotes enclose the whole value");
+  }
+  if (complaint == messages::UNKNOWN_TOKEN) {
+    return file.ErrorAt(offset,
+                        "a value cannot start with this character; remove it, or quote the value");
   }
   if (complaint == messages::EOF_IN_SCALAR) {
     return file.ErrorAt(offset, "the file ends inside quotes; a closing quote is missing");

@@ -11,6 +11,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "client/scene/json_text.h"
 #include "client/scene/yaml_advice.h"
 #include "core/base/text.h"
 
@@ -32,6 +34,18 @@ struct Refusal : std::exception {
   explicit Refusal(absl::Status why) : status(std::move(why)) {}
   absl::Status status;
 };
+
+// The parser refuses JSON's surrogate pairs. Each becomes YAML's own escape, padded to the same
+// length with an escaped NUL, which OnScalar drops.
+std::string WithoutSurrogatePairs(std::string text) {
+  if (text[SkipBlanks(text, 0)] != '{') return text;
+  for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
+    if (const auto character = SurrogatePair(std::string_view(text).substr(at))) {
+      text.replace(at, kSurrogatePairLength, absl::StrFormat("\\U%08X\\0", *character));
+    }
+  }
+  return text;
+}
 
 // Links the parser's events into a tree.
 class TreeBuilder : public YAML::EventHandler {
@@ -71,6 +85,7 @@ class TreeBuilder : public YAML::EventHandler {
                 const std::string& value) override {
     CheckTag(mark, tag);
     YamlNode node{.kind = Kind::kScalar, .begin = AfterProperties(mark), .text = value};
+    std::erase(node.text, '\0');
     if (absl::Status status = CheckScalar(file_, node, OpenBracket().has_value()); !status.ok()) {
       throw Refusal(std::move(status));
     }
@@ -203,7 +218,7 @@ absl::StatusOr<YamlDocument> YamlDocument::Parse(const TextFile& file) {
   YamlDocument document;
   TreeBuilder builder(file, document.nodes_);
   try {
-    std::istringstream stream(file.text);
+    std::istringstream stream(WithoutSurrogatePairs(file.text));
     YAML::Parser parser(stream);
     while (parser.HandleNextDocument(builder)) {
     }

@@ -4,6 +4,8 @@
 #include <bit>
 #include <charconv>
 
+#include "client/scene/json_text.h"
+
 namespace hooke::client {
 namespace {
 
@@ -16,6 +18,7 @@ struct Spelled {
 };
 
 Spelled Escape(std::string_view rest) {
+  if (SurrogatePair(rest)) return {kSurrogatePairLength, false};
   const char letter = rest.size() > 1 ? rest[1] : ' ';
   const size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
   if (digits == 0) {

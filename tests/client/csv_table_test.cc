@@ -65,6 +65,7 @@ TEST(CsvTableTest, ABadCellIsPlaced) {
   EXPECT_THAT(TableOf("0,one\n1,2\n2,3\n"), StartsWith("d.csv:1:3: `one` in column 2"));
   EXPECT_THAT(TableOf("t,x\n0,1\n1,inf\n"), StartsWith("d.csv:3:3: `inf`"));
   EXPECT_THAT(TableOf("t,x\n0,1\n1,2\nTotal,3\n"), StartsWith("d.csv:4:1: `Total`"));
+  EXPECT_THAT(TableOf("t,x\n#DIV/0!,1\n1,2\n"), StartsWith("d.csv:2:1: `#DIV/0!`"));
   EXPECT_THAT(TableOf("t,x\n"), StartsWith("d.csv:1:1: the file has no rows"));
 }
 

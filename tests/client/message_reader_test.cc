@@ -40,6 +40,10 @@ TEST(MessageReaderTest, ReadsTheJsonOfProtocolBuffers) {
   EXPECT_EQ(Read(json), Summary(file));
 }
 
+TEST(MessageReaderTest, ReadsSurrogatePairsInJson) {
+  EXPECT_EQ(Read(R"({"name": "\ud835\udf03 \\ud835\\udf03"})"), Read(R"(name: 𝜃 \ud835\udf03)"));
+}
+
 TEST(MessageReaderTest, KeepsScalarsAsTyped) {
   const auto file = ParseScene("initial: {no: on, y: 010, null: 1e3, ~: 0.10}");
   ASSERT_TRUE(file.ok()) << file.status();
@@ -97,6 +101,8 @@ TEST(MessageReaderTest, ExplainsSlipsOfTyping) {
   ExpectRefusal("time:\n\tuntil: 1", "2:1", "tab");
   ExpectRefusal("name: “a”", "1:7", "curly");
   ExpectRefusal("time:\n\u00A0\u00A0until: 1", "2:1", "no-break space");
+  ExpectRefusal("name:\u00A0a\ntime: {}", "1:6", "no-break space");
+  ExpectRefusal("// a\n{\"name\": 1}", "1:1", "starts with `#`");
   ExpectRefusal("initial: {x:1}", "1:11", "space after the colon");
   ExpectRefusal("parameters: {k = 1}", "1:14", "with a colon");
   ExpectRefusal("parameters: {k: 0,5}", "1:19", "point, not a comma");

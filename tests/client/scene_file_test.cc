@@ -44,6 +44,7 @@ TEST(SceneFileTest, PlacesAnOffsetInEveryStyleOfScalar) {
            {R"(lagrangian: "\u03b8\t\"\x20\\ Q")", "1:31"},
            {"lagrangian: \"a \\\n  + Q\"", "2:5"},
            {"lagrangian: |  # Q\n  a # b\n\n    Q\n", "4:5"},
+           {R"({"lagrangian": "\ud835\udf03 Q"})", "1:30"},
            {"lagrangian: >-\n  a\n  b Q\n", "3:5"},
        }) {
     const SceneFile file = ParseScene(text).value();
