@@ -1,9 +1,76 @@
 # Each library links only those above it.
 
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+find_library(SLEEF_LIBRARY sleef REQUIRED)
+find_library(LBFGSB_LIBRARY lbfgsb REQUIRED)
+
 hooke_library(hooke_base
   SOURCES base/input_error.cc base/text.cc
   PUBLIC absl::status absl::statusor absl::strings absl::str_format)
 
+hooke_library(hooke_expr
+  SOURCES
+    expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/graph.cc
+    expr/interval.cc expr/jacobian.cc expr/lexer.cc expr/op.cc expr/pattern.cc expr/peel.cc
+    expr/precision.cc expr/program.cc expr/reroll.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
+  PUBLIC hooke_base absl::flat_hash_map absl::flat_hash_set
+  PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
+
+hooke_library(hooke_linear
+  SOURCES linear/band.cc linear/linear_solver.cc linear/sparse_lu.cc
+  PUBLIC hooke_expr
+  PRIVATE Eigen3::Eigen)
+
+# Linked statically, LLVM adds a few milliseconds to a process's start in place of twenty.
+llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
+hooke_library(hooke_jit
+  SOURCES jit/emit.cc jit/kernel.cc jit/native.cc jit/routine.cc
+  PUBLIC hooke_linear
+  PRIVATE ${llvm_libraries})
+target_include_directories(hooke_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+
+hooke_library(hooke_system
+  SOURCES
+    system/definition.cc system/layout.cc system/sensitivity.cc system/sliding.cc
+    system/switches.cc system/system.cc
+  PUBLIC hooke_jit)
+
+hooke_library(hooke_integrate
+  SOURCES
+    integrate/adams.cc integrate/agenda.cc integrate/automatic.cc integrate/changes.cc
+    integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc integrate/dop853_tableau.cc
+    integrate/driver.cc integrate/instant.cc integrate/locator.cc integrate/methods.cc
+    integrate/modes.cc integrate/newton.cc integrate/radau.cc integrate/rosenbrock.cc
+    integrate/run.cc integrate/runge_kutta.cc integrate/sampler.cc integrate/scheme.cc
+    integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc integrate/splitting.cc
+    integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
+    integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/watchdog.cc
+  PUBLIC hooke_system hooke_scene_proto
+  PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
+
+hooke_library(hooke_model
+  SOURCES
+    model/assignment.cc model/builtins.cc model/compare.cc model/equation_text.cc model/equations.cc model/events.cc
+    model/expression.cc model/formula.cc model/indexing.cc model/initial.cc model/integrator.cc
+    model/lagrangian.cc model/mass_matrix.cc model/matching.cc model/mechanics.cc model/model.cc
+    model/objective.cc model/outputs.cc model/parameters.cc model/particles.cc model/springs.cc
+    model/tables.cc model/tracer.cc model/variable.cc
+  PUBLIC hooke_integrate)
+# It runs once for each scene, and is the largest part to build.
+target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
+
+hooke_library(hooke_optimize
+  SOURCES optimize/cost_run.cc optimize/lbfgs.cc optimize/optimization.cc optimize/search.cc
+  PUBLIC hooke_model
+  PRIVATE "${LBFGSB_LIBRARY}")
+
 add_library(hooke_core INTERFACE)
 add_library(hooke::core ALIAS hooke_core)
-target_link_libraries(hooke_core INTERFACE hooke_base hooke_scene_proto)
+target_link_libraries(hooke_core INTERFACE hooke_optimize)
+
+# Most of a file's compile time goes to its headers, so files are compiled a few at a time.
+set_target_properties(hooke_expr hooke_system hooke_integrate hooke_model hooke_optimize
+  PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
+set_source_files_properties(expr/op.cc integrate/spectrum.cc
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

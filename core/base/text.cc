@@ -64,12 +64,13 @@ std::string Suggestion(std::string_view name, std::span<const std::string> known
   return best == nullptr ? "" : "; did you mean " + Quoted(*best) + "?";
 }
 
-std::string Quoted(std::string_view text) {
-  if (text.size() <= kLongestQuote) return "`" + std::string(text) + "`";
-  size_t end = kLongestQuote;
-  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;  // Never split a UTF-8 character.
-  return "`" + std::string(text.substr(0, end)) + "...`";
+std::string Shortened(std::string_view text, size_t bytes) {
+  if (text.size() <= bytes) return std::string(text);
+  while (bytes > 0 && (text[bytes] & 0xC0) == 0x80) --bytes;
+  return std::string(text.substr(0, bytes)) + "...";
 }
+
+std::string Quoted(std::string_view text) { return "`" + Shortened(text, kLongestQuote) + "`"; }
 
 bool MatchesPattern(std::string_view pattern, std::string_view text) {
   size_t p = 0;
@@ -91,6 +92,27 @@ bool MatchesPattern(std::string_view pattern, std::string_view text) {
     }
   }
   return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+absl::StatusOr<std::vector<size_t>> MatchColumns(std::span<const std::string> columns,
+                                                 std::span<const std::string> patterns) {
+  std::vector<size_t> positions = {0};
+  std::vector<bool> taken(columns.size());
+  taken[0] = true;
+  for (const std::string& pattern : patterns) {
+    bool matched = false;
+    for (size_t k = 0; k < columns.size(); ++k) {
+      if (!MatchesPattern(pattern, columns[k])) continue;
+      matched = true;
+      if (!taken[k]) positions.push_back(k);
+      taken[k] = true;
+    }
+    if (!matched) {
+      return absl::InvalidArgumentError("no column matches " + Quoted(pattern) +
+                                        Suggestion(pattern, columns));
+    }
+  }
+  return positions;
 }
 
 }  // namespace hooke

@@ -14,21 +14,29 @@
 
 namespace hooke {
 
+class Driver;
+
 // How far to advance. Goals are absolute, so pass the same one until it is reached.
 struct Goal {
+  enum class Kind : uint8_t { kEnd, kTime, kSteps, kPace };
+
   // To the scene's `until`.
-  static Goal End();
+  static Goal End() { return {}; }
   // To exactly `time`, shortening the last step. INVALID_ARGUMENT if it lies behind.
-  static Goal Time(double time);
+  static Goal Time(double time) { return {.kind = Kind::kTime, .time = time}; }
   // Until steps() is `total`.
-  static Goal Steps(int64_t total);
+  static Goal Steps(int64_t total) { return {.kind = Kind::kSteps, .steps = total}; }
   // Follows a clock without letting it change the trajectory: a fixed-step method stops at the
   // last whole step not past `time`, and an adaptive one lands on each sampling instant up to it.
   // Never passes `until`.
-  static Goal Pace(double time);
+  static Goal Pace(double time) { return {.kind = Kind::kPace, .time = time}; }
+
+  Kind kind = Kind::kEnd;
+  double time = 0;
+  int64_t steps = 0;
 };
 
-enum class Progress {
+enum class Progress : uint8_t {
   kUnfinished,  // The slice ran out.
   kReached,     // The goal is met.
   kEnded,       // A `stop` event fired, or End or Pace met `until`.
@@ -44,6 +52,9 @@ struct Change {
 // One run of a model. Use it from one thread at a time.
 class Simulation {
  public:
+  explicit Simulation(std::unique_ptr<Driver> driver);
+  ~Simulation();
+
   // Advances toward `goal` for one slice. Appends a row to `rows` for each sampling instant passed
   // (the start, each `every`, and the end), unless `rows` is null, which is faster. After ABORTED
   // the rows before the failure have been appended and the state is the last good one.
@@ -60,8 +71,8 @@ class Simulation {
   // INVALID_ARGUMENT if a pattern matches nothing.
   absl::Status SelectColumns(std::span<const std::string> patterns);
 
-  // Applies all of `changes` or, with INVALID_ARGUMENT, none. Call it once a goal is reached, or
-  // after an unfinished Advance that collected no rows or had no bound on them.
+  // Applies all of `changes` or, with an error, none. Call it once a goal is reached, or after an
+  // unfinished Advance that collected no rows or had no bound on them.
   absl::Status Set(std::span<const Change> changes);
 
   double time() const;
@@ -78,6 +89,9 @@ class Simulation {
 
   // The whole state, under the same condition as Set. It carries its own format version.
   std::string Save() const;
+
+ private:
+  std::unique_ptr<Driver> driver_;
 };
 
 }  // namespace hooke

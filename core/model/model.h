@@ -5,16 +5,21 @@
 #pragma once
 
 #include <memory>
-#include <span>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/integrate/simulation.h"
 #include "core/model/limits.h"
+#include "core/model/objective.h"
 #include "hooke/v1/results.pb.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
+
+struct Method;
+struct RunRequest;
 
 // A validated scene. Immutable, so any number of threads and simulations may share one, and with
 // it the machine code.
@@ -22,6 +27,11 @@ class Model {
  public:
   static absl::StatusOr<std::shared_ptr<const Model>> Build(const v1::Scene& scene,
                                                             const Limits& limits = {});
+  // The same, where the scene may also name one of `own_methods`. See core/integrate/methods.h.
+  static absl::StatusOr<std::shared_ptr<const Model>> Build(const v1::Scene& scene,
+                                                            const Limits& limits,
+                                                            const std::vector<Method>& own_methods);
+  ~Model();
 
   v1::ModelDescription Describe() const;
 
@@ -34,6 +44,20 @@ class Model {
   // Continues, bit for bit, from what Simulation::Save gave for a session of the same scene.
   // DATA_LOSS if the bytes are damaged or belong to another scene.
   absl::StatusOr<std::unique_ptr<Simulation>> RestoreSession(const std::string& saved) const;
+
+  // For the parts of the core that drive runs themselves.
+  const RunRequest& request() const { return *request_; }
+  const std::optional<Objective>& objective() const { return objective_; }
+  // INVALID_ARGUMENT if the scene has no `until`.
+  absl::Status RequireEnd() const;
+
+ private:
+  Model();
+  void Trace(const v1::Scene& scene, const Limits& limits, const std::vector<Method>& own_methods);
+
+  std::unique_ptr<RunRequest> request_;
+  std::optional<Objective> objective_;
+  v1::ModelDescription summary_;  // The description, but for what the system's layout holds.
 };
 
 }  // namespace hooke

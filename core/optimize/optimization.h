@@ -2,6 +2,8 @@
 #pragma once
 
 #include <memory>
+#include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/slice.h"
@@ -9,6 +11,9 @@
 #include "hooke/v1/results.pb.h"
 
 namespace hooke {
+
+class CostRun;
+class Search;
 
 // The cost and its gradient at the scene's parameters. Use it from one thread at a time.
 class GradientRun {
@@ -20,6 +25,14 @@ class GradientRun {
   absl::StatusOr<bool> Advance(const Slice& slice);
 
   v1::Gradient Result() const;
+
+  ~GradientRun();
+
+ private:
+  explicit GradientRun(std::shared_ptr<const Model> model);
+
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<CostRun> run_;
 };
 
 // A search for the best parameters. Use it from one thread at a time.
@@ -34,6 +47,18 @@ class Optimization {
 
   // The best point so far.
   v1::Optimum Best() const;
+
+  ~Optimization();
+
+ private:
+  explicit Optimization(std::shared_ptr<const Model> model);
+  absl::StatusOr<bool> Evaluate(const Slice& slice);
+
+  std::shared_ptr<const Model> model_;
+  std::unique_ptr<Search> search_;
+  std::unique_ptr<CostRun> run_;
+  int64_t evaluations_ = 0;
+  std::vector<std::string> warnings_;  // Of the simulation at the best point.
 };
 
 }  // namespace hooke

@@ -1,0 +1,187 @@
+#include "core/integrate/instant.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/base/text.h"
+#include "core/system/sensitivity.h"
+
+namespace hooke {
+namespace {
+
+// Rounds of events that set each other off at one instant.
+constexpr int kMostRounds = 1000;
+// An event has piled up when it fires this many times in a row, each within this many times the
+// time that its condition needs to change by more than rounding.
+constexpr double kLongestStreak = 3;
+constexpr double kBlursApart = 1000;
+
+bool Holds(double condition) { return std::abs(condition) > 0; }
+
+}  // namespace
+
+InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift)
+    : run_(run),
+      modes_(modes),
+      agenda_(agenda),
+      shift_(shift),
+      conditions_(run.system, "conditions", run.system->conditions),
+      follow_(run.system, "follow", run.system->follow),
+      surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
+      surface_rates_(SurfaceRatesEvaluator(run)),
+      latched_(run.system->events.size()) {
+  for (const EventRule& event : run.system->events) {
+    actions_.emplace_back(run.system, absl::StrCat("action ", actions_.size()), event.action);
+  }
+  run.state.conditions.resize(ResultSize(run.system->conditions));
+  run.state.last_fired.assign(actions_.size(), run.settings.timeline.Never());
+  run.state.streaks.resize(actions_.size());
+}
+
+void InstantHandler::FollowParameters() {
+  if (!run_.system->follow.body.empty()) follow_(run_.Here());
+}
+
+absl::Status InstantHandler::Start() {
+  std::vector<double>& conditions = run_.state.conditions;
+  if (!conditions.empty()) conditions = conditions_(run_.Here());
+  const std::vector<double> as_written = conditions;
+  modes_.Reach({});
+  modes_.Settle();
+  Latch();
+  for (const EventRule& event : run_.system->events) {
+    if (event.trigger == EventRule::Trigger::kWhen && Holds(as_written[event.entry]) &&
+        Holds(conditions[event.entry])) {
+      run_.warnings.push_back(
+          absl::StrCat("the condition of ", event.label,
+                       " is already true at the start, so it fires only after it has been false"));
+    }
+  }
+  HOOKE_RETURN_IF_ERROR(agenda_.Read());
+  return Arrive({});
+}
+
+absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed) {
+  const std::vector<Agenda::Occurrence> due = agenda_.Due();
+  if (run_.system->directions > 0) shift_.Begin(ShiftOf(crossed, due));
+  modes_.Reach(crossed);
+  return Resolve(crossed, due);
+}
+
+absl::Status InstantHandler::Changed() {
+  run_.state.primed = false;
+  FollowParameters();
+  return Resolve({}, {});
+}
+
+absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
+                                     const std::vector<Agenda::Occurrence>& due) {
+  if (modes_.Settle()) run_.state.primed = false;
+  Latch();
+  double blur = run_.settings.timeline.Rounding(run_.state.now);
+  for (const int64_t k : crossed)
+    blur = std::fmax(blur, modes_.RateOf(k) == 0 ? 0 : modes_.BlurOf(k));
+  auto next_due = due.begin();
+  for (int round = 0;
+       round == 0 || std::find(latched_.begin(), latched_.end(), true) != latched_.end(); ++round) {
+    for (size_t e = 0; e < latched_.size(); ++e) {
+      for (; next_due != due.end() && next_due->event == e; ++next_due)
+        HOOKE_RETURN_IF_ERROR(Fire(e, next_due->row));
+      if (!latched_[e]) continue;
+      latched_[e] = false;
+      if (round == kMostRounds) run_.state.streaks[e] = kLongestStreak;
+      if (round == kMostRounds || (round == 0 && !crossed.empty()))
+        HOOKE_RETURN_IF_ERROR(CheckPileUp(e, blur));
+      HOOKE_RETURN_IF_ERROR(Fire(e, 0));
+    }
+  }
+  if (!run_.state.stopped) shift_.End();
+  run_.state.clear_until = run_.state.now;
+  run_.state.switch_ahead = -1;
+  return agenda_.Read();
+}
+
+absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
+  RunState& state = run_.state;
+  const bool close = std::abs(state.now - state.last_fired[event]) <= kBlursApart * blur;
+  state.streaks[event] = close ? state.streaks[event] + 1 : 0;
+  if (state.streaks[event] < kLongestStreak) return absl::OkStatus();
+  std::fill(latched_.begin(), latched_.end(), false);
+  return run_.Failure(absl::StrCat(run_.system->events[event].label,
+                                   " fires again and again with no time in between, so the run "
+                                   "cannot get past this instant; add an event "
+                                   "that stops the run or the motion once it has died down"));
+}
+
+absl::Status InstantHandler::Fire(size_t event, int64_t row) {
+  const EventRule& rule = run_.system->events[event];
+  RunState& state = run_.state;
+  shift_.Follow();
+  const std::vector<double>& values = actions_[event](run_.Here(), static_cast<double>(row));
+  const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
+  const int64_t width = layout.directions + 1;
+  for (size_t j = 0; j < rule.targets.size(); ++j) {
+    if (std::isfinite(values[j * width])) continue;
+    return run_.Failure(absl::StrCat(rule.label, " sets ",
+                                     Quoted(run_.system->layout->NameOf(rule.targets[j])), " to ",
+                                     values[j * width], ", which is not a finite number"));
+  }
+  const double* value = values.data();
+  for (const auto [region, offset] : rule.targets) {
+    if (region == Region::kState) {
+      std::copy_n(value, width, &state.z[offset * width]);
+    } else {
+      state.parameters[offset] = *value;
+      std::copy_n(value + 1, layout.directions,
+                  state.parameters.data() + layout.Derivative(offset, 0));
+    }
+    value += width;
+  }
+  ++run_.events;
+  state.last_fired[event] = state.now;
+  state.stopped |= rule.stop;
+  state.primed = false;
+  FollowParameters();
+  modes_.Settle();
+  Latch();
+  return absl::OkStatus();
+}
+
+void InstantHandler::Latch() {
+  std::vector<double>& before = run_.state.conditions;
+  if (before.empty()) return;
+  const std::vector<double>& now = conditions_(run_.Here());
+  for (size_t e = 0; e < latched_.size(); ++e) {
+    const EventRule& event = run_.system->events[e];
+    if (event.trigger == EventRule::Trigger::kWhen && Holds(now[event.entry]) &&
+        !Holds(before[event.entry]))
+      latched_[e] = true;
+  }
+  before = now;
+}
+
+// A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
+std::vector<double> InstantHandler::ShiftOf(std::span<const int64_t> crossed,
+                                            const std::vector<Agenda::Occurrence>& due) {
+  const int64_t directions = run_.system->directions;
+  std::vector<double> shift(directions);
+  for (const int64_t k : crossed) {
+    // The motion is continuous at a kink, and where it leaves a surface that it was resting on.
+    const std::vector<double>& modes = run_.state.modes;
+    const bool resting = std::isnan(modes[k]) || modes[run_.system->switches + k] != 0;
+    if (resting || modes_.BlockOf(k).kind == SwitchKind::kKink) continue;
+    const double rate = surface_rates_(run_.Here())[k];
+    const double* tangents = &surface_tangents_(run_.Here())[k * (directions + 1) + 1];
+    for (int64_t d = 0; d < directions; ++d) shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
+    return shift;
+  }
+  for (const Agenda::Occurrence& occurrence : due) {
+    for (int64_t d = 0; d < directions; ++d) {
+      if (shift[d] == 0) shift[d] = agenda_.TimeDerivative(occurrence, d);
+    }
+  }
+  return shift;
+}
+
+}  // namespace hooke

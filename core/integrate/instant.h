@@ -1,0 +1,48 @@
+// What happens between two steps: modes are chosen and events fire.
+#pragma once
+
+#include <deque>
+#include <span>
+#include <vector>
+
+#include "core/integrate/agenda.h"
+#include "core/integrate/modes.h"
+#include "core/integrate/time_shift.h"
+
+namespace hooke {
+
+class InstantHandler {
+ public:
+  InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift);
+
+  // At the start: the conditions that hold already do not fire.
+  absl::Status Start();
+  // After a step that ended where `crossed` left their ranges, or on the agenda.
+  absl::Status Arrive(std::span<const int64_t> crossed);
+  // After the state or the parameters were changed from outside. Call ModeKeeper::Reach before the
+  // change. The events on the agenda for this instant have fired already.
+  absl::Status Changed();
+
+  // Updates the parameters that follow others.
+  void FollowParameters();
+
+ private:
+  absl::Status Resolve(std::span<const int64_t> crossed,
+                       const std::vector<Agenda::Occurrence>& due);
+  absl::Status Fire(size_t event, int64_t row);
+  absl::Status CheckPileUp(size_t event, double blur);
+  void Latch();
+  std::vector<double> ShiftOf(std::span<const int64_t> crossed,
+                              const std::vector<Agenda::Occurrence>& due);
+
+  Run& run_;
+  ModeKeeper& modes_;
+  Agenda& agenda_;
+  TimeShift& shift_;
+  Evaluator conditions_, follow_, surface_tangents_;
+  MovingEvaluator surface_rates_;
+  std::deque<Evaluator> actions_;
+  std::vector<bool> latched_;  // The `when` events whose conditions have turned true.
+};
+
+}  // namespace hooke

@@ -1,0 +1,52 @@
+// Finds the first place along a step where a switch leaves the range in which its mode holds.
+//
+// It bounds each surface over a stretch of the step with interval arithmetic, and halves the
+// stretches in which a crossing is still possible. So it finds a pulse however short, where looking
+// at the signs at a few points would not.
+#pragma once
+
+#include <map>
+#include <span>
+#include <vector>
+
+#include "core/integrate/run.h"
+
+namespace hooke {
+
+// The state as a polynomial in a number x, at the time origin + x*scale.
+struct Path {
+  double origin = 0;
+  double scale = 1;
+  int degree = 0;
+  const double* coefficients = nullptr;
+};
+
+struct Crossing {
+  double x = 0;
+  // The switches that are out of range there. With none, the search stopped at `x`, either at its
+  // end or because there were too many near misses to go on.
+  std::vector<int64_t> switches;
+};
+
+// Use it from one thread at a time.
+class Locator {
+ public:
+  explicit Locator(const System& system) : system_(system) {}
+
+  // The first crossing by one of `switches` for x in [from, to], to rounding. It drops the slack in
+  // `state` of a switch that has moved clear of its bound.
+  Crossing Find(const Path& path, double from, double to, std::span<const int64_t> switches,
+                RunState& state);
+
+ private:
+  struct Kernels {
+    LazyMachine probe, enclose;
+  };
+  class Search;
+
+  const System& system_;
+  std::map<int, Kernels> kernels_;  // By degree.
+  std::vector<double> results_;
+};
+
+}  // namespace hooke

@@ -1,0 +1,147 @@
+#include "core/integrate/methods.h"
+
+#include <algorithm>
+
+#include "core/integrate/adams.h"
+#include "core/integrate/automatic.h"
+#include "core/integrate/newton.h"
+#include "core/integrate/radau.h"
+#include "core/integrate/rosenbrock.h"
+#include "core/integrate/runge_kutta.h"
+#include "core/integrate/splitting.h"
+
+namespace hooke {
+namespace {
+
+using Make = decltype(Method::make);
+using Needs = Method::Needs;
+
+Make FromScheme(std::function<Scheme(const System&)> scheme) {
+  return [scheme = std::move(scheme)](const System& system, double /*rtol*/) {
+    return std::make_unique<SchemeStepper>(system, scheme(system));
+  };
+}
+
+Make FromStepper(std::unique_ptr<Stepper> (*make)(const System&)) {
+  return [make](const System& system, double /*rtol*/) { return make(system); };
+}
+
+Method EmbeddedMethod(const std::string& name, int order, const EmbeddedTableau& tableau) {
+  return {.name = name,
+          .order = order,
+          .adaptive = true,
+          .make = FromScheme([name, &tableau](const System& system) {
+            return EmbeddedScheme(name, tableau, system);
+          })};
+}
+
+class FunctionStepper final : public SchemeStepper {
+ public:
+  FunctionStepper(const System& system, StepFunction step)
+      : SchemeStepper(system, {.key = "function", .interpolate = HermiteInterpolation}),
+        n_(system->states),
+        step_(std::move(step)),
+        rates_(system, "rates", system->rates) {}
+
+  Trial Try(const Step& step, double* z, double* next) override {
+    const RatesFunction f = [&](double t, std::span<const double> y, std::span<double> rates) {
+      const std::array<double, 2> clock = {t, 0};
+      rates_->Run({clock.data(), y.data(), step.parameters, step.modes, rates.data()});
+      ++work_.evaluations;
+    };
+    step_(f, step.t, step.h, {z, n_}, {next, n_});
+    return {};
+  }
+
+ private:
+  size_t n_;
+  StepFunction step_;
+  LazyMachine rates_;
+};
+
+}  // namespace
+
+const std::vector<Method>& BuiltInMethods() {
+  static const auto* const methods = new std::vector<Method>{
+      TableauMethod("euler", EulerTableau()),
+      TableauMethod("midpoint", MidpointTableau()),
+      TableauMethod("heun", HeunTableau()),
+      TableauMethod("rk4", Rk4Tableau()),
+      {.name = "abm4", .order = 4, .make = FromStepper(NewAdamsStepper)},
+      {.name = "semi_implicit_euler",
+       .needs = Needs::kSomeSecondOrder,
+       .make = FromScheme(SemiImplicitEulerScheme)},
+      {.name = "verlet",
+       .order = 2,
+       .needs = Needs::kAllSecondOrder,
+       .make = FromScheme(VerletScheme)},
+      // Central differences for both x'' and x', in the summed form that keeps rounding errors
+      // small, are the same steps as Verlet's.
+      {.name = "stormer",
+       .order = 2,
+       .needs = Needs::kAllSecondOrder,
+       .make = FromScheme(VerletScheme)},
+      {.name = "yoshida4",
+       .order = 4,
+       .needs = Needs::kAllSecondOrder,
+       .make = FromScheme(Yoshida4Scheme)},
+      {.name = "variational",
+       .order = 2,
+       .implicit = true,
+       .needs = Needs::kAllSecondOrder,
+       .make = FromStepper(NewVariationalStepper)},
+      {.name = "backward_euler", .implicit = true, .make = FromStepper(NewBackwardEulerStepper)},
+      {.name = "linearized_backward_euler",
+       .implicit = true,
+       .make = FromScheme(LinearizedBackwardEulerScheme)},
+      {.name = "implicit_midpoint",
+       .order = 2,
+       .implicit = true,
+       .make = FromStepper(NewImplicitMidpointStepper)},
+      EmbeddedMethod("dopri5", 5, Dopri5Tableau()),
+      EmbeddedMethod("dop853", 8, Dop853Tableau()),
+      {.name = "rodas",
+       .order = 4,
+       .adaptive = true,
+       .implicit = true,
+       .make = FromScheme(RodasScheme)},
+      {.name = "radau",
+       .order = 5,
+       .adaptive = true,
+       .implicit = true,
+       .make = FromStepper(NewRadauStepper)},
+      {.name = "auto", .order = 5, .adaptive = true, .implicit = true, .make = NewAutomaticStepper},
+  };
+  return *methods;
+}
+
+const Method* FindMethod(std::string_view name) {
+  if (name == "rk2") name = "heun";
+  if (name == "euler_cromer") name = "semi_implicit_euler";
+  const std::vector<Method>& methods = BuiltInMethods();
+  const auto found =
+      std::find_if(methods.begin(), methods.end(), [&](const Method& m) { return m.name == name; });
+  return found == methods.end() ? nullptr : &*found;
+}
+
+bool Suits(const Method& method, const Definition& system) {
+  return method.needs == Needs::kNothing || system.states == 2 * system.positions ||
+         (method.needs == Needs::kSomeSecondOrder && system.positions > 0);
+}
+
+Method TableauMethod(std::string name, const Tableau& tableau) {
+  const Scheme scheme = RungeKuttaScheme(name, tableau);
+  return {.name = std::move(name),
+          .order = OrderOf(tableau),
+          .make = FromScheme([scheme](const System& /*system*/) { return scheme; })};
+}
+
+Method FunctionMethod(std::string name, int order, StepFunction step) {
+  return {.name = std::move(name),
+          .order = order,
+          .make = [step = std::move(step)](const System& system, double /*rtol*/) {
+            return std::make_unique<FunctionStepper>(system, step);
+          }};
+}
+
+}  // namespace hooke

@@ -1,0 +1,221 @@
+#include "core/integrate/scheme.h"
+
+#include <limits>
+
+#include "core/expr/precision.h"
+
+namespace hooke {
+namespace {
+
+constexpr int kStepEntries = 5;
+constexpr int kRangeEntries = 4;
+
+// The positions of a step kernel's arguments.
+enum StepArgument : uint8_t { kStepOf, kParametersOf, kModesOf, kBefore, kAfter };
+
+}  // namespace
+
+Trace::Trace(const System& traced, int64_t memory_size)
+    : system(traced), out(*traced->graph), n(traced->states) {
+  const View step = out.Argument(out.graph().NewArray(kStepEntries, kFromTime));
+  t = step[0];
+  h = step[1];
+  end = step[2];
+  rtol = step[3];
+  atol = step[4];
+  parameters = out.Argument(system->rates.arguments[kParameters]);
+  modes = out.Argument(system->rates.arguments[kModes]);
+  const View z = out.Argument(n + memory_size);
+  y = z.Part(0, n);
+  memory = z.Part(n, memory_size);
+}
+
+View Trace::Clock(Expr time, Expr second) { return out.Vector(std::array{time, second}); }
+
+View Trace::Evaluate(const Function& function, const View& clock, const View& state, View result) {
+  if (result.array == nullptr) result = out.Temporary(ResultSize(function));
+  out.Call(function, {clock, state, parameters, modes, result});
+  return result;
+}
+
+View Trace::Rates(Expr time, const View& state, const View& result) {
+  return Evaluate(system->rates, Clock(time), state, result);
+}
+
+Array Trace::JacobianAt(Expr time, const View& state) {
+  const Jacobian& jacobian = system.RatesJacobian();
+  const Array values = out.Temporary(jacobian.pattern->entries());
+  out.Call(jacobian.function, {Clock(time), state, parameters, modes, View(), values});
+  return values;
+}
+
+Matrix Trace::Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting) {
+  const std::shared_ptr<const Pattern>& pattern = system.RatesJacobian().pattern;
+  return {pattern, ShiftedValues(out, *pattern, jacobian, shift, scale), needs_pivoting};
+}
+
+Expr Trace::Mix(std::span<const double> weights, std::span<const View> vectors, Expr i) {
+  Expr sum = 0;
+  for (size_t k = 0; k < weights.size(); ++k) {
+    if (weights[k] != 0) sum += weights[k] * vectors[k][i];
+  }
+  return sum;
+}
+
+Expr Trace::SquaredNorm(const View& after, const Entry& error) {
+  // The divisions are a loop of their own so that they run in vectors, which an ordered sum cannot.
+  const View scaled = out.Map(n, [&](Expr i) {
+    const Expr floor = Max(atol, std::numeric_limits<double>::min());
+    return error(i) / (floor + rtol * Max(Abs(y[i]), Abs(after[i])));
+  });
+  return out.Sum(n, [&](Expr i) { return scaled[i] * scaled[i]; }) *
+         (1.0 / static_cast<double>(std::max<int64_t>(n, 1)));
+}
+
+Function Trace::Finish() {
+  const Function function = out.Finish();
+  return system->single_precision ? InSinglePrecision(System::Tuned(function), kFromTime)
+                                  : function;
+}
+
+Polynomial Nested(Expr y, std::span<const Expr> f) {
+  Polynomial p;
+  for (size_t k = f.size(); k-- > 0;) {
+    if (p.empty()) p.emplace_back();
+    p[0] += f[k];
+    // Times s for an even k, and times 1 - s for an odd one.
+    p.insert(p.begin(), 0);
+    for (size_t power = 0; k % 2 == 1 && power < p.size(); ++power) {
+      p[power] = (power + 1 < p.size() ? p[power + 1] : 0) - p[power];
+    }
+  }
+  p[0] = y;
+  return p;
+}
+
+Polynomial Hermite(Expr y0, Expr y1, Expr slope0, Expr slope1) {
+  const Expr chord = y1 - y0;
+  const Expr first = FiniteOrZero(slope0 - chord);
+  const Expr last = FiniteOrZero(slope1 - chord);
+  // The slope at the start is kept to its last bit: after a bounce, its sign is all that matters.
+  return {y0, Select(Equal(first, 0), chord, slope0), -(2 * first + last), first + last};
+}
+
+Interpolation HermiteInterpolation(Trace& trace, const StepResults& after) {
+  const View f0 = trace.Rates(trace.t, trace.y);
+  const View f1 = trace.Rates(trace.end, after.y);
+  return [&trace, after, f0, f1](Expr i) {
+    return Hermite(trace.y[i], after.y[i], trace.h * f0[i], trace.h * f1[i]);
+  };
+}
+
+SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
+    : system_(system),
+      scheme_(std::move(scheme)),
+      stages_(scheme_.stages_size),
+      start_(system, scheme_.key + " start",
+             [this] {
+               Trace trace(system_, scheme_.memory_size);
+               scheme_.start(trace);
+               return trace.Finish();
+             }),
+      step_(system, scheme_.key + " step", [this] { return TraceStep(); }),
+      interpolant_(system, scheme_.key + " interpolant", [this] { return TraceInterpolant(); }),
+      repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }) {}
+
+void SchemeStepper::Start(const Step& step, double* z) {
+  if (!scheme_.start) return;
+  start_->Run({&step.t, step.parameters, step.modes, z});
+  work_ += scheme_.start_work;
+}
+
+Trial SchemeStepper::Try(const Step& step, double* z, double* next) {
+  Trial trial{.error_order = scheme_.error_order, .implicit = scheme_.implicit};
+  step_->Run({&step.t, step.parameters, step.modes, z, next, stages_.data(), &trial.squared_error});
+  work_ += scheme_.step_work;
+  return trial;
+}
+
+void SchemeStepper::Interpolate(const Step& step, const double* z, const double* next,
+                                Interpolant& result) {
+  const int64_t size = interpolant_->kernel().sizes().back();
+  result.coefficients.resize(size);
+  result.degree = size == 0 ? 0 : static_cast<int>(size / system_->states) - 1;
+  interpolant_->Run(
+      {&step.t, step.parameters, step.modes, z, next, stages_.data(), result.coefficients.data()});
+}
+
+bool SchemeStepper::Repeat(const StepRange& range, const Step& first, double* z) {
+  if (repeat_function_ == nullptr) {
+    repeat_function_ = &system_.Cached<std::optional<Function>>(scheme_.key + " loop",
+                                                                [this] { return TraceRepeat(); });
+  }
+  if (!*repeat_function_) return false;
+  const double count = range.last - range.first + 1;
+  repeat_->Run({&range.anchor, first.parameters, first.modes, z}, count);
+  const auto steps = static_cast<int64_t>(count);
+  work_ += {scheme_.step_work.evaluations * steps, scheme_.step_work.jacobians * steps};
+  return true;
+}
+
+StepResults SchemeStepper::AddResults(Trace& trace) const {
+  const View next = trace.out.Argument(trace.n + scheme_.memory_size);
+  return {next.Part(0, trace.n), next.Part(trace.n, scheme_.memory_size),
+          trace.out.Argument(scheme_.stages_size)};
+}
+
+Function SchemeStepper::TraceStep() const {
+  return system_.Cached<Function>(scheme_.key + " trace", [this] {
+    Trace trace(system_, scheme_.memory_size);
+    const StepResults results = AddResults(trace);
+    const Expr squared_error = scheme_.step(trace, results);
+    const Array error = trace.out.Argument(1);
+    if (scheme_.error_order > 0) trace.out.Fill(error, squared_error);
+    return System::Tuned(trace.Finish());
+  });
+}
+
+Function SchemeStepper::TraceInterpolant() const {
+  Trace trace(system_, scheme_.memory_size);
+  const Interpolation interpolation = scheme_.interpolate(trace, AddResults(trace));
+  const Expr i = trace.out.graph().Index(0);
+  const Polynomial polynomial = interpolation(i);
+  const Array coefficients = trace.out.Argument(trace.n * std::ssize(polynomial));
+  Statement statement{.loops = {{0, 0, trace.n - 1}}};
+  for (const Expr coefficient : polynomial) {
+    statement.stores.push_back(
+        {coefficients, i + std::ssize(statement.stores) * trace.n, coefficient});
+  }
+  trace.out.Add(std::move(statement));
+  return trace.Finish();
+}
+
+// The unrolled step inside a loop, so that the state stays in registers from step to step.
+std::optional<Function> SchemeStepper::TraceRepeat() const {
+  if (!scheme_.step) return std::nullopt;
+  const Function step = TraceStep();
+  if (step.body.size() != 1 || !step.body[0].loops.empty() || step.body[0].solve)
+    return std::nullopt;
+  Graph& graph = *system_->graph;
+  const View range = graph.NewArray(kRangeEntries, kFromTime);
+  const Expr k = graph.Index(0);
+  const std::array<Expr, 3> times = {Make(Op::kFma, k, range[1], range[0]), range[1],
+                                     Make(Op::kFma, k + 1, range[1], range[0])};
+  // Nodes are copied as they are, since simplifying them again could change how they round.
+  Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
+    if (node.array == step.arguments[kStepOf])
+      return times.at(static_cast<size_t>(args[0].value()));
+    return graph.Intern(
+        {.op = node.op, .payload = node.payload, .array = node.array, .args = args});
+  });
+  Statement loop{.loops = {{0, range[2], range[3]}}, .carried = true};
+  for (const Store& store : step.body[0].stores) {
+    if (store.array != step.arguments[kAfter]) continue;
+    loop.stores.push_back({step.arguments[kBefore], store.address, rewrite(store.value)});
+  }
+  return Function{{range.array, step.arguments[kParametersOf], step.arguments[kModesOf],
+                   step.arguments[kBefore]},
+                  {loop}};
+}
+
+}  // namespace hooke

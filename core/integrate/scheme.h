@@ -1,0 +1,115 @@
+// Methods written once, as code that traces a step.
+//
+// For a small system the trace is unrolled into one routine, forces and linear algebra included,
+// and for a large one it stays a sequence of loops. A scheme sees no difference.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/integrate/stepper.h"
+
+namespace hooke {
+
+// The arguments of a stepper's kernels, and the vector operations that methods are made of.
+class Trace {
+ public:
+  // The kernel's arguments are the Step, the parameters, the modes and `z`; add any others to
+  // `out`.
+  Trace(const System& traced, int64_t memory_size);
+
+  // The clock of a system's function.
+  View Clock(Expr time, Expr second = 0);
+  // The time at `fraction` of the step.
+  Expr TimeAt(double fraction) const { return fraction == 1 ? end : t + fraction * h; }
+  // `function` of the system at this time and state, into `result` or a new vector.
+  View Evaluate(const Function& function, const View& clock, const View& state, View result = {});
+  View Rates(Expr time, const View& state, const View& result = {});
+  // The values of the system's Jacobian.
+  Array JacobianAt(Expr time, const View& state);
+  // shift*I - scale*J.
+  Matrix Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting);
+
+  // The sum of weights[k]*vectors[k][i], in order.
+  static Expr Mix(std::span<const double> weights, std::span<const View> vectors, Expr i);
+  // The mean square of `error`, in units of the tolerance for a step from `y` to `after`.
+  Expr SquaredNorm(const View& after, const Entry& error);
+
+  // The kernel, in the system's precision.
+  Function Finish();
+
+  const System& system;
+  Builder out;
+  const int64_t n;
+  Expr t, h, end, rtol, atol;
+  View parameters, modes;
+  View y, memory;
+};
+
+// The coefficients of an interpolant for one state, lowest power first.
+using Polynomial = std::vector<Expr>;
+
+// The polynomial in s with the nested form y + s(f0 + (1-s)(f1 + s(f2 + (1-s)(f3 + ...)))).
+Polynomial Nested(Expr y, std::span<const Expr> f);
+// The cubic with these values and slopes (by the fraction of the step) at its ends. A slope that is
+// not finite is replaced by that of the chord.
+Polynomial Hermite(Expr y0, Expr y1, Expr slope0, Expr slope1);
+
+// What a traced step writes.
+struct StepResults {
+  View y, memory;
+  View stages;  // Kept for the interpolant.
+};
+
+// The interpolant of each state, given its position.
+using Interpolation = std::function<Polynomial(Expr)>;
+
+struct Scheme {
+  std::string key;  // Tells its kernels from those of other schemes.
+  int64_t memory_size = 0;
+  int64_t stages_size = 0;
+  Work start_work;
+  Work step_work;
+  int error_order = 0;  // 0 for a fixed step.
+  bool implicit = false;
+
+  // Fills the trace's memory. May be empty if there is none.
+  std::function<void(Trace&)> start;
+  // Returns the squared error, if the scheme is adaptive.
+  std::function<Expr(Trace&, const StepResults&)> step;
+  std::function<Interpolation(Trace&, const StepResults&)> interpolate;
+};
+
+// Cubic Hermite interpolation, from new evaluations at both ends.
+Interpolation HermiteInterpolation(Trace& trace, const StepResults& after);
+
+// Runs a scheme. A method with decisions to take between kernels derives from it.
+class SchemeStepper : public Stepper {
+ public:
+  SchemeStepper(const System& system, Scheme scheme);
+
+  int64_t memory_size() const override { return scheme_.memory_size; }
+  void Start(const Step& step, double* z) override;
+  Trial Try(const Step& step, double* z, double* next) override;
+  void Interpolate(const Step& step, const double* z, const double* next,
+                   Interpolant& result) override;
+  bool Repeat(const StepRange& range, const Step& first, double* z) override;
+
+ protected:
+  double* stages() { return stages_.data(); }
+
+ private:
+  StepResults AddResults(Trace& trace) const;
+  Function TraceStep() const;
+  Function TraceInterpolant() const;
+  std::optional<Function> TraceRepeat() const;
+
+  const System& system_;
+  const Scheme scheme_;
+  std::vector<double> stages_;
+  LazyMachine start_, step_, interpolant_, repeat_;
+  const std::optional<Function>* repeat_function_ = nullptr;
+};
+
+}  // namespace hooke

@@ -1,0 +1,155 @@
+#include "core/integrate/splitting.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/expr/interval.h"
+
+namespace hooke {
+namespace {
+
+// Whether any load that the accelerations may depend on can be of a velocity.
+bool ForcesReadVelocities(const System& system) {
+  return system.Cached<bool>("forces read velocities", [&] {
+    const Function& rates = system->rates;
+    const auto first_velocity = static_cast<double>(system->positions);
+    for (const Statement& statement : rates.body) {
+      std::vector<Expr> values;
+      for (const Store& store : statement.stores) {
+        const bool of_position = store.array == rates.arguments[kResult] &&
+                                 RangeOver(statement.loops, store.address).high < first_velocity;
+        if (!of_position) values.push_back(store.value);
+      }
+      for (const Node* node : PostOrder(values)) {
+        if (node->op == Op::kLoad && node->array == rates.arguments[kState] &&
+            RangeOver(statement.loops, node->args[0]).high >= first_velocity) {
+          return true;
+        }
+      }
+    }
+    return false;
+  });
+}
+
+// A state, as its positions and all that follows them.
+struct Halves {
+  Halves(const Trace& trace, const View& state)
+      : all(state),
+        q(state.Part(0, trace.system->positions)),
+        v(state.Part(q.size, state.size - q.size)) {}
+  View all, q, v;
+};
+
+Halves NewState(Trace& trace) { return {trace, trace.out.Temporary(trace.n)}; }
+
+View Accelerations(Trace& trace, Expr time, const Halves& state) {
+  return Halves(trace, trace.Rates(time, state.all)).v;
+}
+
+// The accelerations at positions `q` and the velocities `v + h*a`, where `a` is the result.
+// `state` holds `q` and a first guess at those velocities.
+View ImplicitAccelerations(Trace& trace, Expr time, const Halves& state, const View& v, Expr h,
+                           int evaluations) {
+  View a = Accelerations(trace, time, state);
+  for (int k = 1; k < evaluations; ++k) {
+    const Halves better = NewState(trace);
+    trace.out.Copy(better.q, state.q);
+    trace.out.Assign(better.v, [&](Expr i) { return v[i] + h * a[i]; });
+    a = Accelerations(trace, time, better);
+  }
+  return a;
+}
+
+Expr TraceSemiImplicitEuler(Trace& trace, const StepResults& results) {
+  const Halves before(trace, trace.y);
+  const Halves after(trace, results.y);
+  const int64_t kicked = trace.system->kick ? before.q.size : 0;
+  if (trace.system->kick) {
+    trace.Evaluate(*trace.system->kick, trace.Clock(trace.t, trace.h), trace.y,
+                   after.v.Part(0, kicked));
+  }
+  const View a = Accelerations(trace, trace.t, before);
+  trace.out.Assign(after.v.Part(kicked, after.v.size - kicked),
+                   [&](Expr i) { return before.v[i + kicked] + trace.h * a[i + kicked]; });
+  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * after.v[i]; });
+  return {};
+}
+
+void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
+  const Halves before(trace, trace.y);
+  const Halves after(trace, results.y);
+  const Expr half = 0.5 * trace.h;
+  const View v =
+      trace.out.Map(before.v.size, [&](Expr i) { return before.v[i] + half * trace.memory[i]; });
+  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * v[i]; });
+  const Halves guess = NewState(trace);
+  trace.out.Copy(guess.q, after.q);
+  trace.out.Assign(guess.v, [&](Expr i) { return v[i] + half * trace.memory[i]; });
+  const View a = ImplicitAccelerations(trace, trace.end, guess, v, half, evaluations);
+  trace.out.Assign(after.v, [&](Expr i) { return v[i] + half * a[i]; });
+  trace.out.Copy(results.memory, a);
+}
+
+void TraceYoshida4(Trace& trace, const StepResults& results, int evaluations) {
+  const double outer = 1 / (2 - std::cbrt(2.0));
+  Halves state(trace, trace.y);
+  double elapsed = 0;
+  double last_weight = 0;
+  for (const double weight : {outer, 1 - 2 * outer, outer}) {
+    const double drift = (last_weight + weight) / 2;
+    elapsed += drift;
+    const Halves moved = NewState(trace);
+    trace.out.Assign(moved.q, [&](Expr i) { return state.q[i] + (drift * trace.h) * state.v[i]; });
+    trace.out.Copy(moved.v, state.v);
+    const View a = ImplicitAccelerations(trace, trace.TimeAt(elapsed), moved, state.v,
+                                         weight / 2 * trace.h, evaluations);
+    state.q = moved.q;
+    state.v = trace.out.Map(a.size, [&](Expr i) { return moved.v[i] + (weight * trace.h) * a[i]; });
+    last_weight = weight;
+  }
+  const Halves after(trace, results.y);
+  trace.out.Assign(after.q,
+                   [&](Expr i) { return state.q[i] + (outer / 2 * trace.h) * state.v[i]; });
+  trace.out.Copy(after.v, state.v);
+}
+
+}  // namespace
+
+Scheme SemiImplicitEulerScheme(const System& /*system*/) {
+  return {.key = "semi_implicit_euler",
+          .step_work = {.evaluations = 1},
+          .step = TraceSemiImplicitEuler,
+          .interpolate = HermiteInterpolation};
+}
+
+Scheme VerletScheme(const System& system) {
+  const int evaluations = ForcesReadVelocities(system) ? 3 : 1;
+  return {.key = "verlet",
+          .memory_size = system->states - system->positions,
+          .start_work = {.evaluations = 1},
+          .step_work = {.evaluations = evaluations},
+          .start =
+              [](Trace& trace) {
+                trace.out.Copy(trace.memory, Accelerations(trace, trace.t, {trace, trace.y}));
+              },
+          .step =
+              [evaluations](Trace& trace, const StepResults& after) {
+                TraceVerlet(trace, after, evaluations);
+                return Expr();
+              },
+          .interpolate = HermiteInterpolation};
+}
+
+Scheme Yoshida4Scheme(const System& system) {
+  const int evaluations = ForcesReadVelocities(system) ? 5 : 1;
+  return {.key = "yoshida4",
+          .step_work = {.evaluations = int64_t{3} * evaluations},
+          .step =
+              [evaluations](Trace& trace, const StepResults& after) {
+                TraceYoshida4(trace, after, evaluations);
+                return Expr();
+              },
+          .interpolate = HermiteInterpolation};
+}
+
+}  // namespace hooke

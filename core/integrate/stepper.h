@@ -1,0 +1,113 @@
+// The interface between the driver and a method.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/system/system.h"
+
+namespace hooke {
+
+// One step to take. Kernels read the first five members as an array.
+struct Step {
+  double t = 0;
+  double h = 0;    // Negative when time runs backward.
+  double end = 0;  // t + h, without the rounding that could carry it past the end of the run.
+  double rtol = 0;
+  double atol = 0;
+  const double* parameters = nullptr;
+  const double* modes = nullptr;
+};
+
+// Equal steps from `anchor`: step k starts at fma(k, h, anchor). Kernels read it as an array.
+struct StepRange {
+  double anchor = 0;
+  double h = 0;
+  double first = 0;
+  double last = 0;
+};
+
+struct Trial {
+  // False if an implicit method found no solution.
+  bool converged = true;
+  // Of an adaptive method: the square of the error in units of the tolerance, and the power of h
+  // that the error follows.
+  double squared_error = 0;
+  int error_order = 0;
+  // Whether an implicit method took it, whose errors follow another pattern from step to step.
+  bool implicit = false;
+};
+
+// The state during a step, as a polynomial in the fraction of the step that has passed.
+struct Interpolant {
+  int degree = 0;
+  std::vector<double> coefficients;  // Power k of state i is at k*states + i.
+
+  void Evaluate(double fraction, std::span<double> state) const;
+};
+
+struct Work {
+  Work& operator+=(const Work& other) {
+    evaluations += other.evaluations;
+    jacobians += other.jacobians;
+    method_changes += other.method_changes;
+    return *this;
+  }
+
+  int64_t evaluations = 0;
+  int64_t jacobians = 0;
+  int64_t method_changes = 0;
+};
+
+// Proposes steps; the driver accepts or rejects them. Owns scratch, so use one per thread.
+//
+// It works on `z`: the state, and then memory_size() numbers that the method carries from step to
+// step. Nothing else lasts between steps, so saving `z` saves the method.
+class Stepper {
+ public:
+  virtual ~Stepper() = default;
+
+  virtual int64_t memory_size() const = 0;
+
+  // Sets up the memory at step.t, at the start and after anything has changed. It is all zero the
+  // first time.
+  virtual void Start(const Step& step, double* z) = 0;
+
+  // Writes `z` after the step to `next`, with values that are not finite if the model has none. It
+  // may make a note of a failure in the memory of `z`.
+  virtual Trial Try(const Step& step, double* z, double* next) = 0;
+
+  // The interpolant of the last step tried: at least cubic, and as accurate as the step.
+  virtual void Interpolate(const Step& step, const double* z, const double* next,
+                           Interpolant& result) = 0;
+
+  // Takes all of `range` in place, with the bits that Try would give, if it can do so faster.
+  virtual bool Repeat(const StepRange& /*range*/, const Step& /*first*/, double* /*z*/) {
+    return false;
+  }
+
+  // The work done since the last call.
+  virtual Work TakeWork() { return std::exchange(work_, {}); }
+
+ protected:
+  Work work_;
+};
+
+struct Method {
+  // What a model must be for the method to apply.
+  enum class Needs : uint8_t { kNothing, kSomeSecondOrder, kAllSecondOrder };
+
+  std::string name;
+  int order = 1;
+  bool adaptive = false;
+  bool implicit = false;
+  Needs needs = Needs::kNothing;
+  // `rtol` is the run's, for a method that chooses by it.
+  std::function<std::unique_ptr<Stepper>(const System& system, double rtol)> make;
+};
+
+}  // namespace hooke

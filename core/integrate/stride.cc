@@ -1,0 +1,273 @@
+#include "core/integrate/stride.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "core/base/status_macros.h"
+#include "core/integrate/diagnosis.h"
+#include "core/integrate/stability.h"
+#include "core/integrate/step_control.h"
+
+namespace hooke {
+namespace {
+
+// Switches that read only time are looked for this many steps ahead, in at most this many scans.
+constexpr double kStepsScanned = 1024;
+constexpr int kMostScans = 1000;
+// Halvings of one fixed step that leaves the model's domain.
+constexpr int64_t kMostRetries = 60;
+constexpr int64_t kShortestSprint = 2;
+
+}  // namespace
+
+Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
+    : run_(run), modes_(modes), watchdog_(watchdog), rates_(RatesEvaluator(run)) {
+  if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
+  run.state.z.resize(run.system->states + rig().stepper->memory_size());
+  next_.resize(run.state.z.size());
+}
+
+Strider::Rig& Strider::rig() {
+  Rig& rig = rigs_[run_.sliding ? 1 : 0];
+  if (!rig.stepper) {
+    rig = {run_.method.make(run_.Moving(), run_.settings.rtol),
+           std::make_unique<Locator>(run_.Moving())};
+  }
+  return rig;
+}
+
+Work Strider::TakeWork() {
+  Work work;
+  for (Rig& each : rigs_) {
+    if (each.stepper) work += each.stepper->TakeWork();
+  }
+  return work;
+}
+
+Step Strider::StepOf(double h, double end, const std::vector<double>& modes) const {
+  return {
+      run_.state.t, h, end, run_.settings.rtol, run_.settings.atol, run_.state.parameters.data(),
+      modes.data()};
+}
+
+absl::Status Strider::ChooseFixedStep() {
+  RunState& state = run_.state;
+  const double dt =
+      run_.settings.step_scale * std::min((*step_size_)(run_.Here())[0], run_.settings.max_dt);
+  const Timeline& timeline = run_.settings.timeline;
+  if (!(dt > 4 * timeline.Rounding(state.t)) || std::isinf(dt)) {
+    return run_.Failure(absl::StrFormat(
+        "dt is %g, but must be finite, positive and longer than rounding errors in the time", dt));
+  }
+  if (const double h = timeline.direction * dt;
+      h != state.h || run_.system->step_size_reads_state) {
+    state.h = h;
+    state.anchor = state.t;
+    state.grid = 0;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Strider::Prime() {
+  RunState& state = run_.state;
+  if (!run_.method.adaptive && (!state.primed || run_.system->step_size_reads_state))
+    HOOKE_RETURN_IF_ERROR(ChooseFixedStep());
+  if (state.primed) return absl::OkStatus();
+  if (state.h == 0) state.h = FirstStep(run_, rates_(run_.Here()));
+  rig().stepper->Start(StepOf(0, state.t, state.modes), state.z.data());
+  state.primed = true;
+  return absl::OkStatus();
+}
+
+void Strider::ScanTime(double target, double next_event) {
+  if (modes_.timed().empty()) return;
+  RunState& state = run_.state;
+  const Timeline& timeline = run_.settings.timeline;
+  const double direction = timeline.direction;
+  const Path path{.scale = direction, .coefficients = state.z.data()};
+  const double until = run_.settings.until.value_or(timeline.Never());
+  for (int scan = 0;
+       scan < kMostScans && state.switch_ahead < 0 && !timeline.Before(target, state.clear_until);
+       ++scan) {
+    double horizon = timeline.Earlier(state.clear_until + kStepsScanned * state.h, next_event);
+    if (timeline.Before(state.t, until)) horizon = timeline.Earlier(horizon, until);
+    if (!timeline.Before(state.clear_until, horizon)) return;
+    const Crossing crossing = rig().locator->Find(path, direction * state.clear_until,
+                                                  direction * horizon, modes_.timed(), state);
+    state.clear_until = direction * crossing.x;
+    if (!crossing.switches.empty()) state.switch_ahead = crossing.switches[0];
+  }
+}
+
+absl::StatusOr<double> Strider::NaturalEnd(double next_event) {
+  HOOKE_RETURN_IF_ERROR(Prime());
+  Plan(GridTime(run_.state.grid + 1), run_.settings.until.value_or(run_.settings.timeline.Never()),
+       next_event);
+  return stride_.shown;
+}
+
+void Strider::Plan(double target, double stop, double next_event) {
+  const RunState& state = run_.state;
+  const Timeline& timeline = run_.settings.timeline;
+  ScanTime(timeline.Earlier(target, stop), next_event);
+  double limit = timeline.Same(stop, next_event) ? stop : timeline.Earlier(stop, next_event);
+  if (state.switch_ahead >= 0 && timeline.Before(state.clear_until, limit))
+    limit = state.clear_until;
+  Stride& s = stride_;
+  s.crossed.clear();
+  s.cut = false;
+  s.shortened = timeline.Before(limit, target);
+  s.shown = timeline.Before(target, limit) ? target : limit;
+  s.end = s.shortened || run_.method.adaptive ? s.shown : target;
+  s.completes_step = run_.method.adaptive || !s.shortened;
+  if (state.switch_ahead >= 0 && !timeline.Before(s.shown, state.clear_until))
+    s.crossed.push_back(state.switch_ahead);
+  // A whole fixed step is exactly dt long, so that it is the same wherever it falls.
+  const bool whole = !run_.method.adaptive && !s.shortened && state.t == GridTime(state.grid);
+  const bool last = run_.settings.until && timeline.Same(s.end, *run_.settings.until);
+  s.step =
+      StepOf(whole ? state.h : s.end - state.t, last ? *run_.settings.until : s.end, state.modes);
+}
+
+Trial Strider::Try() {
+  RunState& state = run_.state;
+  Stepper& stepper = *rig().stepper;
+  interpolated_ = false;
+  Trial trial = stepper.Try(stride_.step, state.z.data(), next_.data());
+  next_finite_ = AllFinite(next_);
+  if ((next_finite_ && trial.converged) || state.modes.empty()) return trial;
+  // A frozen branch may have no value past its switch, as sqrt(abs(x)) has none. As written it
+  // does.
+  stride_.step.modes = run_.literal_modes.data();
+  stepper.Start(stride_.step, state.z.data());
+  trial = stepper.Try(stride_.step, state.z.data(), next_.data());
+  next_finite_ = AllFinite(next_);
+  return trial;
+}
+
+absl::Status Strider::TakeFixed(double stop, double next_event) {
+  RunState& state = run_.state;
+  for (const double target = GridTime(state.grid + 1);; ++rejections_) {
+    Plan(target, stop, next_event);
+    if (!Try().converged) return ExplainDivergence(run_);
+    if (next_finite_) return absl::OkStatus();
+    const bool hopeless =
+        ++state.retries > kMostRetries || watchdog_.Swollen() ||
+        std::any_of(next_.begin(), next_.end(), [](double x) { return std::isinf(x); });
+    stop = state.t + stride_.step.h / 2;
+    if (hopeless || run_.settings.timeline.Same(stop, state.t) ||
+        (state.retries == 1 && Instability(run_, state.z.data()))) {
+      return ExplainBlowUp(run_, next_, watchdog_.sound_state());
+    }
+  }
+}
+
+absl::Status Strider::TakeAdaptive(double stop, double next_event) {
+  RunState& state = run_.state;
+  const RunSettings& settings = run_.settings;
+  for (bool rejected = false;; rejected = true, ++rejections_) {
+    const double least = std::max(2 * kEpsilon * std::abs(state.t), 1e-200 * settings.span);
+    if (rejected && std::abs(state.h) < least) return ExplainCollapse(run_, next_);
+    state.h = settings.timeline.direction *
+              std::clamp(std::abs(state.h), least, std::max(least, settings.max_dt));
+    Plan(state.t + state.h, stop, next_event);
+    const Trial trial = Try();
+    if (trial.converged && next_finite_ && trial.squared_error <= 1) {
+      AfterAcceptance(state, trial, stride_.step.h, stride_.shortened, rejected);
+      return absl::OkStatus();
+    }
+    state.h = AfterRejection(
+        trial, std::abs(stride_.step.h) < std::abs(state.h) ? stride_.step.h : state.h);
+  }
+}
+
+absl::Status Strider::Take(double stop, double next_event) {
+  HOOKE_RETURN_IF_ERROR(Prime());
+  absl::Status status =
+      run_.method.adaptive ? TakeAdaptive(stop, next_event) : TakeFixed(stop, next_event);
+  if (status.ok()) CutAtSwitch();
+  return status;
+}
+
+void Strider::CutAtSwitch() {
+  if (modes_.moving().empty()) return;
+  Stride& s = stride_;
+  const Interpolant& polynomial = interpolant();
+  const Path path{s.step.t, s.step.h, polynomial.degree, polynomial.coefficients.data()};
+  // A crossing within rounding of the step's end, on either side, is at the end.
+  const double blur = std::min(run_.settings.timeline.Rounding(s.end) / std::abs(s.step.h), 0.01);
+  const Crossing crossing = rig().locator->Find(path, 0, 1 + blur, modes_.moving(), run_.state);
+  s.cut = crossing.x < 1 - blur;
+  if (s.cut) s.crossed.clear();
+  s.crossed.insert(s.crossed.begin(), crossing.switches.begin(), crossing.switches.end());
+  if (!s.cut) return;
+  s.completes_step = run_.method.adaptive;
+  s.end = s.shown = s.step.t + crossing.x * s.step.h;
+  polynomial.Evaluate(crossing.x, {next_.data(), static_cast<size_t>(run_.system->states)});
+}
+
+const Interpolant& Strider::interpolant() {
+  if (!std::exchange(interpolated_, true)) {
+    rig().stepper->Interpolate(stride_.step, run_.state.z.data(), next_.data(), interpolant_);
+  }
+  return interpolant_;
+}
+
+std::span<const double> Strider::StateAt(double time) {
+  between_.resize(run_.system->states);
+  interpolant().Evaluate((time - stride_.step.t) / stride_.step.h, between_);
+  return between_;
+}
+
+void Strider::Commit() {
+  RunState& state = run_.state;
+  state.z.swap(next_);
+  state.t = stride_.end;
+  state.now = stride_.shown;
+  state.primed = !stride_.cut;
+  ++state.accepted;
+  if (!stride_.completes_step) return;
+  ++state.steps;
+  ++state.grid;
+  if (std::exchange(state.retries, 0) > 0) {
+    run_.WarnOnce("retried", absl::StrFormat(
+                                 "a step before t = %.9g left the model's domain, and was taken in "
+                                 "shorter parts; dt is too long there",
+                                 state.now));
+  }
+}
+
+bool Strider::Sprint(double stop, double next_event, int64_t most) {
+  RunState& state = run_.state;
+  if (run_.method.adaptive || most < kShortestSprint || !state.primed ||
+      state.accepted < walk_until_ || run_.system->step_size_reads_state ||
+      !modes_.moving().empty() || state.t != GridTime(state.grid)) {
+    return false;
+  }
+  const Timeline& timeline = run_.settings.timeline;
+  double limit = timeline.Earlier(stop, next_event);
+  if (timeline.Before(state.t, run_.settings.until.value_or(state.t)))
+    limit = timeline.Earlier(limit, *run_.settings.until);
+  if (!modes_.timed().empty()) limit = timeline.Earlier(limit, state.clear_until);
+  double count = std::min(static_cast<double>(most), std::floor((limit - state.t) / state.h));
+  while (count >= kShortestSprint && !timeline.Before(GridTime(state.grid + count), limit)) --count;
+  if (count < kShortestSprint) return false;
+
+  next_ = state.z;
+  const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
+  const auto steps = static_cast<int64_t>(count);
+  if (!rig().stepper->Repeat(range, StepOf(state.h, 0, state.modes), next_.data())) return false;
+  if (!AllFinite(next_)) {
+    walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
+    return false;
+  }
+  state.z.swap(next_);
+  state.grid += count;
+  state.t = state.now = GridTime(state.grid);
+  state.steps += steps;
+  state.accepted += steps;
+  return true;
+}
+
+}  // namespace hooke

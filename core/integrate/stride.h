@@ -1,0 +1,85 @@
+// Takes one step: chooses where it ends, tries it until it is good, and cuts it at the first
+// switch.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/integrate/locator.h"
+#include "core/integrate/modes.h"
+#include "core/integrate/watchdog.h"
+
+namespace hooke {
+
+// A step that has been taken but is not yet the run's state.
+struct Stride {
+  Step step;
+  double end = 0;               // Where the next step starts.
+  double shown = 0;             // The same instant as it is reported.
+  bool completes_step = false;  // Whether it ends on a fixed step's grid, or is adaptive.
+  bool cut = false;             // Whether it ends inside `step`, on the interpolant.
+  bool shortened = false;
+  std::vector<int64_t> crossed;  // The switches that leave their ranges at its end.
+};
+
+class Strider {
+ public:
+  Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog);
+
+  // Where the next step would end if nothing shortened it.
+  absl::StatusOr<double> NaturalEnd(double next_event);
+
+  // Takes a step that ends no later than `stop` or `next_event`. The run's state stays as it was.
+  absl::Status Take(double stop, double next_event);
+  const Stride& stride() const { return stride_; }
+  // The state at a time within the stride.
+  std::span<const double> StateAt(double time);
+  // Makes the stride's end the run's state.
+  void Commit();
+
+  // Takes and commits up to `most` whole fixed steps that end before `stop` and `next_event`, if
+  // the method has a faster way to than one by one. Returns whether it took any.
+  bool Sprint(double stop, double next_event, int64_t most);
+
+  Work TakeWork();
+  int64_t rejections() const { return rejections_; }
+
+ private:
+  // What steps the plain system, or the sliding one.
+  struct Rig {
+    std::unique_ptr<Stepper> stepper;
+    std::unique_ptr<Locator> locator;
+  };
+
+  Rig& rig();
+  Step StepOf(double h, double end, const std::vector<double>& modes) const;
+  double GridTime(double index) const { return std::fma(index, run_.state.h, run_.state.anchor); }
+  absl::Status Prime();
+  absl::Status ChooseFixedStep();
+  void ScanTime(double target, double next_event);
+  void Plan(double target, double stop, double next_event);
+  Trial Try();
+  absl::Status TakeFixed(double stop, double next_event);
+  absl::Status TakeAdaptive(double stop, double next_event);
+  void CutAtSwitch();
+  const Interpolant& interpolant();
+
+  Run& run_;
+  ModeKeeper& modes_;
+  Watchdog& watchdog_;
+  std::array<Rig, 2> rigs_;
+  MovingEvaluator rates_;
+  std::optional<Evaluator> step_size_;
+  Stride stride_;
+  std::vector<double> next_;
+  std::vector<double> between_;
+  bool next_finite_ = false;
+  Interpolant interpolant_;
+  bool interpolated_ = false;
+  int64_t rejections_ = 0;
+  int64_t walk_until_ = 0;  // No sprint is tried before this many accepted steps.
+};
+
+}  // namespace hooke

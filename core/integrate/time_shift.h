@@ -1,0 +1,37 @@
+#pragma once
+
+#include <vector>
+
+#include "core/integrate/run.h"
+
+namespace hooke {
+
+// Carries sensitivities across an instant whose time depends on the parameters.
+//
+// Between instants they are derivatives at a fixed time. An event acts on derivatives that follow
+// the instant as it moves, which differ from those by the rates times the instant's derivative.
+class TimeShift {
+ public:
+  explicit TimeShift(Run& run) : run_(run), rates_(RatesEvaluator(run)) {}
+
+  // Notes the derivative of the present instant along each direction, and the rates before it.
+  void Begin(std::vector<double> shift);
+  // Makes the sensitivities follow the instant, unless they do already.
+  void Follow();
+  // The same, for sensitivities that were computed following it, as starting values are.
+  void MarkFollowing();
+  // Back to a fixed time, with the rates after the instant.
+  void End();
+
+ private:
+  void Add(const std::vector<double>& rates, double sign);
+  void Publish(bool following);
+
+  Run& run_;
+  MovingEvaluator rates_;
+  std::vector<double> shift_;  // Empty if the instant does not move.
+  std::vector<double> rates_before_;
+  bool following_ = false;
+};
+
+}  // namespace hooke

@@ -1,0 +1,112 @@
+#include "core/integrate/watchdog.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "absl/strings/str_format.h"
+#include "core/base/text.h"
+#include "core/integrate/diagnosis.h"
+#include "core/integrate/stability.h"
+
+namespace hooke {
+namespace {
+
+constexpr int64_t kInspectionInterval = 1024;
+constexpr double kSuspectGrowth = 30;
+constexpr double kFatalGrowth = 1e8;
+constexpr double kAllowedDrift = 0.01;
+// A quantity this small beside its own terms is zero but for rounding, as the momentum of a system
+// at rest is. Its drift is measured against those terms.
+constexpr double kNegligibleShare = 1e-9;
+
+}  // namespace
+
+Watchdog::Watchdog(Run& run)
+    : run_(run),
+      conserved_(run.system, "conserved", run.system->conserved),
+      spread_(run.system, "spread of conserved",
+              std::function<Function()>([&run] { return SpreadOf(run.system->conserved); })) {
+  const size_t count = run.system->conserved_labels.size();
+  run.state.conserved.resize(count);
+  run.state.conserved_scales.resize(count);
+  run.state.drifts.resize(count);
+}
+
+int64_t Watchdog::NextInspection(int64_t accepted) {
+  if (accepted >= kInspectionInterval)
+    return (accepted / kInspectionInterval + 1) * kInspectionInterval;
+  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(accepted) + 1));
+}
+
+void Watchdog::ResetSize() {
+  run_.state.usual_size = Size();
+  if (!run_.method.adaptive) sound_.assign(State().begin(), State().end());
+}
+
+double Watchdog::Size() const { return LargestSize(State()); }
+
+void Watchdog::AllowForJump(double before) {
+  run_.state.usual_size = std::max(run_.state.usual_size, Size() - before);
+}
+
+void Watchdog::Reset() {
+  ResetSize();
+  RunState& state = run_.state;
+  if (state.conserved.empty()) return;
+  state.conserved = conserved_(run_.Here());
+  state.conserved_scales = spread_(run_.Here());
+}
+
+bool Watchdog::Swollen() const {
+  return run_.state.usual_size > 0 && Size() > kFatalGrowth * run_.state.usual_size;
+}
+
+absl::Status Watchdog::Inspect() {
+  CheckDrift(run_.Here());
+  RunState& state = run_.state;
+  if (state.usual_size == 0) ResetSize();
+  if (run_.method.adaptive || run_.method.implicit || Size() <= kSuspectGrowth * state.usual_size) {
+    return absl::OkStatus();
+  }
+  const std::optional<std::string> why = Instability(run_, state.z.data());
+  if (!why) {
+    ResetSize();
+    return absl::OkStatus();
+  }
+  const auto largest = std::max_element(
+      State().begin(), State().end(), [](double a, double b) { return std::abs(a) < std::abs(b); });
+  const std::string growth = absl::StrFormat(
+      "%s has grown to %.3g. %s", run_.StateName(largest - State().begin()), *largest, *why);
+  if (Swollen()) return run_.Failure(growth);
+  run_.WarnOnce("unstable", absl::StrFormat("by t = %.9g, %s", state.now, growth));
+  return absl::OkStatus();
+}
+
+void Watchdog::CheckDrift(const Point& at) {
+  RunState& state = run_.state;
+  if (state.conserved.empty()) return;
+  const std::vector<double>& values = conserved_(at);
+  for (size_t k = 0; k < values.size(); ++k) {
+    double scale = std::abs(state.conserved[k]);
+    if (scale <= kNegligibleShare * state.conserved_scales[k]) {
+      scale = state.conserved_scales[k] = std::max(state.conserved_scales[k], spread_(at)[k]);
+    }
+    const double drift =
+        values[k] == state.conserved[k] ? 0 : std::abs(values[k] - state.conserved[k]) / scale;
+    if (drift <= state.drifts[k]) continue;
+    if (!(drift <= kAllowedDrift) && state.drifts[k] <= kAllowedDrift) {
+      run_.warnings.push_back(absl::StrFormat(
+          "%s should be conserved, but by t = %.9g it has a drift of %.3g%%, from %.6g to %.6g; "
+          "use %s",
+          Quoted(run_.system->conserved_labels[k]), at.t, 100 * drift, state.conserved[k],
+          values[k], run_.method.adaptive ? "a smaller rtol" : "a smaller dt or another method"));
+    }
+    state.drifts[k] = std::isnan(drift) ? kInfinity : drift;
+  }
+}
+
+std::optional<double> Watchdog::drift() const {
+  return run_.state.drifts.empty() ? std::nullopt : std::optional(LargestSize(run_.state.drifts));
+}
+
+}  // namespace hooke

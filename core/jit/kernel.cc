@@ -1,0 +1,150 @@
+#include "core/jit/kernel.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/base/stopwatch.h"
+#include "core/expr/interval.h"
+
+namespace hooke {
+namespace {
+
+// Places temporaries in one buffer, reusing the room of those that are no longer needed.
+class ScratchPlan {
+ public:
+  int64_t OffsetOf(Array array) {
+    const auto [entry, added] = offsets_.try_emplace(array, size_);
+    if (!added) return entry->second;
+    if (const auto room = free_.find(array->size); room != free_.end()) {
+      entry->second = room->second;
+      free_.erase(room);
+    } else {
+      size_ += (array->size + 7) / 8 * 8;
+    }
+    return entry->second;
+  }
+
+  void Release(Array array) {
+    if (const auto found = offsets_.find(array); found != offsets_.end())
+      free_.emplace(array->size, found->second);
+  }
+
+  int64_t size() const { return size_; }
+
+ private:
+  absl::flat_hash_map<Array, int64_t> offsets_;
+  std::multimap<int64_t, int64_t> free_;  // Size to offset.
+  int64_t size_ = 0;
+};
+
+// Rough cost of a factorization or a solve, for each entry of the matrix.
+constexpr double kWorkPerEntry = 10;
+
+}  // namespace
+
+Kernel::Kernel(const Function& function, Engine engine) : engine_(engine) {
+  std::vector<std::vector<Binding>> bindings;
+  absl::flat_hash_map<Array, size_t> last_use;
+  absl::flat_hash_map<Array, size_t> solver_of;
+  absl::flat_hash_map<const Pattern*, SolverFactory> analysed;
+  for (const Statement& statement : function.body) {
+    Task task;
+    if (statement.solve) {
+      task.solve = *statement.solve;
+      const Matrix& matrix = task.solve.matrix;
+      task.factors = solver_of.try_emplace(matrix.values, solvers_.size()).second;
+      task.solver = solver_of[matrix.values];
+      SolverFactory& factory = analysed[matrix.pattern.get()];
+      if (!factory) factory = AnalysePattern(matrix.pattern);
+      if (task.factors) solvers_.push_back(factory);
+      bindings.push_back({{matrix.values}, {task.solve.right}, {task.solve.solution}});
+      work_ += kWorkPerEntry * matrix.pattern->entries();
+    } else {
+      Lowered lowered = Lower(statement);
+      const double passes = PassesOf(statement.loops);
+      task.passes = std::isfinite(passes) ? passes : 1;
+      work_ += task.passes *
+               static_cast<double>(lowered.code.instructions.size() + lowered.code.writes.size());
+      task.routine = Routine::For(std::move(lowered.code));
+      bindings.push_back(std::move(lowered.bindings));
+    }
+    for (const Binding& binding : bindings.back()) last_use[binding.array] = tasks_.size();
+    tasks_.push_back(std::move(task));
+  }
+
+  for (const Array array : function.arguments) sizes_.push_back(array->size);
+  ScratchPlan scratch;
+  for (size_t k = 0; k < tasks_.size(); ++k) {
+    tasks_[k].first_slot = locations_.size();
+    for (const auto& [array, offset] : bindings[k]) {
+      Location& location = locations_.emplace_back(Location{.offset = offset});
+      const auto argument = std::find(function.arguments.begin(), function.arguments.end(), array);
+      if (argument != function.arguments.end()) {
+        location.argument = static_cast<int>(argument - function.arguments.begin());
+      } else if (array->is_constant) {
+        location.constant = array->values.data();
+      } else {
+        location.offset += scratch.OffsetOf(array);
+      }
+    }
+    for (const Binding& binding : bindings[k]) {
+      if (last_use[binding.array] == k) scratch.Release(binding.array);
+    }
+  }
+  scratch_size_ = scratch.size();
+}
+
+Machine::Machine(std::shared_ptr<const Kernel> kernel)
+    : kernel_(std::move(kernel)),
+      scratch_(kernel_->scratch_size_),
+      slots_(kernel_->locations_.size()) {
+  for (size_t slot = 0; slot < slots_.size(); ++slot) {
+    const auto& [argument, constant, offset] = kernel_->locations_[slot];
+    if (argument >= 0) {
+      patches_.push_back({slot, argument, offset});
+    } else {
+      slots_[slot] =
+          (constant != nullptr ? const_cast<double*>(constant) : scratch_.data()) + offset;
+    }
+  }
+  for (const Kernel::Task& task : kernel_->tasks_) {
+    Step& step = steps_.emplace_back(Step{.slots = slots_.data() + task.first_slot, .task = &task});
+    if (task.routine) step.registers = task.routine->code().NewRegisters();
+  }
+  for (const SolverFactory& factory : kernel_->solvers_) factorizations_.push_back({factory()});
+}
+
+void Machine::RunSlowly(Step& step, double repeats) {
+  const Kernel::Task& task = *step.task;
+  if (!task.routine) return RunSolve(task, step.slots);
+  step.entry = task.routine->Prepare(kernel_->engine_, task.passes * repeats);
+  if (step.entry != nullptr) {
+    step.entry(step.slots, step.registers.data());
+  } else {
+    Interpret(task.routine->code(), step.slots, step.registers.data());
+  }
+}
+
+void Machine::RunSolve(const Kernel::Task& task, double* const* slots) {
+  const Stopwatch watch(Activity::kSolving);
+  auto& [solver, regular] = factorizations_[task.solver];
+  if (task.factors && !keep_factors_) regular = solver->Factor(slots[0]);
+  const int64_t width = task.solve.width;
+  const int64_t n = task.solve.matrix.pattern->height();
+  double* solution = slots[2];
+  if (!regular) {
+    std::fill_n(solution, n * width, kNan);
+  } else if (width == 1) {
+    std::copy_n(slots[1], n, solution);
+    solver->Solve({solution, solution + n}, task.solve.transpose);
+  } else {
+    column_.resize(n);
+    for (int64_t k = 0; k < width; ++k) {
+      for (int64_t i = 0; i < n; ++i) column_[i] = slots[1][i * width + k];
+      solver->Solve(column_, task.solve.transpose);
+      for (int64_t i = 0; i < n; ++i) solution[i * width + k] = column_[i];
+    }
+  }
+}
+
+}  // namespace hooke

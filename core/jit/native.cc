@@ -1,0 +1,86 @@
+#include "core/jit/native.h"
+
+#include <llvm/ExecutionEngine/Orc/CompileUtils.h>
+#include <llvm/ExecutionEngine/Orc/LLJIT.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include <atomic>
+#include <stdexcept>
+
+#include "core/jit/emit.h"
+
+namespace hooke {
+namespace {
+
+void Check(llvm::Error error) {
+  if (error) throw std::runtime_error("compiling failed: " + llvm::toString(std::move(error)));
+}
+
+template <typename T>
+T Checked(llvm::Expected<T> result) {
+  Check(result.takeError());
+  return std::move(*result);
+}
+
+llvm::orc::JITTargetMachineBuilder Host() {
+  auto host = Checked(llvm::orc::JITTargetMachineBuilder::detectHost());
+  host.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;  // The graph fuses; LLVM may not.
+  return host;
+}
+
+// Never destroyed, since code may still be running in other threads at exit.
+llvm::orc::LLJIT& Linker() {
+  static llvm::orc::LLJIT* const linker = [] {
+    llvm::InitializeNativeTarget();
+    llvm::InitializeNativeTargetAsmPrinter();
+    return Checked(llvm::orc::LLJITBuilder()
+                       .setJITTargetMachineBuilder(Host())
+                       .setPlatformSetUp(llvm::orc::setUpInactivePlatform)
+                       .create())
+        .release();
+  }();
+  return *linker;
+}
+
+void Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder passes(&machine, tuning);
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager call_graph;
+  llvm::ModuleAnalysisManager modules;
+  passes.registerModuleAnalyses(modules);
+  passes.registerCGSCCAnalyses(call_graph);
+  passes.registerFunctionAnalyses(functions);
+  passes.registerLoopAnalyses(loops);
+  passes.crossRegisterProxies(loops, functions, call_graph, modules);
+  passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
+}
+
+}  // namespace
+
+NativeCode Compile(const Code& code) {
+  static std::atomic<int64_t> count = 0;
+  llvm::orc::LLJIT& linker = Linker();
+  thread_local const std::unique_ptr<llvm::TargetMachine> machine =
+      Checked(Host().createTargetMachine());
+
+  const std::string name = "kernel" + std::to_string(count++);
+  llvm::LLVMContext context;
+  llvm::Module module(name, context);
+  module.setDataLayout(machine->createDataLayout());
+  module.setTargetTriple(machine->getTargetTriple().str());
+  Emit(code, name, module);
+  Optimize(module, *machine);
+
+  llvm::orc::ResourceTrackerSP tracker = linker.getMainJITDylib().createResourceTracker();
+  Check(linker.addObjectFile(tracker, Checked(llvm::orc::SimpleCompiler(*machine)(module))));
+  const auto entry = Checked(linker.lookup(name)).toPtr<NativeCode::Entry>();
+  return {entry, std::shared_ptr<void>(nullptr, [tracker](void* /*none*/) {
+            llvm::consumeError(tracker->remove());
+          })};
+}
+
+}  // namespace hooke

@@ -1,0 +1,20 @@
+// Code as machine code for this processor. LLVM stays behind this header.
+#pragma once
+
+#include <memory>
+
+#include "core/expr/code.h"
+
+namespace hooke {
+
+// Does exactly what Interpret does, bit for bit. Valid while `owner` lives.
+struct NativeCode {
+  using Entry = void (*)(double* const* slots, double* registers);
+  Entry entry = nullptr;
+  std::shared_ptr<void> owner;
+};
+
+// Safe to call from several threads. Throws std::runtime_error if LLVM fails.
+NativeCode Compile(const Code& code);
+
+}  // namespace hooke

@@ -1,0 +1,41 @@
+// The unit of compiling, and the cache that shares it between models.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "core/expr/code.h"
+#include "core/jit/native.h"
+
+namespace hooke {
+
+enum class Engine : uint8_t {
+  kAuto,  // Interprets a routine until it has cost about as much as compiling it will.
+  kCompiled,
+  kInterpreted,
+};
+
+// Code, and its machine code once that exists. Safe to use from several threads.
+class Routine {
+ public:
+  // The one routine for this code, from the cache if it is there.
+  static std::shared_ptr<Routine> For(Code code);
+
+  explicit Routine(Code code);
+
+  const Code& code() const { return code_; }
+
+  // Counts a call of `passes` passes toward compiling, and compiles if it is time to. Returns the
+  // machine code, or null if the call should be interpreted.
+  NativeCode::Entry Prepare(Engine engine, double passes);
+
+ private:
+  const Code code_;
+  std::atomic<double> work_left_;
+  std::atomic<NativeCode::Entry> entry_ = nullptr;
+  std::once_flag compiling_;
+  NativeCode native_;
+};
+
+}  // namespace hooke

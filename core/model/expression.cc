@@ -1,0 +1,257 @@
+#include "core/model/expression.h"
+
+#include <algorithm>
+#include <charconv>
+#include <numbers>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/expr/lexer.h"
+#include "core/model/builtins.h"
+#include "core/model/indexing.h"
+#include "core/system/switches.h"
+
+namespace hooke {
+namespace {
+
+using Kind = Syntax::Kind;
+using Operator = Syntax::Operator;
+
+// Each bracket is up to this many levels of syntax.
+constexpr int64_t kLevelsPerBracket = 5;
+
+Expr NotedAsTruth(Tracer& tracer, Expr truth) {
+  if (!truth.is_constant()) tracer.truths.insert(truth.node());
+  return truth;
+}
+
+Expr Compare(Tracer& tracer, Operator op, Expr a, Expr b, const Syntax& whole, const Scope& scope) {
+  if ((a.levels() | b.levels()) != 0 && ((a.sources() | b.sources()) & kFromMotion) == 0) {
+    a = WithFixedParameters(tracer, a, scope);
+    b = WithFixedParameters(tracer, b, scope);
+  }
+  if (op == Operator::kEqual || op == Operator::kNotEqual) {
+    if (!IsStepwise(a) || !IsStepwise(b)) {
+      scope.source->Fail(
+          whole,
+          "`==` and `!=` compare indices and counts; a value that changes smoothly would skip "
+          "the match, so compare it with `<` or `>`");
+    }
+    return op == Operator::kEqual ? Equal(a, b) : 1 - Equal(a, b);
+  }
+  const bool greater = op == Operator::kGreater || op == Operator::kGreaterEqual;
+  const Op kind = op == Operator::kLess || op == Operator::kGreater ? Op::kLess : Op::kLessEqual;
+  const Expr truth = greater ? Make(kind, b, a) : Make(kind, a, b);
+  if (((a.sources() | b.sources()) & kFromMotion) == 0) return truth;
+  // The side that moves comes first, so that `x > 1` and `1 > x` share a surface.
+  const Expr above = (a.sources() & kFromMotion) != 0 ? a - b : -(b - a);
+  const Expr nan = kNan;
+  return Marked(SwitchKind::kStep, Select(Equal(a, a), Select(Equal(b, b), truth, nan), nan),
+                greater ? above : -above, tracer.Label(scope.source->TextOf(whole)));
+}
+
+// `a < b < c` holds where both comparisons do.
+Expr Comparisons(Tracer& tracer, const Syntax& chain, const Scope& scope) {
+  Expr left = Evaluate(tracer, chain.operands[0], scope);
+  Expr truth = 1;
+  for (size_t k = 0; k < chain.operators.size(); ++k) {
+    const Expr right = Evaluate(tracer, chain.operands[k + 1], scope);
+    truth = GuardedMul(truth, Compare(tracer, chain.operators[k], left, right, chain, scope));
+    left = right;
+  }
+  return NotedAsTruth(tracer, truth);
+}
+
+// As products, which stay meaningful for the fractional truths of a sliding state.
+Expr Logic(Tracer& tracer, const Syntax& chain, const Scope& scope) {
+  const bool any = chain.operators[0] == Operator::kOr;
+  Expr undecided = 1;
+  for (const Syntax& operand : chain.operands) {
+    const Expr truth = EvaluateTruth(tracer, operand, Where(scope, undecided));
+    undecided = GuardedMul(undecided, any ? 1 - truth : truth);
+  }
+  return NotedAsTruth(tracer, any ? 1 - undecided : undecided);
+}
+
+Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
+  if (chain.operators[0] >= Operator::kAnd) return Logic(tracer, chain, scope);
+  if (chain.operators[0] >= Operator::kLess) return Comparisons(tracer, chain, scope);
+  Expr value = Evaluate(tracer, chain.operands[0], scope);
+  for (size_t k = 0; k < chain.operators.size(); ++k) {
+    const Expr next = Evaluate(tracer, chain.operands[k + 1], scope);
+    const Operator op = chain.operators[k];
+    if (op == Operator::kAdd || op == Operator::kSubtract) {
+      value += op == Operator::kAdd ? next : -next;
+    } else {
+      value = op == Operator::kMultiply ? value * next : value / next;
+    }
+  }
+  return value;
+}
+
+Expr Name(Tracer& tracer, const Syntax& use, const Scope& scope) {
+  const std::string local = use.field.empty() ? use.name : use.name + "." + use.field;
+  for (auto each = scope.locals.rbegin(); each != scope.locals.rend(); ++each) {
+    if (each->first != local) continue;
+    if (use.primes > 0 || !use.indices.empty()) {
+      scope.source->Fail(
+          use, Quoted(local) + " is an index or an argument here, so it takes no prime or index");
+    }
+    return each->second;
+  }
+  if (use.name == "t" || use.name == "pi") {
+    RequirePlainName(use, scope, use.name == "t" ? "the time" : "a constant");
+    return use.name == "t" ? Load(tracer.clock, 0) : std::numbers::pi;
+  }
+  Symbol* symbol = tracer.Find(use.name);
+  if (symbol != nullptr && !symbol->IsCalled()) return symbol->Read(use, scope);
+  if (symbol != nullptr || IsBuiltin(use.name)) {
+    scope.source->Fail(use, absl::StrCat(Quoted(use.name), " is ",
+                                         symbol != nullptr ? symbol->Kind() : "a function",
+                                         "; call it, as in ", use.name, "(t)"));
+  }
+  std::vector<std::string> known = tracer.Names(false);
+  for (const auto& each : scope.locals) known.push_back(each.first);
+  known.emplace_back("pi");
+  if (use.name == "time" || use.name == "T") known.insert(known.begin(), "t");
+  scope.source->Fail(use, "unknown name " + Quoted(use.name) + Suggestion(use.name, known));
+}
+
+Expr CallOf(Tracer& tracer, const Syntax& call, const Scope& scope) {
+  Symbol* symbol = tracer.Find(call.name);
+  if (symbol != nullptr && symbol->IsCalled()) return symbol->Read(call, scope);
+  if (IsBuiltin(call.name)) return EvaluateBuiltin(tracer, call, scope);
+  if (symbol != nullptr) {
+    scope.source->Fail(call,
+                       absl::StrCat(Quoted(call.name), " is ", symbol->Kind(),
+                                    ", not a function; to multiply, write ", call.name, "*(...)"));
+  }
+  std::vector<std::string> known = tracer.Names(true);
+  for (std::string& name : BuiltinNames()) known.push_back(std::move(name));
+  scope.source->Fail(call, "unknown function " + Quoted(call.name) +
+                               (call.name == "ln" ? "; `log` is the natural logarithm"
+                                                  : Suggestion(call.name, known)));
+}
+
+Expr Dispatch(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
+  switch (syntax.kind) {
+    case Kind::kNumber:
+      return syntax.number;
+    case Kind::kName:
+      return Name(tracer, syntax, scope);
+    case Kind::kCall:
+      return CallOf(tracer, syntax, scope);
+    case Kind::kChain:
+      return Chain(tracer, syntax, scope);
+    case Kind::kPower: {
+      const Expr base = Evaluate(tracer, syntax.operands[0], scope);
+      return Pow(base, Evaluate(tracer, syntax.operands[1], scope));
+    }
+    case Kind::kNegate:
+      return -Evaluate(tracer, syntax.operands[0], scope);
+    case Kind::kNot:
+      return NotedAsTruth(tracer, 1 - EvaluateTruth(tracer, syntax.operands[0], scope));
+    default:
+      scope.source->Fail(syntax.operands[1],
+                         "`for` belongs in sum(...), or after the definition of an array");
+  }
+}
+
+}  // namespace
+
+Expr Evaluate(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
+  if (++tracer.depth > kLevelsPerBracket * tracer.limits.nesting) {
+    scope.source->Fail(
+        syntax, absl::StrCat("definitions are nested here past the limit of ",
+                             tracer.limits.nesting, "; list each before the ones that use it"));
+  }
+  const Expr value = Dispatch(tracer, syntax, scope);
+  --tracer.depth;
+  return value;
+}
+
+Expr EvaluateTruth(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
+  const Expr value = Evaluate(tracer, syntax, scope);
+  if (tracer.truths.contains(value.node())) return value;
+  if (!IsStepwise(value))
+    scope.source->Fail(syntax, Quoted(scope.source->TextOf(syntax)) +
+                                   " is not a condition; compare it, as in `y < 0`");
+  return 1 - Equal(value, 0);
+}
+
+Expr EvaluateField(Tracer& tracer, const std::string& field, const std::string& text,
+                   std::optional<Expr> absent, Scope scope) {
+  if (text.empty() && absent) return *absent;
+  // A large scene is mostly plain numbers.
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc() && end == text.data() + text.size() && std::isfinite(number))
+    return number;
+  const Parsed& parsed = tracer.Parse(field, text);
+  scope.source = &parsed.source;
+  const Expr value = Evaluate(tracer, parsed.syntax, scope);
+  if (value.is_constant() && !std::isfinite(value.value())) {
+    throw BadInput(
+        {field}, absl::StrCat(Quoted(text), " is ", std::isnan(value.value()) ? "NaN" : "infinite",
+                              ", not a finite number"));
+  }
+  return value;
+}
+
+Expr EvaluateStartingField(Tracer& tracer, const std::string& field, const std::string& text,
+                           std::optional<Expr> absent) {
+  const Expr value = EvaluateField(tracer, field, text, absent);
+  if ((value.sources() & kFromMotion) != 0) {
+    throw BadInput(
+        {field},
+        Quoted(text) +
+            " is read once, before the run, so it can read parameters but not `t` or a state");
+  }
+  return value;
+}
+
+bool IsStepwise(Expr e) {
+  struct Smooth {
+    Smooth() = default;
+    explicit Smooth(double /*constant*/) {}
+    bool is = false;
+  };
+  if ((e.sources() & kFromMotion) == 0) return true;
+  Folder<Smooth> fold([](const Node& node, const Folder<Smooth>::Args& args) {
+    Smooth smooth;
+    if (node.op == Op::kLoad) {
+      smooth.is = (node.array->sources & kFromMotion) != 0;
+    } else if (node.op == Op::kSelect) {
+      smooth.is = args[1].is || args[2].is;
+    } else if (node.op != Op::kSwitch) {
+      smooth.is = args[0].is || args[1].is || args[2].is;
+    }
+    return smooth;
+  });
+  return !fold(e).is;
+}
+
+Scope Where(const Scope& scope, Expr truth) {
+  Scope inner = scope;
+  if ((truth.sources() & kFromMotion) == 0 && !truth.Is(1.0)) inner.guards.push_back(truth);
+  return inner;
+}
+
+std::string CheckedName(const std::string& field, const std::string& text) {
+  if (IsName(text)) return text;
+  throw BadInput(
+      {field},
+      text.empty()
+          ? "this needs a `name`"
+          : Quoted(text) +
+                " is not a name: it takes letters, digits and `_`, and starts with a letter");
+}
+
+void RequirePlainName(const Syntax& use, const Scope& scope, const std::string& kind) {
+  if (use.primes == 0 && use.indices.empty() && use.field.empty()) return;
+  scope.source->Fail(
+      use, absl::StrCat(Quoted(use.name), " is ", kind, ", so it takes no ",
+                        use.primes > 0 ? "prime" : (use.field.empty() ? "index" : "field")));
+}
+
+}  // namespace hooke

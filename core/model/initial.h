@@ -1,0 +1,15 @@
+// Starting values, and the closed forms that `exact` gives in the same way.
+#pragma once
+
+#include "core/model/equations.h"
+#include "core/model/particles.h"
+
+namespace hooke {
+
+// Sets the system's `initial` and the tracer's starting state. `particles` may be null.
+void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equations,
+                  Particles* particles);
+
+void TraceExact(Tracer& tracer, const v1::Scene& scene);
+
+}  // namespace hooke

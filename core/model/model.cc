@@ -1,0 +1,199 @@
+#include "core/model/model.h"
+
+#include "core/base/guarded.h"
+#include "core/base/status_macros.h"
+#include "core/integrate/driver.h"
+#include "core/model/events.h"
+#include "core/model/initial.h"
+#include "core/model/integrator.h"
+#include "core/model/mass_matrix.h"
+#include "core/model/mechanics.h"
+#include "core/model/outputs.h"
+#include "core/model/parameters.h"
+#include "core/model/tables.h"
+#include "core/system/switches.h"
+
+namespace hooke {
+namespace {
+
+void LayStates(Tracer& tracer, Equations& equations, Particles* particles) {
+  Definition& system = tracer.definition;
+  equations.Shape();
+  system.positions = equations.positions() +
+                     (particles != nullptr ? particles->count() * particles->dimensions() : 0);
+  tracer.state->size = system.states = 2 * system.positions + equations.others();
+  tracer.CheckCount(static_cast<double>(system.states), "states", {});
+  equations.Lay();
+  if (particles != nullptr) particles->Lay(equations.positions());
+  tracer.states_placed = true;
+}
+
+// The velocities after a kick: an Euler step, but for the particles under drag.
+void TraceKick(Tracer& tracer, Mechanics& mechanics, Equations& equations) {
+  const int64_t positions = tracer.definition.positions;
+  const Array velocities = tracer.graph().NewArray(positions);
+  const std::optional<Statement> of_particles = mechanics.Kick(velocities);
+  if (!of_particles) return;
+  const Array rates = tracer.graph().NewArray(tracer.state->size);
+  std::vector<Statement> statements = equations.Rates(rates);
+  const Expr i = tracer.graph().Index(0);
+  const Expr kicked =
+      Load(tracer.state, i + positions) + Load(tracer.clock, 1) * Load(rates, i + positions);
+  if (equations.positions() > 0)
+    statements.push_back({{{0, 0, equations.positions() - 1}}, {{velocities, i, kicked}}});
+  statements.push_back(*of_particles);
+  tracer.definition.kick = tracer.Assemble(velocities, statements);
+}
+
+void TraceRates(Tracer& tracer, Equations& equations, Mechanics* mechanics) {
+  Definition& system = tracer.definition;
+  const Array rates = tracer.graph().NewArray(system.states);
+  equations.CheckHelpers();
+  std::vector<Statement> statements = equations.Rates(rates);
+  const Expr i = tracer.graph().Index(0);
+  if (system.positions > 0) {
+    statements.push_back(
+        {{{0, 0, system.positions - 1}}, {{rates, i, Load(tracer.state, i + system.positions)}}});
+  }
+  if (mechanics != nullptr) statements.push_back(mechanics->Accelerations(rates));
+  std::optional<Lagrangian> lagrangian;
+  if (equations.text().lagrangian != nullptr) lagrangian.emplace(tracer, equations);
+  DefineUnknowns(tracer, equations, lagrangian ? &*lagrangian : nullptr, rates, statements);
+  system.rates = tracer.Assemble(rates, statements);
+  if (lagrangian) system.momenta = lagrangian->Momenta(system.rates);
+  if (mechanics != nullptr) TraceKick(tracer, *mechanics, equations);
+}
+
+std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
+                                       std::span<const std::shared_ptr<ParameterSymbol>> parameters,
+                                       std::vector<Group> outputs) {
+  auto layout = std::make_shared<Layout>(Layout{.columns = std::move(tracer.state_groups)});
+  for (const auto& parameter : parameters) {
+    const ParameterBlock& block = parameter->block();
+    (block.is_column ? layout->columns : layout->parameters).push_back(block.group);
+  }
+  for (Group& group : outputs) layout->columns.push_back(std::move(group));
+  if (layout->columns.empty()) {
+    throw BadInput(
+        {},
+        "the scene has nothing to simulate; give it `equations`, a `lagrangian` or `particles`");
+  }
+  return layout;
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> Start(const RunRequest& request,
+                                                  const std::string* saved) {
+  return Guarded([&]() -> absl::StatusOr<std::unique_ptr<Simulation>> {
+    HOOKE_ASSIGN_OR_RETURN(std::unique_ptr<Driver> driver, Driver::Create(request));
+    if (saved != nullptr) HOOKE_RETURN_IF_ERROR(driver->Restore(*saved));
+    return std::make_unique<Simulation>(std::move(driver));
+  });
+}
+
+}  // namespace
+
+Model::Model() : request_(std::make_unique<RunRequest>()) {}
+Model::~Model() = default;
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::Build(const v1::Scene& scene,
+                                                          const Limits& limits) {
+  return Build(scene, limits, {});
+}
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::Build(const v1::Scene& scene,
+                                                          const Limits& limits,
+                                                          const std::vector<Method>& own_methods) {
+  return Guarded([&]() -> absl::StatusOr<std::shared_ptr<const Model>> {
+    std::shared_ptr<Model> model(new Model);
+    model->Trace(scene, limits, own_methods);
+    return model;
+  });
+}
+
+void Model::Trace(const v1::Scene& scene, const Limits& limits,
+                  const std::vector<Method>& own_methods) {
+  Tracer tracer(limits, scene.seed());
+  request_->locate_switches = ReadOptions(tracer, scene.integrator());
+
+  // Every name is declared before any expression is read, so the order of definitions is free.
+  const auto parameters = DeclareParameters(tracer, scene);
+  const auto build_tables = DeclareTables(tracer, scene);
+  const std::shared_ptr<Particles> particles = Particles::Declare(tracer, scene);
+  Equations equations(tracer, scene);
+  Outputs outputs(tracer, scene);
+  const auto mechanics =
+      particles ? std::make_shared<Mechanics>(tracer, scene, particles) : nullptr;
+  if (mechanics && tracer.Find("world") == nullptr) tracer.Declare("world", mechanics, {});
+
+  for (const auto& parameter : parameters) parameter->block();
+  build_tables();
+  const Expr start = TraceSettings(tracer, scene);
+  LayStates(tracer, equations, particles.get());
+  TraceInitial(tracer, scene, equations, particles.get());
+  TraceRates(tracer, equations, mechanics.get());
+  std::vector<Group> output_groups = outputs.Trace();
+  TraceEvents(tracer, scene, start);
+  TraceExact(tracer, scene);
+  request_->method = ChooseMethod(tracer, scene, own_methods);
+  if (scene.has_optimize()) objective_ = TraceObjective(tracer, scene.optimize());
+
+  Definition& system = tracer.definition;
+  summary_.set_name(scene.name());
+  summary_.set_start(tracer.start_time);
+  const std::vector<double> settings = tracer.Run(system.settings);
+  if (!std::isnan(settings[kUntil])) summary_.set_until(settings[kUntil]);
+  if (system.step_size && !request_->method.adaptive && !system.step_size_reads_state) {
+    summary_.set_dt(std::fmin(tracer.Run(*system.step_size)[0], settings[kMaxDt]));
+  }
+  system.layout = LayoutOf(tracer, parameters, std::move(output_groups));
+  FreezeSwitches(system, tracer.modes, tracer.warnings);
+  request_->warnings = std::move(tracer.warnings);
+  request_->system = std::make_shared<const System>(std::move(system));
+}
+
+v1::ModelDescription Model::Describe() const {
+  const System& system = *request_->system;
+  v1::ModelDescription description = summary_;
+  description.set_state_count(system->states);
+  description.set_switch_count(system->switches);
+  description.set_method(request_->method.name);
+  for (const Group& group : system->layout->columns) {
+    for (const Group::Quantity& quantity : group.quantities) {
+      *(quantity.first.region == Region::kOutput ? description.add_outputs()
+                                                 : description.add_states()) =
+          group.Summary() + quantity.suffix;
+    }
+  }
+  for (const Group& group : system->layout->parameters) {
+    v1::NamedValues& parameter = *description.add_parameters();
+    parameter.set_name(group.name);
+    const auto first = system->parameters.begin() + group.quantities[0].first.offset;
+    parameter.mutable_values()->Add(first, first + group.size());
+    for (const Range& range : group.ranges) parameter.add_shape(range.count());
+  }
+  for (const EventRule& event : system->events) description.add_events(event.label);
+  for (const std::string& warning : request_->warnings) description.add_warnings(warning);
+  return description;
+}
+
+absl::Status Model::RequireEnd() const {
+  return summary_.has_until()
+             ? absl::OkStatus()
+             : InputError({"time.until"},
+                          "a run needs an end: give `time: {until: ...}`, or --until");
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> Model::StartRun() const {
+  HOOKE_RETURN_IF_ERROR(RequireEnd());
+  return StartSession();
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> Model::StartSession() const {
+  return Start(*request_, nullptr);
+}
+
+absl::StatusOr<std::unique_ptr<Simulation>> Model::RestoreSession(const std::string& saved) const {
+  return Start(*request_, &saved);
+}
+
+}  // namespace hooke

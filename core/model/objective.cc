@@ -1,0 +1,91 @@
+#include "core/model/objective.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/model/expression.h"
+#include "core/model/parameters.h"
+
+namespace hooke {
+namespace {
+
+constexpr double kDefaultIterations = 200;
+
+double Number(Tracer& tracer, const std::string& field, const std::string& text, double absent) {
+  const Expr value = EvaluateStartingField(tracer, field, text, absent);
+  return tracer.Values({&value, 1})[0];
+}
+
+Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
+                             const std::string& field) {
+  const std::string& name = variable.name();
+  const Place place{field + ".name"};
+  Symbol* symbol = tracer.Find(name.substr(0, name.find('[')));
+  auto* parameter = dynamic_cast<ParameterSymbol*>(symbol);
+  if (parameter == nullptr || parameter->block().is_column) {
+    throw BadInput(place, symbol == nullptr ? "unknown parameter " + Quoted(name) +
+                                                  Suggestion(name, tracer.Names(false))
+                                            : absl::StrCat(Quoted(name), " is ", symbol->Kind(),
+                                                           ", and only parameters can be varied"));
+  }
+  const Layout layout{.parameters = {parameter->block().group}};
+  const Group& group = layout.parameters[0];
+  const std::optional<Selection> selection = layout.Find(name);
+  if (!selection || selection->cells.empty())
+    throw BadInput(place, absl::StrCat(Quoted(name), " is not part of ", Quoted(group.Summary())));
+  if (!group.fixed_because.empty())
+    throw BadInput(
+        place, Quoted(name) + " decides a size or an index of the model, so it cannot be varied");
+
+  Objective::Varied varied{.name = name,
+                           .offset = selection->cells[0].offset,
+                           .count = std::ssize(selection->cells),
+                           .min = Number(tracer, field + ".min", variable.min(), -kInfinity),
+                           .max = Number(tracer, field + ".max", variable.max(), kInfinity)};
+  if (group.set_flags) varied.set_flags = *group.set_flags + selection->first_member;
+  for (const Range& range : group.ranges) {
+    if (name == group.name) varied.shape.push_back(range.count());
+  }
+  if (!(varied.min <= varied.max))
+    throw BadInput({field + ".min"}, "`min` must not be above `max` for " + Quoted(name));
+  return varied;
+}
+
+}  // namespace
+
+Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
+  Objective objective{.maximize = !optimize.maximize().empty()};
+  if (optimize.minimize().empty() == optimize.maximize().empty()) {
+    throw BadInput({"optimize"}, "`optimize` needs exactly one of `minimize` and `maximize`");
+  }
+  const Expr cost = objective.maximize
+                        ? EvaluateField(tracer, "optimize.maximize", optimize.maximize())
+                        : EvaluateField(tracer, "optimize.minimize", optimize.minimize());
+  tracer.definition.cost = tracer.FunctionOf({&cost, 1});
+  if (!optimize.method().empty() && optimize.method() != "lbfgs") {
+    throw BadInput({"optimize.method"},
+                   "unknown optimizer " + Quoted(optimize.method()) + "; there is `lbfgs`");
+  }
+  const double iterations =
+      Number(tracer, "optimize.iterations", optimize.iterations(), kDefaultIterations);
+  if (!(iterations >= 1 && iterations < 1e15) || iterations != std::floor(iterations)) {
+    throw BadInput({"optimize.iterations"}, absl::StrCat("`iterations` is ", iterations,
+                                                         " but must be a whole number from 1 up"));
+  }
+  objective.iterations = static_cast<int64_t>(iterations);
+  if (optimize.vary().empty())
+    throw BadInput({"optimize.vary"}, "`optimize` needs `vary`: the parameters to change");
+  for (const v1::Variable& variable : optimize.vary()) {
+    const std::string field = absl::StrCat("optimize.vary[", objective.varied.size(), "]");
+    Objective::Varied varied = ReadVaried(tracer, variable, field);
+    for (const Objective::Varied& other : objective.varied) {
+      if (varied.offset < other.offset + other.count &&
+          other.offset < varied.offset + varied.count) {
+        throw BadInput({field + ".name"}, Quoted(varied.name) + " is varied twice");
+      }
+    }
+    objective.varied.push_back(std::move(varied));
+  }
+  return objective;
+}
+
+}  // namespace hooke

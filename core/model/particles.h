@@ -1,0 +1,63 @@
+// Point masses, the springs between them, and the world around them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/model/tracer.h"
+#include "hooke/v1/scene.pb.h"
+
+namespace hooke {
+
+// A vector of the scene's 2 or 3 dimensions.
+using Vector = std::vector<Expr>;
+
+Expr Dot(const Vector& a, const Vector& b);
+
+// Their names, their places in the state, and their masses.
+class Particles final : public Symbol {
+ public:
+  // Declares the particles' names. Null if the scene has none.
+  static std::shared_ptr<Particles> Declare(Tracer& tracer, const v1::Scene& scene);
+  Particles(Tracer& tracer, const v1::Scene& scene);
+
+  int dimensions() const { return dimensions_; }
+  int64_t count() const { return scene_.particles_size(); }
+  std::optional<int64_t> Named(const std::string& name) const;
+
+  // Gives them the positions from `first` on.
+  void Lay(int64_t first);
+  // Where a coordinate of a particle's position is in the state. Its velocity is `positions` later.
+  Expr Address(Expr particle, int axis) const { return particle * dimensions_ + (first_ + axis); }
+  Vector Position(Expr particle) const { return StateOf(particle, 0); }
+  Vector Velocity(Expr particle) const { return StateOf(particle, tracer_.definition.positions); }
+
+  // Stores their starting positions and velocities to a state.
+  std::vector<Statement> Initial(Array state);
+  // The starting state must be known.
+  const Entry& Mass();
+
+  // A vector field of the scene, or zeros if it is empty. With `live`, it may read the motion.
+  Vector ReadVector(const std::string& field,
+                    const google::protobuf::RepeatedPtrField<std::string>& texts, bool live,
+                    const Scope& scope = {}) const;
+
+  std::string Kind() const override { return "a particle"; }
+  Expr Read(const Syntax& use, const Scope& scope) override;
+  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+
+ private:
+  Vector StateOf(Expr particle, int64_t shift) const;
+  int64_t CellOf(const Syntax& use, const Source& source) const;
+
+  Tracer& tracer_;
+  const v1::Scene& scene_;
+  int dimensions_ = 0;
+  int64_t first_ = 0;
+  absl::flat_hash_map<std::string, int64_t> numbers_;
+  Entry mass_;
+};
+
+}  // namespace hooke

@@ -1,0 +1,25 @@
+#include "core/system/definition.h"
+
+#include "core/expr/derivative.h"
+
+namespace hooke {
+
+Function TraceLike(const Function& like, int64_t result_size,
+                   const std::function<void(Builder&, std::vector<View>)>& trace) {
+  Builder out(*like.arguments[kClock]->graph);
+  std::vector<View> arguments;
+  arguments.reserve(kResult + 1);
+  for (int k = 0; k < kResult; ++k) arguments.emplace_back(out.Argument(like.arguments[k]));
+  arguments.emplace_back(out.Argument(result_size));
+  trace(out, std::move(arguments));
+  return out.Finish();
+}
+
+void TraceRateOf(Builder& out, const Function& function, std::vector<View> arguments,
+                 const View& rates) {
+  const View result = std::exchange(arguments[kResult], View());
+  arguments.insert(arguments.end(), {out.Vector(std::array<Expr, 2>{1, 0}), rates, result});
+  out.Call(Tangent(function, std::array<int, 3>{kClock, kState, kResult}), arguments);
+}
+
+}  // namespace hooke

@@ -1,0 +1,130 @@
+// What a solver needs to know about a model, as functions of the graph.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/expr/program.h"
+#include "core/jit/routine.h"
+#include "core/system/layout.h"
+
+namespace hooke {
+
+// What the arrays of a model hold, as Sources.
+inline constexpr Sources kFromTime = 1;
+inline constexpr Sources kFromState = 2;
+inline constexpr Sources kFromParameter = 4;
+inline constexpr Sources kFromMotion = kFromTime | kFromState | kComputed;
+
+// Every function of a system takes these arguments.
+enum Argument : uint8_t {
+  kClock,       // Two entries: the time, and one more that some functions name.
+  kState,       // The continuous states.
+  kParameters,  // Parameters and discrete states.
+  kModes,       // Which side of each switch to take. See switches.h.
+  kResult,
+};
+
+// The entries of Definition::settings. One that the scene leaves out is NaN.
+enum Setting : uint8_t { kStart, kUntil, kEvery, kRtol, kAtol, kMaxDt, kSettingCount };
+
+struct EventRule {
+  enum class Trigger : uint8_t { kWhen, kAt, kEvery };
+  struct Instant {
+    double time = 0;
+    int64_t row = 0;  // The action's second clock entry.
+  };
+
+  std::string label;
+  Trigger trigger = Trigger::kWhen;
+  // kWhen: its entry of Definition::conditions. kEvery: where `from`, `every` and `count` are in
+  // Definition::schedule. kAt: where its `entries` times that read parameters are in that.
+  int64_t entry = 0;
+  int64_t entries = 0;
+  std::vector<Instant> instants;  // kAt: the times that are constant, in increasing order.
+  Function action;                // The new value of each target.
+  std::vector<Cell> targets;
+  bool stop = false;
+};
+
+enum class SwitchKind : uint8_t {
+  kStep,     // A truth that changes with the sign of its surface.
+  kSign,     // That sign itself.
+  kKink,     // A truth that chooses between two values which meet on the surface.
+  kFloor,    // The floor of its surface.
+  kSegment,  // How many of a table's knots its surface has passed.
+};
+
+// Switches that come from one place in a model.
+struct SwitchBlock {
+  SwitchKind kind = SwitchKind::kSign;  // Never kStep, which shares a kSign.
+  int64_t first = 0;
+  int64_t count = 0;
+  Array knots = nullptr;
+  int label = 0;
+  bool reads_state = false;
+  bool in_rates = false;
+  bool in_condition = false;
+};
+
+struct Definition {
+  std::shared_ptr<Graph> graph;
+  Engine engine = Engine::kAuto;
+  bool single_precision = false;
+
+  // The state is `positions` positions, as many velocities, and then the rest.
+  int64_t states = 0;
+  int64_t positions = 0;
+  std::vector<double> parameters;  // At the start.
+  std::shared_ptr<const Layout> layout;
+
+  Function rates;    // The derivative of the state.
+  Function initial;  // The state at the start.
+  Function follow;   // Updates, in place, the parameters that follow others. It has no result.
+  Function set_up;   // The same, for those that are computed once, at the start.
+  Function settings;
+  Function outputs;
+  Function conserved;
+  std::vector<std::string> conserved_labels;
+  std::optional<Function> step_size;
+  bool step_size_reads_state = false;
+  std::optional<Function> cost;
+  // Closed forms of the states `exact_states`.
+  Function exact;
+  std::vector<int64_t> exact_states;
+
+  // Of a Lagrangian model: dL/dv for each position, then dL/dq.
+  std::optional<Function> momenta;
+  // The velocities after a kick that lasts the second clock entry, with drag integrated exactly.
+  std::optional<Function> kick;
+
+  std::vector<EventRule> events;
+  Function conditions;  // Nonzero where a `when` holds.
+  Function schedule;
+
+  std::vector<std::string> switch_labels;
+  // The rest is filled in by the transformations in this folder.
+  std::vector<SwitchBlock> switch_blocks;
+  int64_t switches = 0;
+  Function surfaces;  // The value that decides each switch.
+  Function watch;     // The same, but with the mode itself for a switch that is slid along.
+  Function frozen_outputs;
+
+  // With sensitivities, each state is followed by its derivative along each direction.
+  int64_t directions = 0;
+  Function surface_tangents;
+};
+
+inline int64_t ResultSize(const Function& function) { return function.arguments[kResult]->size; }
+
+// A function with the arguments of `like` but for its result, whose views `trace` is given.
+Function TraceLike(const Function& like, int64_t result_size,
+                   const std::function<void(Builder&, std::vector<View>)>& trace);
+
+// The derivative in time of `function`, as its state moves at `rates`.
+void TraceRateOf(Builder& out, const Function& function, std::vector<View> arguments,
+                 const View& rates);
+
+}  // namespace hooke

@@ -1,0 +1,30 @@
+// Forward sensitivities, as a larger system that any method can integrate.
+//
+// Integrating it with a fixed step gives the exact derivative of the steps taken. An adaptive
+// method holds the derivatives to its tolerance, as it does the states.
+#pragma once
+
+#include "core/system/definition.h"
+
+namespace hooke {
+
+// Where things are in the parameters of a system with sensitivities: the parameters, then their
+// derivatives, and then the derivative of the present instant, which is 0 except at an event.
+struct SensitivityLayout {
+  static SensitivityLayout Of(const Definition& definition);
+
+  int64_t Derivative(int64_t parameter, int64_t direction) const {
+    return parameters + parameter * directions + direction;
+  }
+  int64_t TimeShift(int64_t direction) const { return Derivative(parameters, direction); }
+  int64_t size() const { return TimeShift(directions); }
+
+  int64_t parameters = 0;
+  int64_t directions = 0;
+};
+
+// `plain` with each state, and each entry of a result that is not about switches, followed by its
+// derivative along `directions` directions. The parameters' derivatives start at 0.
+Definition WithSensitivities(const Definition& plain, int64_t directions);
+
+}  // namespace hooke

@@ -1,0 +1,139 @@
+#include "core/system/switches.h"
+
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+
+namespace hooke {
+namespace {
+
+// The most switches that one place in a model may stand for and still be located.
+constexpr int64_t kMostJumps = 4096;
+constexpr int64_t kMostKinks = 64;
+
+enum class Use : uint8_t { kRates, kCondition, kOther };
+
+class Freezer {
+ public:
+  Freezer(Definition& definition, Array modes) : definition_(definition), modes_(modes) {}
+
+  Function Freeze(const Function& function, Use use) {
+    Function frozen{.arguments = function.arguments};
+    for (const Statement& statement : function.body) {
+      Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
+        return node.op == Op::kSwitch ? Frozen(node, args, statement.loops, use)
+                                      : Remake(node, args);
+      });
+      frozen.body.push_back(Rewritten(statement, rewrite));
+      if (use != Use::kOther) surface_body_.push_back(frozen.body.back());
+    }
+    return frozen;
+  }
+
+  Function Surfaces() {
+    surfaces_->size = definition_.switches;
+    Builder out(*definition_.graph);
+    for (int k = 0; k < kResult; ++k) out.Argument(definition_.rates.arguments[k]);
+    out.Fill(out.Argument(surfaces_), 0.5);  // For the passes that a triangular loop skips.
+    for (const Statement& statement : surface_body_) out.Add(statement);
+    return out.Finish();
+  }
+
+  std::set<std::string> unlocated;  // Jumps that are too many to locate.
+
+ private:
+  Expr Frozen(const Node& node, const Rewriter::Args& args, const std::vector<Loop>& outer,
+              Use use) {
+    const auto kind = static_cast<SwitchKind>(node.payload % kLabelUnit);
+    const bool two_sided = kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
+    const bool flipped = two_sided && node.args[1].Is(Op::kNeg);
+    const Expr surface = flipped ? -node.args[1] : node.args[1];
+    const std::vector<Loop> loops = LoopsFor(surface.levels(), outer);
+    const auto [member, count] = Flatten(*definition_.graph, loops);
+    SwitchBlock wanted{.kind = kind == SwitchKind::kStep ? SwitchKind::kSign : kind,
+                       .first = definition_.switches,
+                       .count = count,
+                       .knots = node.array,
+                       .label = node.payload / kLabelUnit,
+                       .reads_state = (surface.sources() & (kFromState | kComputed)) != 0};
+    uint64_t extent = 0;
+    for (const Loop& loop : loops)
+      extent = MixBits(MixBits(extent + loop.first.hash()) + loop.last.hash());
+
+    const Key key(wanted.kind, surface.node(), wanted.knots, extent);
+    auto found = blocks_.find(key);
+    if (found == blocks_.end()) {
+      const bool bends = kind == SwitchKind::kKink || kind == SwitchKind::kSegment;
+      const bool too_many =
+          wanted.count > (bends ? kMostKinks : kMostJumps) && use != Use::kCondition;
+      if (too_many && !bends && use == Use::kRates)
+        unlocated.insert(definition_.switch_labels[wanted.label]);
+      if (use == Use::kOther || too_many || surface.is_constant()) return args[0];
+      found = blocks_.emplace(key, definition_.switch_blocks.size()).first;
+      definition_.switch_blocks.push_back(wanted);
+      definition_.switches += wanted.count;
+      surface_body_.push_back(
+          {loops, {{surfaces_, member + wanted.first, flipped ? -args[1] : args[1]}}});
+    }
+    SwitchBlock& block = definition_.switch_blocks[found->second];
+    block.in_rates |= use == Use::kRates;
+    block.in_condition |= use == Use::kCondition;
+
+    const Expr mode = Load(modes_, member + block.first);
+    const Expr side = flipped ? -mode : mode;
+    Expr value = kind == SwitchKind::kStep || kind == SwitchKind::kKink ? 0.5 * side + 0.5 : side;
+    // While the state slides, a condition holds if it includes its boundary.
+    if (use == Use::kCondition && kind == SwitchKind::kStep) {
+      value = Select(Equal(mode, 0), IncludesBoundary(node.args[0]) ? 1 : 0, value);
+    }
+    return Select(Equal(mode, mode), value, args[0]);
+  }
+
+  static bool IncludesBoundary(Expr truth) {
+    while (truth.Is(Op::kSelect)) truth = truth.arg(1);
+    return truth.Is(Op::kLessEqual);
+  }
+
+  using Key = std::tuple<SwitchKind, const Node*, Array, uint64_t>;
+
+  Definition& definition_;
+  Array modes_;
+  ArrayInfo* surfaces_ = definition_.graph->NewArray(0);
+  absl::flat_hash_map<Key, size_t> blocks_;
+  std::vector<Statement> surface_body_;
+};
+
+}  // namespace
+
+Expr Marked(SwitchKind kind, Expr value, Expr surface, int label, Array knots) {
+  if (value.is_constant() || (surface.sources() & kFromMotion) == 0) return value;
+  return surface.node()->graph->Intern({.op = Op::kSwitch,
+                                        .payload = static_cast<int32_t>(kind) + label * kLabelUnit,
+                                        .array = knots,
+                                        .args = {value, surface}});
+}
+
+Expr Blend(Expr truth, Expr a, Expr b) {
+  if ((truth.sources() & kFromMotion) == 0) return Select(truth, a, b);
+  return Select(Equal(truth, 1), a, Select(Equal(truth, 0), b, b + truth * (a - b)));
+}
+
+void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::string>& warnings) {
+  Freezer freezer(definition, modes);
+  definition.conditions = freezer.Freeze(definition.conditions, Use::kCondition);
+  definition.rates = freezer.Freeze(definition.rates, Use::kRates);
+  for (std::optional<Function>* function : {&definition.momenta, &definition.kick}) {
+    if (*function) *function = freezer.Freeze(**function, Use::kOther);
+  }
+  definition.frozen_outputs = freezer.Freeze(definition.outputs, Use::kOther);
+  modes->size = 2 * definition.switches;
+  definition.watch = definition.surfaces = freezer.Surfaces();
+  for (const std::string& label : freezer.unlocated) {
+    warnings.push_back(
+        absl::StrCat(Quoted(label), " stands for more than ", kMostJumps,
+                     " switches, so steps do not end at them and may miss a short pulse"));
+  }
+}
+
+}  // namespace hooke

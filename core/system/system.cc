@@ -1,0 +1,92 @@
+#include "core/system/system.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/base/stopwatch.h"
+#include "core/expr/interval.h"
+#include "core/expr/peel.h"
+#include "core/expr/unroll.h"
+#include "core/system/sensitivity.h"
+#include "core/system/sliding.h"
+
+namespace hooke {
+namespace {
+
+// Straight-line code of up to this many operations compiles in about a tenth of a second.
+constexpr int64_t kUnrolledOperations = 2000;
+
+}  // namespace
+
+System::System(Definition definition) : definition_(std::move(definition)) {
+  definition_.rates = Tuned(definition_.rates);
+}
+
+const System& System::Sliding() const {
+  if (plain_ != nullptr) return plain_->Sliding().Sensitive(definition_.directions);
+  return *Cached<std::unique_ptr<System>>(
+      "sliding", [&] { return std::make_unique<System>(SlidingDefinition(definition_)); });
+}
+
+const System& System::Sensitive(int64_t directions) const {
+  return *Cached<std::unique_ptr<System>>(absl::StrCat("sensitive ", directions), [&] {
+    auto system = std::make_unique<System>(WithSensitivities(definition_, directions));
+    system->plain_ = this;
+    return system;
+  });
+}
+
+const Jacobian& System::RatesJacobian() const {
+  return Cached<Jacobian>("jacobian", [&] {
+    Jacobian jacobian = JacobianOf(definition_.rates, kState, kResult, true);
+    jacobian.function = Tuned(jacobian.function);
+    return jacobian;
+  });
+}
+
+Function System::Tuned(const Function& function) {
+  std::optional<Function> unrolled = Unrolled(function, kUnrolledOperations);
+  return unrolled ? *std::move(unrolled) : Peeled(function);
+}
+
+const void* System::Lookup(const std::string& key,
+                           const std::function<std::shared_ptr<const void>()>& make) const {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const void>& entry = cache_[key];
+  if (!entry) {
+    const Stopwatch watch(Activity::kCompiling);
+    entry = make();
+  }
+  return entry.get();
+}
+
+LazyMachine::LazyMachine(const System& system, std::string key, std::function<Function()> trace)
+    : system_(&system), key_(std::move(key)), trace_(std::move(trace)) {}
+
+LazyMachine::LazyMachine(const System& system, std::string key, const Function& function)
+    : LazyMachine(system, std::move(key), [&function] { return function; }) {}
+
+Machine* LazyMachine::Create() {
+  using Shared = std::shared_ptr<const Kernel>;
+  return &machine_.emplace(system_->Cached<Shared>("kernel " + key_, [&] {
+    return std::make_shared<const Kernel>(System::Tuned(trace_()), (*system_)->engine);
+  }));
+}
+
+Function SpreadOf(const Function& function) {
+  constexpr double kNudge = 0x1p-30;
+  const int64_t size = ResultSize(function);
+  return TraceLike(function, size, [&](Builder& out, std::vector<View> arguments) {
+    const View state = arguments[kState];
+    const View spread = arguments[kResult];
+    const auto nudged = [&](double by) {
+      return out.Map(state.size, [&](Expr i) { return state[i] + by * Abs(state[i]); });
+    };
+    const View low = arguments[kResult] = out.Temporary(size);
+    const View high = out.Temporary(size);
+    arguments[kState] = nudged(-kNudge);
+    arguments.insert(arguments.end(), {nudged(kNudge), high});
+    out.Call(Bounds(function, std::array<int, 2>{kState, kResult}), arguments);
+    out.Assign(spread, [&](Expr k) { return FiniteOrZero(high[k] - low[k]) / (2 * kNudge); });
+  });
+}
+
+}  // namespace hooke
