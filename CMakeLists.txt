@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(client)
+add_subdirectory(server)
 
 if(HOOKE_TESTS)
   enable_testing()

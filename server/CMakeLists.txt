@@ -1,0 +1,36 @@
+find_package(CLI11 REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(SQLiteCpp REQUIRED)
+
+# Each library links only those above it, and only the last one sees gRPC.
+
+hooke_library(hooke_server_base
+  SOURCES base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
+          base/scheduler.cc base/task.cc base/wait_list.cc
+  PUBLIC hooke_base hooke_api_proto Threads::Threads
+  PRIVATE spdlog::spdlog)
+
+hooke_library(hooke_server_store
+  SOURCES store/database.cc store/request_log.cc store/session_store.cc store/sqlite_job_queue.cc
+  PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3)
+
+hooke_library(hooke_server_backend
+  SOURCES backend.cc
+          jobs/job_handlers.cc jobs/job_workers.cc
+          sessions/frame.cc sessions/frame_publisher.cc sessions/session.cc
+          sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
+          sessions/watch.cc
+          simulation/search.cc simulation/simulation_handlers.cc
+  PUBLIC hooke_server_store hooke::core)
+
+hooke_library(hooke_server_rpc
+  SOURCES rpc/listen_address.cc rpc/rpc_server.cc
+  PUBLIC hooke_server_backend
+  PRIVATE hooke_service_proto gRPC::grpc++_reflection)
+
+add_executable(hooke-server main.cc)
+hooke_strict(hooke-server)
+target_compile_definitions(hooke-server PRIVATE HOOKE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hooke-server PRIVATE hooke_server_rpc CLI11::CLI11)

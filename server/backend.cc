@@ -1,0 +1,54 @@
+#include "server/backend.h"
+
+#include "server/jobs/job_handlers.h"
+#include "server/jobs/job_workers.h"
+#include "server/sessions/session_handlers.h"
+#include "server/sessions/session_registry.h"
+#include "server/simulation/simulation_handlers.h"
+#include "server/store/database.h"
+#include "server/store/session_store.h"
+#include "server/store/sqlite_job_queue.h"
+
+namespace hooke::server {
+
+struct Backend::Parts {
+  explicit Parts(const BackendOptions& options)
+      : scheduler(options.threads),
+        database(options.data),
+        registry({scheduler, session_store, options.limits}, options.session_idle_time),
+        workers(scheduler, queue, options.limits),
+        simulations(options.limits),
+        jobs(queue, workers, options.limits) {}
+
+  Scheduler scheduler;
+  Database database;
+  SessionStore session_store{database};
+  SqliteJobQueue queue{database};
+  SessionRegistry registry;
+  JobWorkers workers;
+  SimulationHandlers simulations;
+  SessionHandlers sessions{registry, session_store};
+  JobHandlers jobs;
+};
+
+Backend::Backend(const BackendOptions& options) : parts_(std::make_unique<Parts>(options)) {}
+
+Backend::~Backend() { parts_->scheduler.Join(); }
+
+absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& options) {
+  std::unique_ptr<Backend> backend(new Backend(options));
+  if (options.data.empty()) return backend;
+  Parts& parts = *backend->parts_;
+  HOOKE_RETURN_IF_ERROR(parts.database.Open());
+  HOOKE_RETURN_IF_ERROR(parts.queue.Recover());
+  HOOKE_RETURN_IF_ERROR(parts.registry.ResumePlaying());
+  parts.workers.Start();
+  return backend;
+}
+
+Scheduler& Backend::scheduler() { return parts_->scheduler; }
+SimulationHandlers& Backend::simulations() { return parts_->simulations; }
+SessionHandlers& Backend::sessions() { return parts_->sessions; }
+JobHandlers& Backend::jobs() { return parts_->jobs; }
+
+}  // namespace hooke::server

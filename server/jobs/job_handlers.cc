@@ -1,0 +1,115 @@
+#include "server/jobs/job_handlers.h"
+
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/str_format.h"
+#include "server/base/errors.h"
+#include "server/base/resources.h"
+#include "server/simulation/search.h"
+
+namespace hooke::server {
+namespace {
+
+constexpr int kLargestBatch = 10'000;
+
+}  // namespace
+
+Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& request,
+                               v1::SubmitJobsResponse& response) {
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto key, RequestKey::Of(request));
+  if (request.scenes().empty()) co_return RequestError("scenes", "at least one is required");
+  if (request.scenes_size() > kLargestBatch) {
+    co_return RequestError("scenes",
+                           absl::StrFormat("there are %d, and the limit for a batch is %d",
+                                           request.scenes_size(), kLargestBatch));
+  }
+  int next = 0;
+  const auto validate = [&](const Slice& slice) -> absl::StatusOr<bool> {
+    do {
+      HOOKE_RETURN_IF_ERROR(InBatch(next, StartSearch(request.scenes(next), limits_).status()));
+    } while (++next < request.scenes_size() && !slice.Expired());
+    return next == request.scenes_size();
+  };
+  HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(validate));
+
+  HOOKE_CO_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, queue_.Submit(request.scenes(), key));
+  workers_.Start();
+  for (v1::Job& job : jobs) *response.add_jobs() = std::move(job);
+  co_return absl::OkStatus();
+}
+
+Task<> JobHandlers::GetJob(Routine& /*routine*/, const v1::GetJobRequest& request,
+                           v1::GetJobResponse& response) {
+  HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
+  co_return absl::OkStatus();
+}
+
+Task<> JobHandlers::ListJobs(Routine& /*routine*/, const v1::ListJobsRequest& request,
+                             v1::ListJobsResponse& response) {
+  HOOKE_CO_ASSIGN_OR_RETURN(const PageQuery query,
+                            kJobs.ParsePage(request.page_size(), request.page_token()));
+  HOOKE_CO_ASSIGN_OR_RETURN(Page<v1::Job> page, queue_.List(query));
+  for (v1::Job& job : page.items) {
+    if (job.has_best()) job.mutable_best()->clear_parameters();
+    *response.add_jobs() = std::move(job);
+  }
+  response.set_next_page_token(kJobs.PageToken(page.next));
+  co_return absl::OkStatus();
+}
+
+Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& request,
+                             Stream<v1::WatchJobResponse>& stream) {
+  HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
+  const WaitList::Member listening(queue_.changes(), routine);
+  int64_t next_iteration = 0;
+  v1::JobState sent_state = v1::JOB_STATE_UNSPECIFIED;
+  while (true) {
+    HOOKE_CO_RETURN_IF_ERROR(co_await stream.Drain(routine));
+    // In this order: once the job is over, the history that is read afterwards is complete.
+    v1::WatchJobResponse response;
+    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
+    HOOKE_CO_ASSIGN_OR_RETURN(const auto points,
+                              queue_.ReadHistory(request.name(), next_iteration));
+    if (!points.empty() || response.job().state() != sent_state) {
+      if (!points.empty()) next_iteration = points.back().iteration() + 1;
+      sent_state = response.job().state();
+      response.mutable_history()->Add(points.begin(), points.end());
+      stream.Start(std::move(response));
+    } else if (IsOver(response.job())) {
+      co_return absl::OkStatus();
+    } else {
+      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+    }
+  }
+}
+
+Task<> JobHandlers::WaitJob(Routine& routine, const v1::WaitJobRequest& request,
+                            v1::WaitJobResponse& response) {
+  HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
+  const WaitList::Member listening(queue_.changes(), routine);
+  while (true) {
+    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
+    if (IsOver(response.job())) co_return absl::OkStatus();
+    HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+  }
+}
+
+Task<> JobHandlers::CancelJob(Routine& /*routine*/, const v1::CancelJobRequest& request,
+                              v1::CancelJobResponse& response) {
+  HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Cancel(request.name()));
+  co_return absl::OkStatus();
+}
+
+Task<> JobHandlers::DeleteJob(Routine& /*routine*/, const v1::DeleteJobRequest& request,
+                              v1::DeleteJobResponse& /*response*/) {
+  HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto key, RequestKey::Of(request, request.name()));
+  co_return queue_.Delete(request.name(), key);
+}
+
+}  // namespace hooke::server

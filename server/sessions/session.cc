@@ -1,0 +1,339 @@
+#include "server/sessions/session.h"
+
+#include <algorithm>
+#include <chrono>
+#include <limits>
+#include <utility>
+
+#include "core/base/input_error.h"
+#include "server/base/errors.h"
+#include "server/base/log.h"
+
+namespace hooke::server {
+namespace {
+
+using store::v1::HistoryEntry;
+
+constexpr std::chrono::microseconds kTickInterval(16'667);
+constexpr std::chrono::seconds kPlayStoreInterval(1);
+
+HistoryEntry GoalOfStep(const v1::StepSessionRequest& request, const Simulation& simulation) {
+  HistoryEntry goal;
+  if (request.has_steps()) {
+    const int64_t most = std::numeric_limits<int64_t>::max() - simulation.steps();
+    goal.set_steps(simulation.steps() + std::min(request.steps(), most));
+  } else {
+    goal.set_time(request.has_to() ? request.to()
+                                   : simulation.time() + simulation.direction() * request.by());
+  }
+  return goal;
+}
+
+}  // namespace
+
+TaskOr<std::string> Session::Create(Routine& routine, const v1::Scene& scene,
+                                    const RequestKey& key) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  HOOKE_CO_ASSIGN_OR_RETURN(model_, Model::Build(scene, context_.limits));
+  HOOKE_CO_ASSIGN_OR_RETURN(timeline_, co_await Timeline::Begin(routine, *model_));
+  Publish();
+  warnings_.clear();  // The first frame has them.
+  SessionUpdate first = timeline_->TakeUpdate();
+  first.record = CurrentState();
+  first.request = key;
+  MarkStored();
+  co_return context_.store.Create(scene, first);
+}
+
+TaskOr<CommandResult> Session::Step(Routine& routine, const v1::StepSessionRequest& request,
+                                    const RequestKey& key) {
+  return Command(routine, key, [this, &routine, &request] { return DoStep(routine, request); });
+}
+
+TaskOr<CommandResult> Session::Set(Routine& routine, const ChangeList& changes,
+                                   const RequestKey& key) {
+  return Command(routine, key, [this, &routine, &changes] { return DoSet(routine, changes); });
+}
+
+TaskOr<CommandResult> Session::Play(Routine& routine, double speed, const RequestKey& key) {
+  return Command(routine, key, [this, &routine, speed] { return DoPlay(routine, speed); });
+}
+
+TaskOr<CommandResult> Session::Pause(Routine& routine, const RequestKey& key) {
+  return Command(routine, key, [this, &routine] { return DoPause(routine); });
+}
+
+TaskOr<CommandResult> Session::Rewind(Routine& routine, double time, const RequestKey& key) {
+  return Command(routine, key, [this, &routine, time] { return DoRewind(routine, time); });
+}
+
+TaskOr<std::string> Session::Fork(Routine& routine, const RequestKey& key) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  HOOKE_CO_RETURN_IF_ERROR(StoreWhatWasPlayed());
+  v1::Session copy = state_;
+  copy.set_name(kSessions.NewName());
+  *copy.mutable_create_time() = Now();
+  if (copy.state() == v1::SESSION_STATE_PLAYING) copy.set_state(v1::SESSION_STATE_PAUSED);
+  copy.clear_speed();
+  co_return context_.store.Fork(name_, copy, key);
+}
+
+void Session::MarkDeleted() {
+  turns_.Close(kSessions.NotFound(name_));
+  frames_.readers().Close(kSessions.NotFound(name_));
+}
+
+TaskOr<SharedFrame> Session::Newest(Routine& routine) {
+  if (SharedFrame frame = frames_.newest()) co_return frame;
+  // Either the routine that has the turn loads the session, or this one gets to.
+  const WaitList::Member reading(frames_.readers(), routine);
+  const WaitList::Member turn(turns_, routine);
+  while (true) {
+    if (SharedFrame frame = frames_.newest()) co_return frame;
+    if (turn.first()) break;
+    HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+  }
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  co_return frames_.newest();
+}
+
+v1::Session Session::record() const {
+  if (const SharedFrame frame = frames_.newest()) return frame->session;
+  const std::lock_guard lock(stored_mutex_);
+  return stored_;
+}
+
+TaskOr<CommandResult> Session::Command(Routine& routine, const RequestKey& key, Action action) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  absl::StatusOr<CommandResult> result = co_await Perform(routine, key, action);
+  // A plain refusal has changed nothing, and should not cost a replay.
+  const bool refused =
+      absl::IsInvalidArgument(result.status()) || absl::IsFailedPrecondition(result.status());
+  if (!result.ok() && !(refused && timeline_ && !timeline_->changed())) Undo();
+  co_return result;
+}
+
+TaskOr<CommandResult> Session::Perform(Routine& routine, const RequestKey& key,
+                                       const Action& action) {
+  HOOKE_CO_RETURN_IF_ERROR(StoreWhatWasPlayed());
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto earlier, context_.store.FindOutcome(key));
+  CommandResult result;
+  if (earlier) {
+    HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+    result.failure = *earlier;
+  } else {
+    HOOKE_CO_RETURN_IF_ERROR(co_await action());
+    HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kPowerLoss, key));
+    result.failure = state_.failure();
+  }
+  Publish();
+  result.frame = frames_.newest();
+  result.warnings = std::exchange(warnings_, {});
+  co_return result;
+}
+
+Task<> Session::DoStep(Routine& routine, const v1::StepSessionRequest& request) {
+  if (state_.state() == v1::SESSION_STATE_PLAYING) {
+    co_return absl::FailedPreconditionError("the session is playing; pause it before stepping it");
+  }
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  if (!request.changes().empty()) {
+    HOOKE_CO_RETURN_IF_ERROR(co_await DoSet(routine, request.changes()));
+  }
+  SetState(v1::SESSION_STATE_PAUSED);
+  const HistoryEntry goal = GoalOfStep(request, timeline_->simulation());
+  const auto advance = [&](const Slice& slice) { return Advance(goal, slice); };
+  const absl::Status status = co_await routine.RunInSlices(advance);
+
+  co_return PlaceOf(status) ? status : BlameRequestField(request.has_by() ? "by" : "to", status);
+}
+
+Task<> Session::DoSet(Routine& routine, const ChangeList& changes) {
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("changes", timeline_->Set(changes)));
+  if (state_.state() == v1::SESSION_STATE_FAILED) SetState(v1::SESSION_STATE_PAUSED);
+  co_return absl::OkStatus();
+}
+
+Task<> Session::DoPlay(Routine& routine, double speed) {
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  SetState(v1::SESSION_STATE_PLAYING);
+  state_.set_speed(speed);
+  StartFollowing();
+  co_return absl::OkStatus();
+}
+
+Task<> Session::DoPause(Routine& routine) {
+  if (state_.state() == v1::SESSION_STATE_PLAYING) SetState(v1::SESSION_STATE_PAUSED);
+  return LoadIfNeeded(routine);
+}
+
+Task<> Session::DoRewind(Routine& routine, double time) {
+  HOOKE_CO_RETURN_IF_ERROR(co_await Replay(routine, time));
+  SetState(v1::SESSION_STATE_PAUSED);
+  co_return absl::OkStatus();
+}
+
+void Session::StartFollowing() {
+  if (std::exchange(following_, true)) return;
+  context_.scheduler.Spawn(Priority::kInteractive, [self = shared_from_this()](Routine& routine) {
+    return self->Follow(routine);
+  });
+}
+
+Task<> Session::Follow(Routine& routine) {
+  while (true) {
+    const Clock::time_point next_tick = Clock::now() + kTickInterval;
+    absl::StatusOr<bool> caught_up;
+    {
+      WaitList::Member turn(turns_, routine);
+      const absl::Status waited = co_await turn.WaitUntilFirst();
+      if (!waited.ok()) co_return turn.first() ? StoreWhatWasPlayed() : waited;
+      following_ = state_.state() == v1::SESSION_STATE_PLAYING;
+      if (!following_) co_return absl::OkStatus();
+      caught_up = co_await Tick(routine);
+      if (!caught_up.ok()) {
+        Undo();
+        if (routine.interruption().ok()) StopPlayingAfter(caught_up.status());
+      }
+    }
+    // An interruption is noticed at the next turn, where there is a chance to store.
+    Routine::Pause pause = caught_up.value_or(true) ? routine.Park(next_tick) : routine.Yield();
+    const absl::Status resumed = co_await pause;
+    resumed.IgnoreError();
+  }
+}
+
+TaskOr<bool> Session::Tick(Routine& routine) {
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  const Simulation& simulation = timeline_->simulation();
+  if (!clock_) clock_.emplace(simulation.time(), state_.speed() * simulation.direction());
+  HistoryEntry goal;
+  goal.set_pace(clock_->Target(Clock::now()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const bool reached, Advance(goal, NextSlice()));
+  warnings_.clear();  // They are for watchers alone.
+
+  if (state_.state() != v1::SESSION_STATE_PLAYING) {
+    HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kPowerLoss));
+    Publish();
+    co_return true;
+  }
+  if (reached) clock_->MarkReached();
+  if (Clock::now() >= next_store_ && timeline_->CheapToStore()) {
+    HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kProcessDeath));
+  }
+  co_return reached;
+}
+
+void Session::StopPlayingAfter(const absl::Status& error) {
+  if (absl::IsNotFound(error)) return;  // It is being deleted.
+  LogError(name_ + " stopped playing", error);
+  SetState(v1::SESSION_STATE_FAILED, DescribeError(error).message());
+  // If the store refuses this too, callers must still be told. A restart then plays on.
+  MarkStored();
+  Store(Durability::kPowerLoss).IgnoreError();
+}
+
+absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& slice) {
+  const absl::StatusOr<Progress> progress = timeline_->Advance(goal, slice);
+  CollectWarnings();
+  if (absl::IsAborted(progress.status())) {
+    SetState(v1::SESSION_STATE_FAILED, std::string(progress.status().message()));
+    return true;
+  }
+  HOOKE_RETURN_IF_ERROR(progress.status());
+  if (*progress == Progress::kEnded) {
+    SetState(v1::SESSION_STATE_ENDED);
+    return true;
+  }
+  // The end of a step is shown once it is stored.
+  const bool reached = *progress == Progress::kReached;
+  if ((!reached || goal.has_pace()) && frames_.IsDue(timeline_->simulation())) Publish();
+  return reached;
+}
+
+Task<> Session::Replay(Routine& routine, std::optional<double> time) {
+  if (!model_) {
+    HOOKE_CO_ASSIGN_OR_RETURN(const v1::Scene scene, context_.store.GetScene(name_));
+    HOOKE_CO_ASSIGN_OR_RETURN(model_, Model::Build(scene, context_.limits));
+  }
+  HOOKE_CO_ASSIGN_OR_RETURN(
+      timeline_, co_await Timeline::Replay(routine, *model_, context_.store, name_, time));
+  timeline_->simulation().TakeWarnings();  // They were reported the first time round.
+  co_return absl::OkStatus();
+}
+
+Task<> Session::LoadIfNeeded(Routine& routine) {
+  if (!timeline_) HOOKE_CO_RETURN_IF_ERROR(co_await Replay(routine, std::nullopt));
+  if (!frames_.newest()) Publish();
+  co_return absl::OkStatus();
+}
+
+void Session::Undo() {
+  timeline_.reset();
+  clock_.reset();
+  warnings_.clear();
+  state_ = stored_;  // Only the holder of the turn writes it.
+  frames_.Withdraw();
+}
+
+void Session::SetState(v1::SessionState state, const std::string& failure) {
+  state_.set_state(state);
+  state_.set_failure(failure);
+  state_.clear_speed();
+  clock_.reset();
+}
+
+const v1::Session& Session::CurrentState() {
+  if (timeline_) {
+    state_.set_time(timeline_->simulation().time());
+    state_.set_steps(timeline_->simulation().steps());
+  }
+  return state_;
+}
+
+void Session::CollectWarnings() {
+  const std::vector<std::string> raised = timeline_->simulation().TakeWarnings();
+  frames_.AddWarnings(raised);
+  warnings_.insert(warnings_.end(), raised.begin(), raised.end());
+}
+
+void Session::Publish() {
+  CollectWarnings();
+  frames_.Publish(CurrentState(), timeline_->simulation());
+}
+
+absl::Status Session::Store(Durability durability, const RequestKey& key) {
+  absl::Status status;
+  try {
+    SessionUpdate update = timeline_ ? timeline_->TakeUpdate() : SessionUpdate{};
+    update.record = CurrentState();
+    update.request = key;
+    update.outcome = state_.failure();
+    status = context_.store.Update(update, durability);
+  } catch (...) {
+    status = CurrentExceptionAsStatus();
+  }
+  if (status.ok()) {
+    MarkStored();
+  } else {
+    Undo();  // The timeline has given its rows away.
+  }
+  return status;
+}
+
+absl::Status Session::StoreWhatWasPlayed() {
+  if (!timeline_ || !timeline_->changed()) return absl::OkStatus();
+  return Store(Durability::kProcessDeath);
+}
+
+void Session::MarkStored() {
+  next_store_ = Clock::now() + kPlayStoreInterval;
+  const std::lock_guard lock(stored_mutex_);
+  stored_ = state_;
+}
+
+}  // namespace hooke::server

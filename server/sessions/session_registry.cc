@@ -1,0 +1,99 @@
+#include "server/sessions/session_registry.h"
+
+#include <utility>
+#include <vector>
+
+namespace hooke::server {
+
+TaskOr<std::shared_ptr<Session>> SessionRegistry::Create(Routine& routine, const v1::Scene& scene,
+                                                         const RequestKey& key) {
+  v1::Session record;
+  record.set_name(kSessions.NewName());
+  record.set_label(LabelOf(scene.name()));
+  record.set_state(v1::SESSION_STATE_PAUSED);
+  *record.mutable_create_time() = Now();
+  std::shared_ptr<Session> session;
+  {
+    // It is here before it is in the store, so that Find never makes a second one.
+    const std::lock_guard lock(mutex_);
+    session = Add(record);
+  }
+  const absl::StatusOr<std::string> name = co_await session->Create(routine, scene, key);
+  if (name.ok() && *name == record.name()) co_return session;
+  Remove(record.name());
+  HOOKE_CO_RETURN_IF_ERROR(name.status());
+  co_return Find(*name);
+}
+
+absl::StatusOr<std::shared_ptr<Session>> SessionRegistry::Find(const std::string& name) {
+  HOOKE_RETURN_IF_ERROR(kSessions.CheckName(name));
+  const std::lock_guard lock(mutex_);
+  if (const auto found = entries_.find(name); found != entries_.end()) {
+    found->second.used = true;
+    return found->second.session;
+  }
+  HOOKE_ASSIGN_OR_RETURN(const v1::Session record, context_.store.Get(name));
+  return Add(record);
+}
+
+absl::Status SessionRegistry::Delete(const std::string& name, const RequestKey& key) {
+  HOOKE_RETURN_IF_ERROR(kSessions.CheckName(name));
+  HOOKE_RETURN_IF_ERROR(context_.store.Delete(name, key));
+  if (const std::shared_ptr<Session> session = Remove(name)) session->MarkDeleted();
+  return absl::OkStatus();
+}
+
+absl::Status SessionRegistry::ResumePlaying() {
+  HOOKE_ASSIGN_OR_RETURN(const std::vector<std::string> names, context_.store.ListPlaying());
+  for (const std::string& name : names) {
+    HOOKE_ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, Find(name));
+    session->Resume();
+  }
+  return absl::OkStatus();
+}
+
+size_t SessionRegistry::in_memory() const {
+  const std::lock_guard lock(mutex_);
+  return entries_.size();
+}
+
+std::shared_ptr<Session> SessionRegistry::Add(const v1::Session& record) {
+  if (!std::exchange(sweeping_, true)) {
+    context_.scheduler.Spawn(Priority::kBackground,
+                             [this](Routine& routine) { return KeepSweeping(routine); });
+  }
+  auto session = std::make_shared<Session>(context_, record);
+  entries_.emplace(record.name(), Entry{.session = session});
+  return session;
+}
+
+std::shared_ptr<Session> SessionRegistry::Remove(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  const auto node = entries_.extract(name);
+  return node ? std::move(node.mapped().session) : nullptr;
+}
+
+Task<> SessionRegistry::KeepSweeping(Routine& routine) {
+  while (true) {
+    HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + idle_time_));
+    Sweep();
+  }
+}
+
+void SessionRegistry::Sweep() {
+  std::vector<std::shared_ptr<Session>> leaving;  // Freed after the lock is.
+  const std::lock_guard lock(mutex_);
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    Entry& entry = next->second;
+    // Every user holds a share, the routine that plays it too, and new ones need the lock.
+    const bool in_use = entry.session.use_count() > 1;
+    if (std::exchange(entry.used, in_use) || in_use) {
+      ++next;
+    } else {
+      leaving.push_back(std::move(entry.session));
+      next = entries_.erase(next);
+    }
+  }
+}
+
+}  // namespace hooke::server

@@ -1,0 +1,150 @@
+// The SQLite file that holds a server's sessions and jobs.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "SQLiteCpp/Database.h"
+#include "SQLiteCpp/Statement.h"
+#include "absl/status/statusor.h"
+#include "google/protobuf/message_lite.h"
+#include "server/base/resources.h"
+#include "server/store/durability.h"
+
+namespace hooke::server {
+
+// The layout of the tables and of what they hold. A store with a higher one is refused.
+inline constexpr int kStoreFormatVersion = 1;
+
+// Runs statements inside one transaction. Failures are thrown, and Database turns them to statuses.
+class Sql {
+ public:
+  // Bytes to store as a blob, or as NULL if there are none.
+  struct Blob {
+    const std::string& bytes;
+  };
+
+  explicit Sql(SQLite::Database& connection) : connection_(connection) {}
+
+  // `values` are copied to the statement's parameters. A message is stored serialized.
+  template <typename... Values>
+  SQLite::Statement Query(const char* text, const Values&... values) {
+    SQLite::Statement statement(connection_, text);
+    [[maybe_unused]] int index = 0;
+    (Bind(statement, ++index, values), ...);
+    return statement;
+  }
+
+  // Returns how many rows changed.
+  template <typename... Values>
+  int Execute(const char* text, const Values&... values) {
+    return Query(text, values...).exec();
+  }
+
+  // The first column of every row.
+  template <typename... Values>
+  std::vector<std::string> QueryTexts(const char* text, const Values&... values) {
+    std::vector<std::string> texts;
+    SQLite::Statement rows = Query(text, values...);
+    while (rows.executeStep()) texts.push_back(rows.getColumn(0).getString());
+    return texts;
+  }
+
+  // Reads a column that holds a serialized message.
+  template <typename Message>
+  static Message Parse(const SQLite::Column& column) {
+    Message message;
+    ParseInto(column, message);
+    return message;
+  }
+
+  // `text` selects a sequence number and a message, with parameters for `after` and for the limit.
+  template <typename Message>
+  Page<Message> QueryPage(const char* text, const PageQuery& query) {
+    Page<Message> page;
+    SQLite::Statement rows = Query(text, query.after, query.size + 1);
+    int64_t last = 0;
+    while (rows.executeStep()) {
+      if (std::ssize(page.items) == query.size) {
+        page.next = last;
+        break;
+      }
+      last = rows.getColumn(0).getInt64();
+      page.items.push_back(Parse<Message>(rows.getColumn(1)));
+    }
+    return page;
+  }
+
+ private:
+  template <typename Value>
+  static void Bind(SQLite::Statement& statement, int index, const Value& value) {
+    if constexpr (std::is_base_of_v<google::protobuf::MessageLite, Value>) {
+      BindBytes(statement, index, value.SerializeAsString());
+    } else if constexpr (std::is_same_v<Value, Blob>) {
+      if (!value.bytes.empty()) BindBytes(statement, index, value.bytes);
+    } else {
+      statement.bind(index, value);
+    }
+  }
+
+  static void BindBytes(SQLite::Statement& statement, int index, const std::string& bytes);
+  static void ParseInto(const SQLite::Column& column, google::protobuf::MessageLite& message);
+
+  SQLite::Database& connection_;
+};
+
+// Thread-safe: transactions run one at a time. They fail with RESOURCE_EXHAUSTED if the disk is
+// full, DATA_LOSS if the file is damaged, and UNAVAILABLE if it cannot be used otherwise.
+class Database {
+ public:
+  // Keeps its file in `directory`, or everything in memory if that is empty. Opens nothing yet.
+  explicit Database(std::filesystem::path directory);
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  ~Database();
+
+  // Creates what is missing, and locks the directory against other servers. The first transaction
+  // does this by itself. A file of a newer format or of another program is refused untouched.
+  absl::Status Open();
+
+  // Calls `work` with a Sql&, and returns its absl::Status or absl::StatusOr. All that it wrote is
+  // kept if the result is OK, and otherwise none.
+  template <typename Work>
+  auto Write(Durability durability, const Work& work) {
+    std::invoke_result_t<const Work&, Sql&> result;
+    const absl::Status status = Transact(durability, [&](Sql& sql) {
+      result = work(sql);
+      return result.ok();
+    });
+    if (!status.ok()) result = status;
+    return result;
+  }
+
+  template <typename Work>
+  auto Read(const Work& work) {
+    return Write(Durability::kProcessDeath, work);
+  }
+
+ private:
+  // Commits if `work` returns true.
+  absl::Status Transact(Durability durability, const std::function<bool(Sql&)>& work);
+
+  // These require `mutex_`.
+  absl::Status LockDirectory();
+  absl::Status Connect();
+
+  const std::filesystem::path directory_;
+  std::mutex mutex_;
+  int directory_lock_ = -1;
+  std::unique_ptr<SQLite::Database> connection_;
+  std::optional<Durability> durability_;
+};
+
+}  // namespace hooke::server

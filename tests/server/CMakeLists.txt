@@ -1,0 +1,11 @@
+hooke_test(server_unit_test
+  SOURCES base_test.cc scheduler_test.cc store_test.cc
+  LIBRARIES hooke_server_store)
+
+# These start the real program, and talk to it over gRPC.
+hooke_test(server_test
+  SOURCES server_process.cc job_service_test.cc process_test.cc session_registry_test.cc
+          session_service_test.cc simulation_service_test.cc
+  LIBRARIES hooke_server_backend hooke_service_proto)
+target_compile_definitions(server_test PRIVATE HOOKE_SERVER_PATH="$<TARGET_FILE:hooke-server>")
+add_dependencies(server_test hooke-server)
