@@ -6,3 +6,20 @@ hooke_test(client_test
     scene_file_test.cc
     text_file_test.cc
   LIBRARIES hooke_cli_output)
+
+# These run the real programs.
+hooke_test(cli_test
+  SOURCES
+    examples_test.cc
+    lifetime_test.cc
+    process.cc
+    scene_commands_test.cc
+    server_commands_test.cc
+  LIBRARIES absl::statusor absl::strings protobuf::libprotobuf)
+target_compile_definitions(cli_test PRIVATE
+  HOOKE_BIN_DIR="$<TARGET_FILE_DIR:hooke>"
+  HOOKE_EXAMPLES_DIR="${PROJECT_SOURCE_DIR}/examples")
+add_dependencies(cli_test hooke hooke-server)
+
+# Most of a test's compile time goes to the headers that they all include.
+set_target_properties(client_test cli_test PROPERTIES UNITY_BUILD ON)

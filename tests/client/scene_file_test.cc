@@ -28,7 +28,7 @@ std::string Saved(const std::string& text, const std::function<void(SceneFile&)>
   change(file);
   EXPECT_TRUE(file.Save("out.yaml").ok());
   EXPECT_EQ(Summary(SceneFile::Read("out.yaml")), file.scene().ShortDebugString());
-  return FileBytes("out.yaml");
+  return ReadFile("out.yaml");
 }
 
 std::string SavedWith(const std::string& text, const std::string& setting) {
@@ -100,11 +100,11 @@ TEST(SceneFileTest, RefusesABadSetting) {
 
 TEST(SceneFileTest, LoadsDataFilesBesideTheSceneAndPlacesErrorsInThem) {
   const ScratchFolder folder;
-  WriteFile("in/s.yaml", "tables: {f: {file: d.csv}}\nevents: [{at: {file: e.csv}}]");
-  WriteFile("in/d.csv", "Title\nt,x\n0,1\n\n2,3\n");
+  folder.Write("in/s.yaml", "tables: {f: {file: d.csv}}\nevents: [{at: {file: e.csv}}]");
+  folder.Write("in/d.csv", "Title\nt,x\n0,1\n\n2,3\n");
   EXPECT_THAT(Summary(SceneFile::Read("in/s.yaml")),
               StartsWith("in/s.yaml:2:22: cannot read in/e.csv"));
-  WriteFile("in/e.csv", "t,dose\n4,5 mg\n");
+  folder.Write("in/e.csv", "t,dose\n4,5 mg\n");
   const SceneFile file = SceneFile::Read("in/s.yaml").value();
   EXPECT_EQ(file.scene().tables(0).data(1).ShortDebugString(), R"(name: "x" values: 1 values: 3)");
   EXPECT_EQ(Blamed(file, {"tables[0].data[1].values[1]"}), "in/d.csv:5:3: why");
@@ -146,11 +146,11 @@ TEST(SceneFileTest, SavingLeavesTheAliasesOfAChangedValueAlone) {
 
 TEST(SceneFileTest, SavingElsewhereKeepsDataFilesInReach) {
   const ScratchFolder folder;
-  WriteFile("in/s.yaml", "tables: {f: {file: d.csv}}  # a\n");
-  WriteFile("in/d.csv", "0,1\n");
+  folder.Write("in/s.yaml", "tables: {f: {file: d.csv}}  # a\n");
+  folder.Write("in/d.csv", "0,1\n");
   std::filesystem::create_directory("out");
   EXPECT_TRUE(SceneFile::Read("in/s.yaml").value().Save("out/s.yaml").value());
-  EXPECT_EQ(FileBytes("out/s.yaml"), "tables: {f: {file: \"../in/d.csv\"}}  # a\n");
+  EXPECT_EQ(ReadFile("out/s.yaml"), "tables: {f: {file: \"../in/d.csv\"}}  # a\n");
 }
 
 }  // namespace

@@ -49,12 +49,12 @@ TEST(TextFileTest, ShowsOnlyPartOfALongLine) {
 TEST(TextFileTest, ReplacesTheTargetOfALinkAndKeepsItsMode) {
   namespace fs = std::filesystem;
   const ScratchFolder folder;
-  WriteFile("real", "old");
+  folder.Write("real", "old");
   fs::permissions("real", fs::perms::owner_read | fs::perms::owner_write);
   fs::create_symlink("real", "link");
   ASSERT_TRUE(WriteTextFile("link", {.text = "a\nb\n", .crlf = true}).ok());
   EXPECT_TRUE(fs::is_symlink("link"));
-  EXPECT_EQ(FileBytes("real"), "a\r\nb\r\n");
+  EXPECT_EQ(ReadFile("real"), "a\r\nb\r\n");
   EXPECT_EQ(fs::status("real").permissions(), fs::perms::owner_read | fs::perms::owner_write);
   EXPECT_EQ(std::distance(fs::directory_iterator("."), {}), 2);
 }
