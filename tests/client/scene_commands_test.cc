@@ -80,7 +80,7 @@ TEST_F(CliTest, TheServersComplaintIsShownAtItsPlace) {
 
 TEST_F(CliTest, ABadRowIsShownInItsDataFile) {
   folder_.Write("flow.yaml", "tables: {f: {file: f.csv}}\nequations: v' = f(t)\ninitial: {v: 0}");
-  folder_.Write("f.csv", "Flow\nt;f\n0;1\n1;2\n1;3\n2;0\n");
+  folder_.Write("f.csv", "Flow\nt;f\n0;1\n2;2\n1;3\n3;0\n");
   ExpectFailure("hooke check flow.yaml", 2, "f.csv:5:1: ");
 }
 
