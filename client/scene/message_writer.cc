@@ -56,6 +56,12 @@ struct Slot {
   }
 };
 
+// Whether the elements of a field are written as `name: value`.
+bool IsNamed(const Slot& slot) {
+  const Spelling spelling = SpellingOf(slot.field.message_type());
+  return spelling.key != nullptr && spelling.value != nullptr;
+}
+
 // Spells values on one line, in their short forms.
 class Speller {
  public:
@@ -93,20 +99,18 @@ class Speller {
     return plain ? text : JsonString(text);
   }
 
+  std::string Named(const Slot& element) const {
+    const Spelling spelling = SpellingOf(element.field.message_type());
+    return absl::StrCat(Word(Slot{element.Inner(), *spelling.key}.Text()), ": ",
+                        Value({element.Inner(), *spelling.value}));
+  }
+
  private:
   std::string List(const Slot& slot) const {
-    const Spelling spelling = SpellingOf(slot.field.message_type());
-    const bool named = spelling.key != nullptr && spelling.value != nullptr;
+    const bool named = IsNamed(slot);
     std::string items;
     for (int i = 0; i < slot.Size(); ++i) {
-      if (i > 0) items += ", ";
-      if (named) {
-        const Message& element = slot.At(i).Inner();
-        absl::StrAppend(&items, Word(Slot{element, *spelling.key}.Text()), ": ",
-                        Value({element, *spelling.value}));
-      } else {
-        items += Value(slot.At(i));
-      }
+      absl::StrAppend(&items, i > 0 ? ", " : "", named ? Named(slot.At(i)) : Value(slot.At(i)));
     }
     return named ? "{" + items + "}" : "[" + items + "]";
   }
@@ -153,7 +157,7 @@ class Editor {
     }
     // In this order, what an inner mapping gains comes before what the one around it gains.
     for (const auto& [field, child] : changed) Edit({old, *field}, {wanted, *field}, child);
-    if (!added.empty()) AddFields(wanted, added, node);
+    for (const FieldDescriptor* field : added) AddPair(speller_.Pairs(wanted, {field}, ""), node);
     return true;
   }
 
@@ -182,11 +186,15 @@ class Editor {
     // An element written as `name: *alias` has the alias for its node, yet is more than that.
     const bool named = wanted.index >= 0 && map_[entry].key != nullptr;
     if ((!node.alias || named) && wanted.IsSet()) {
-      if (wanted.IsList() && old.Size() == wanted.Size()) {
+      const bool grows = wanted.IsList() && wanted.Size() > old.Size() && IsNamed(wanted) &&
+                         node.kind == YamlNode::Kind::kMapping && node.first_child != nullptr;
+      if (grows || (wanted.IsList() && old.Size() == wanted.Size())) {
         for (const int child : map_.Children(entry)) {
           const int i = map_[child].index;
           if (!Same(old.At(i), wanted.At(i))) Edit(old.At(i), wanted.At(i), child);
         }
+        for (int i = old.Size(); i < wanted.Size(); ++i)
+          AddPair(speller_.Named(wanted.At(i)), node);
         return;
       }
       if (!wanted.IsList() && wanted.field.message_type() != nullptr &&
@@ -205,7 +213,7 @@ class Editor {
     edits_.push_back({node.begin, node.End(source_), std::move(text)});
   }
 
-  void AddFields(const Message& wanted, const Fields& fields, const YamlNode& mapping) {
+  void AddPair(const std::string& pair, const YamlNode& mapping) {
     size_t at = mapping.Children().back()->End(source_);
     std::string separator = ", ";
     if (!mapping.flow) {
@@ -214,7 +222,7 @@ class Editor {
       separator = "\n" + std::string(indent, ' ');
       at = std::min(source_.find('\n', at), source_.size());
     }
-    edits_.push_back({at, at, separator + speller_.Pairs(wanted, fields, separator)});
+    edits_.push_back({at, at, separator + pair});
   }
 
   const std::string& source_;

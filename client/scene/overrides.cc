@@ -1,5 +1,6 @@
 #include "client/scene/overrides.h"
 
+#include <algorithm>
 #include <optional>
 #include <span>
 #include <vector>
@@ -7,12 +8,15 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
 
 namespace hooke::client {
 namespace {
+
+using Parameters = google::protobuf::RepeatedPtrField<v1::Parameter>;
 
 constexpr int kMostListLevels = 8;
 
@@ -59,26 +63,92 @@ void SpellValues(std::span<const double> values, std::span<const int64_t> shape,
   }
 }
 
+// `i` and `2` for `u[i][2]`.
+std::vector<std::string> Subscripts(const std::string& name) {
+  const std::string brackets = name.substr(std::min(name.find('['), name.size()));
+  std::vector<std::string> subscripts =
+      absl::StrSplit(brackets, absl::ByAnyChar("[]"), absl::SkipWhitespace());
+  for (std::string& subscript : subscripts) absl::StripAsciiWhitespace(&subscript);
+  return subscripts;
+}
+
 // The indices of `rest[1][2]`; none for `rest`; nothing at all for `knots[i]`.
 std::optional<std::vector<int>> IndicesOf(const std::string& name) {
   std::vector<int> indices;
-  const std::string brackets = name.substr(std::min(name.find('['), name.size()));
-  for (const absl::string_view part :
-       absl::StrSplit(brackets, absl::ByAnyChar("[]"), absl::SkipWhitespace())) {
-    if (!absl::SimpleAtoi(part, &indices.emplace_back())) return std::nullopt;
+  for (const std::string& subscript : Subscripts(name)) {
+    if (!absl::SimpleAtoi(subscript, &indices.emplace_back())) return std::nullopt;
   }
   return indices;
 }
 
-absl::StatusOr<std::string> SetParameter(const v1::Parameter& setting, v1::Parameter& parameter,
-                                         std::string path) {
-  const std::optional<std::vector<int>> indices = IndicesOf(setting.name());
-  if (!indices || indices->empty()) {
-    parameter = setting;
-    return path;
+// Where each `for` outside brackets stands in `text`.
+std::vector<size_t> FindRanges(const std::string& text) {
+  std::vector<size_t> found;
+  int depth = 0;
+  for (size_t i = 1; i < text.size(); ++i) {
+    if (text[i - 1] == '[' || text[i - 1] == '(') ++depth;
+    if (text[i - 1] == ']' || text[i - 1] == ')') --depth;
+    if (depth == 0 && text.compare(i, 3, "for") == 0 && absl::ascii_isspace(text[i + 3]) &&
+        (absl::ascii_isspace(text[i - 1]) || text[i - 1] == ')' || text[i - 1] == ']')) {
+      found.push_back(i);
+    }
   }
-  v1::Value* value = parameter.mutable_value();
-  path += ".value";
+  return found;
+}
+
+// For `w[i]: 0 for i in 1..n`, gives `HOLDER[i - 1] for i in 1..n`. Nothing for a parameter whose
+// indices all start at 0.
+std::optional<std::string> ShiftedLookup(const v1::Parameter& parameter,
+                                         const std::string& holder) {
+  const std::string& text = parameter.value().expression();
+  const std::vector<size_t> ranges = FindRanges(text);
+  const std::vector<std::string> subscripts = Subscripts(parameter.name());
+  if (ranges.empty() || ranges.size() != subscripts.size()) return std::nullopt;
+  std::vector<std::string> lookups(ranges.size());
+  bool shifted = false;
+  for (size_t r = 0; r < ranges.size(); ++r) {
+    const std::string head = text.substr(ranges[r] + 3, text.find("..", ranges[r]) - ranges[r] - 3);
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(head, absl::MaxSplits(" in ", 1));
+    const std::string variable = Trimmed(parts.first);
+    const std::string first = Trimmed(parts.second);
+    const size_t own = std::ranges::find(subscripts, variable) - subscripts.begin();
+    shifted |= first != "0" || own == subscripts.size();
+    const bool plain = std::ranges::all_of(first, absl::ascii_isalnum);
+    lookups[own < subscripts.size() ? own : r] =
+        absl::StrCat("[", variable, " - ", plain ? first : absl::StrCat("(", first, ")"), "]");
+  }
+  if (!shifted) return std::nullopt;
+  return absl::StrCat(holder, absl::StrJoin(lookups, ""), " ", text.substr(ranges.front()));
+}
+
+// Sets all of the parameter at `index`, and returns the index of the entry that took the value.
+int SetWhole(const v1::Parameter& setting, Parameters& list, int index) {
+  v1::Parameter& parameter = list[index];
+  const std::string stem = Stem(parameter.name());
+  const std::string holder = stem + "_values";
+  const std::optional<std::string> formula = ShiftedLookup(parameter, holder);
+  if (!formula || setting.name() != stem || setting.value().items().empty()) {
+    parameter = setting;
+    return index;
+  }
+  // A list counts from 0, so the parameter keeps its own ranges and reads a list beside it.
+  const bool ours = parameter.value().expression() == *formula;
+  parameter.mutable_value()->set_expression(*formula);
+  int found = 0;
+  while (found < list.size() && !(ours && list[found].name() == holder)) ++found;
+  if (found == list.size()) list.Add()->set_name(holder);
+  *list[found].mutable_value() = setting.value();
+  return found;
+}
+
+absl::StatusOr<std::string> SetParameter(const v1::Parameter& setting, const std::string& field,
+                                         Parameters& list, int entry) {
+  const std::optional<std::vector<int>> indices = IndicesOf(setting.name());
+  if (!indices || indices->empty())
+    return absl::StrCat(field, "[", SetWhole(setting, list, entry), "]");
+  v1::Value* value = list[entry].mutable_value();
+  std::string path = absl::StrCat(field, "[", entry, "].value");
   for (const int index : *indices) {
     const std::string stem = Quoted(Stem(setting.name()));
     if (value->items().empty()) {
@@ -138,7 +208,7 @@ absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene
                                     std::pair("discrete", scene.mutable_discrete())}) {
     for (int i = 0; i < list->size(); ++i) {
       if (known.emplace_back(Stem(list->Get(i).name())) != stem) continue;
-      return SetParameter(setting, *list->Mutable(i), absl::StrCat(field, "[", i, "]"));
+      return SetParameter(setting, field, *list, i);
     }
   }
   if (const int i = StartingValue(setting.name(), scene); i >= 0) {

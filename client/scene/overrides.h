@@ -18,8 +18,8 @@ absl::StatusOr<v1::Parameter> ParseSetting(std::string_view text);
 v1::Parameter SettingOf(const v1::NamedValues& values);
 
 // Sets a parameter, an entry of one such as `rest[1]`, or the starting value of a state. Returns
-// the path of the field that it changed. INVALID_ARGUMENT, with the nearest name, if there is none
-// such.
+// the path of the field that took the value. A list for a parameter `w` whose indices do not start
+// at 0 goes into `w_values`, which `w` then reads. INVALID_ARGUMENT for an unknown name or entry.
 absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene& scene);
 
 }  // namespace hooke::client

@@ -107,7 +107,7 @@ absl::Status SceneFile::LoadDataFiles() {
       data.mutable_values()->Add(column.values.begin(), column.values.end());
       reflection.AddMessage(reference.message, reference.data)->CopyFrom(data);
     }
-    data_files_.push_back({reference.prefix + "data", *std::move(text), std::move(columns)});
+    data_files_.push_back({reference.prefix, *std::move(text), std::move(columns)});
   }
   return absl::OkStatus();
 }
@@ -123,8 +123,8 @@ absl::Status SceneFile::Blame(const Place& place, const std::string& cause) cons
     }
   }
   for (const DataFile& data : data_files_) {
-    if (Encloses(data.field, place.field)) {
-      return BlameData(data, place.field.substr(data.field.size()), cause);
+    if (Encloses(data.prefix + "data", place.field) || place.field == data.prefix + "file") {
+      return BlameData(data, place.field.substr(data.prefix.size()), cause);
     }
   }
   const auto [entry, exact] = provenance_.map.Find(place.field);
@@ -138,21 +138,21 @@ absl::Status SceneFile::Blame(const Place& place, const std::string& cause) cons
   return text_.ErrorAt((at_key ? *entry.key : node).begin, cause);
 }
 
-// `path` is what follows the field's own: nothing, `[COLUMN]...` or `[COLUMN].values[ROW]`.
+// `path` is `file`, `data`, `data[COLUMN]...` or `data[COLUMN].values[ROW]`.
 absl::Status SceneFile::BlameData(const DataFile& data, const std::string& path,
                                   std::string cause) {
   const std::vector<std::string> steps =
       absl::StrSplit(path, absl::ByAnyChar(".[]"), absl::SkipEmpty());
   size_t column = 0;
   size_t row = 0;
-  if (steps.empty() || !absl::SimpleAtoi(steps[0], &column) || column >= data.columns.size()) {
+  if (steps.size() < 2 || !absl::SimpleAtoi(steps[1], &column) || column >= data.columns.size()) {
     // With no column named, one that holds text is the likeliest cause.
     column = std::ranges::find_if(data.columns, [](auto& c) { return !c.text.empty(); }) -
              data.columns.begin();
     if (column == data.columns.size()) return data.text.Error(cause);
   }
   const CsvColumn& cells = data.columns[column];
-  if (steps.size() < 3 || !absl::SimpleAtoi(steps[2], &row) || row >= cells.offsets.size()) row = 0;
+  if (steps.size() < 4 || !absl::SimpleAtoi(steps[3], &row) || row >= cells.offsets.size()) row = 0;
   if (!cells.text.empty()) {
     absl::StrAppend(&cause, " (column ", column + 1, " holds text such as ", Quoted(cells.text),
                     ", not plain numbers)");

@@ -44,8 +44,8 @@ class SceneFile {
 
  private:
   struct DataFile {
-    // The path of the `data` field.
-    std::string field;
+    // The path of the message that names it, ending in a dot.
+    std::string prefix;
     TextFile text;
     std::vector<CsvColumn> columns;
   };

@@ -10,7 +10,7 @@ namespace {
 std::vector<std::string> ExampleNames() {
   std::vector<std::string> names;
   std::error_code ignored;  // With no examples, GoogleTest fails the suite.
- for (const auto& entry : std::filesystem::directory_iterator(HOOKE_EXAMPLES_DIR, ignored)) {
+  for (const auto& entry : std::filesystem::directory_iterator(HOOKE_EXAMPLES_DIR, ignored)) {
     if (entry.path().extension() == ".yaml") names.push_back(entry.path().stem());
   }
   std::ranges::sort(names);

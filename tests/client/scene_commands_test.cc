@@ -62,6 +62,15 @@ TEST_F(CliTest, TheSavedSceneReproducesTheOptimum) {
             JsonNumber(result, "cost"));
 }
 
+TEST_F(CliTest, ATunedListKeepsItsIndices) {
+  folder_.Write("list.yaml",
+                "parameters:\n  w[i]: 0 for i in 1..2\n"
+                "equations: x' = w[2]\ninitial: {x: 0}\ntime: {until: 1}\n"
+                "optimize: {vary: w, minimize: (x - 3)^2}");
+  Output("hooke optimize list.yaml -o list.yaml");
+  EXPECT_NEAR(JsonNumber(Output("hooke run list.yaml --last --format json"), "x"), 3, 1e-6);
+}
+
 TEST_F(CliTest, AFailedOptimizationLeavesTheOutputFileAlone) {
   folder_.Write("tuned.yaml", "precious");
   ExpectFailure("hooke optimize spring.yaml --set k=-1e12 --dt 0.001 -o tuned.yaml", 1, "x");

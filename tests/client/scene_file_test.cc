@@ -126,6 +126,17 @@ TEST(SceneFileTest, SavingChangesOnlyTheValues) {
             "parameters: {a: &v 1, b: 2}  # c\n");
 }
 
+TEST(SceneFileTest, AListKeepsIndicesThatDoNotStartAtZero) {
+  const std::string saved =
+      SavedWith("parameters:\n  w[i][j]: sum(k for k in 0..1) for j in n-1..n for i in 1..1  # a\n",
+                "w=[[1,2]]");
+  EXPECT_EQ(saved,
+            "parameters:\n"
+            "  w[i][j]: \"w_values[i - 1][j - (n-1)] for j in n-1..n for i in 1..1\"  # a\n"
+            "  w_values: [[1, 2]]\n");
+  EXPECT_EQ(SavedWith(saved, "w=[[1,3]]"), saved.substr(0, saved.size() - 4) + "3]]\n");
+}
+
 TEST(SceneFileTest, SavingAddsAndClearsFields) {
   const auto change = [](SceneFile& file) {
     file.scene().mutable_integrator()->clear_tableau();
