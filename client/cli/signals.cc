@@ -16,7 +16,7 @@ std::atomic<bool> interrupted = false;
 void OnSignal(int number) {
   if (number == SIGINT && deferrals > 0 && !interrupted.exchange(true)) return;
   EraseProgress();
-  _exit(128 + number);
+  _exit(interrupted ? kInterruptedExit : 128 + number);  // Ctrl-C also ends a pipe's reader.
 }
 
 }  // namespace
