@@ -25,10 +25,18 @@ hooke_library(hooke_server_backend
           simulation/search.cc simulation/simulation_handlers.cc
   PUBLIC hooke_server_store hooke::core)
 
+# gRPC serves its health service without a descriptor, which reflection needs to show it.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
+  PATHS ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/grpc-proto REQUIRED)
+block()
+  set(HOOKE_PROTO_DIR "${GRPC_PROTO_DIR}")
+  hooke_proto_library(hooke_health_proto PROTOS grpc/health/v1/health.proto)
+endblock()
+
 hooke_library(hooke_server_rpc
   SOURCES rpc/listen_address.cc rpc/rpc_server.cc
   PUBLIC hooke_server_backend
-  PRIVATE hooke_service_proto gRPC::grpc++_reflection)
+  PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
 
 add_executable(hooke-server main.cc)
 hooke_strict(hooke-server)

@@ -6,8 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <future>
 #include <string>
 
 #include "CLI/CLI.hpp"
@@ -22,6 +24,9 @@ namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
+
+// gRPC waits without end, whatever its deadline, for a client that has left its socket full.
+constexpr std::chrono::seconds kLongestClose(2);
 
 constexpr char kExamples[] = R"(Examples:
   hooke-server --data hooke-data
@@ -49,7 +54,7 @@ int ServeUntilSignal(const BackendOptions& backend_options, const RpcOptions& rp
   const std::string data = backend_options.data;
   const auto backend = Backend::Start(backend_options);
   if (!backend.ok()) return Fail("cannot keep data in " + data, backend.status());
-  const auto server = RpcServer::Start(**backend, rpc_options);
+  auto server = RpcServer::Start(**backend, rpc_options);
   if (!server.ok()) return Fail(cannot_listen, server.status());
 
   LogInfo("listening on " + (*server)->address());
@@ -61,6 +66,12 @@ int ServeUntilSignal(const BackendOptions& backend_options, const RpcOptions& rp
   sigwait(&stop_signals, &signal);
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);  // A second signal ends it at once.
   LogInfo("stopping");
+  const std::future<void> closed = std::async(std::launch::async, [&] { server->reset(); });
+  if (closed.wait_for(kLongestClose) == std::future_status::timeout) {
+    (*backend)->scheduler().Join();  // All that must be stored is stored after this.
+    LogWarning("dropping the connections that are not being read");
+    std::_Exit(0);
+  }
   return 0;
 }
 

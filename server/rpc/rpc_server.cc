@@ -1,8 +1,6 @@
 #include "server/rpc/rpc_server.h"
 
 #include <fcntl.h>
-#include <google/protobuf/empty.pb.h>
-#include <google/protobuf/wrappers.pb.h>
 #include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/generic/generic_stub.h>
@@ -13,6 +11,7 @@
 #include <chrono>
 
 #include "absl/strings/str_cat.h"
+#include "grpc/health/v1/health.pb.h"
 #include "server/rpc/listen_address.h"
 #include "server/rpc/services.h"
 
@@ -88,14 +87,14 @@ void RpcServer::Adopt(int socket) {
 }
 
 absl::Status CheckHealth(const std::string& address) {
-  // These have the encodings of grpc.health.v1's request and response, whose code is not packaged.
-  const google::protobuf::Empty request;
-  google::protobuf::Int32Value response;
-  constexpr int kServing = 1;
+  using grpc::health::v1::HealthCheckRequest;
+  using grpc::health::v1::HealthCheckResponse;
+  const HealthCheckRequest request;
+  HealthCheckResponse response;
 
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  grpc::TemplatedGenericStub<google::protobuf::Empty, google::protobuf::Int32Value> stub(
+  grpc::TemplatedGenericStub<HealthCheckRequest, HealthCheckResponse> stub(
       grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kHealthDeadline);
@@ -110,7 +109,7 @@ absl::Status CheckHealth(const std::string& address) {
   queue.Next(&tag, &ok);
 
   if (!status.ok()) return absl::UnavailableError(status.error_message());
-  if (response.value() != kServing)
+  if (response.status() != HealthCheckResponse::SERVING)
     return absl::UnavailableError("it reports that it is not serving");
   return absl::OkStatus();
 }

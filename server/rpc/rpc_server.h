@@ -23,8 +23,8 @@ class RpcServer {
   static absl::StatusOr<std::unique_ptr<RpcServer>> Start(Backend& backend,
                                                           const RpcOptions& options);
 
-  // Reports NOT_SERVING, stops the backend's scheduler, and waits for the calls to end. Those whose
-  // readers do not take their last message within a second are cut off.
+  // Reports NOT_SERVING, stops the backend's scheduler, and waits for the calls to end. After a
+  // second it cancels them, but it still waits for a client that has left its socket full.
   ~RpcServer();
 
   // Serves a socket that is connected already, and closes it in the end.

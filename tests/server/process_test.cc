@@ -36,6 +36,23 @@ TEST_F(ProcessTest, SigtermEndsItCleanlyWhateverItsCallsAreDoing) {
   EXPECT_NE(stalled.ReadAll().code(), grpc::OK);
 }
 
+TEST_F(ProcessTest, SigtermDoesNotWaitForASuspendedClient) {
+  // It warns at once that `x` is not conserved, which shows that samples are flowing.
+  directory_.Write("scene.yaml", R"(
+      equations: [x' = 1]
+      initial: {x: 1}
+      conserved: [x]
+      integrator: {dt: 0.01}
+      time: {until: 1e9, every: 0.01})");
+  const ServerProcess client({"run", directory_ / "scene.yaml", "--server", address_}, -1,
+                             HOOKE_CLIENT_PATH);
+  ASSERT_TRUE(Eventually([&] { return !client.log().empty(); }));
+  client.Signal(SIGSTOP);
+  ASSERT_THAT(client.log(), HasSubstr("warning"));
+  ASSERT_TRUE(server_->AwaitIdle());
+  EXPECT_EQ(server_->Stop(SIGTERM), 0);
+}
+
 TEST_F(ProcessTest, TheHealthCheckFollowsTheServer) {
   EXPECT_EQ(ServerProcess({"--health-check", address_}).Wait(), 0);
   server_->Stop(SIGKILL);

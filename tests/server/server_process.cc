@@ -7,8 +7,8 @@
 
 namespace hooke::server {
 
-ServerProcess::ServerProcess(std::vector<std::string> arguments, int input) {
-  arguments.insert(arguments.begin(), HOOKE_SERVER_PATH);
+ServerProcess::ServerProcess(std::vector<std::string> arguments, int input, const char* program) {
+  arguments.insert(arguments.begin(), program);
   std::vector<char*> pointers;
   pointers.reserve(arguments.size() + 1);
   for (std::string& argument : arguments) pointers.push_back(argument.data());
@@ -17,6 +17,7 @@ ServerProcess::ServerProcess(std::vector<std::string> arguments, int input) {
   pid_ = fork();
   if (pid_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
     if (input >= 0) dup2(input, STDIN_FILENO);
     execv(pointers[0], pointers.data());

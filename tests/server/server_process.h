@@ -18,11 +18,12 @@
 
 namespace hooke::server {
 
-// A hooke-server process. It never outlives this object, or the test's process.
+// A process, by default of hooke-server. It never outlives this object, or the test's process.
 class ServerProcess {
  public:
-  // `input` becomes its standard input, if it is not negative.
-  explicit ServerProcess(std::vector<std::string> arguments, int input = -1);
+  // `input` becomes its standard input, if it is not negative. Its standard output is discarded.
+  explicit ServerProcess(std::vector<std::string> arguments, int input = -1,
+                         const char* program = HOOKE_SERVER_PATH);
   ~ServerProcess() { Stop(SIGKILL); }
 
   // Each returns its exit status, or 128 and the signal that ended it.
