@@ -1,0 +1,21 @@
+hooke_test(core_test
+  SOURCES
+    driver_test.cc
+    equations_test.cc
+    events_test.cc
+    graph_test.cc
+    language_test.cc
+    methods_test.cc
+    optimization_test.cc
+    support.cc
+  LIBRARIES hooke::core hooke_scene_file)
+target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+
+add_executable(own_stepper "${PROJECT_SOURCE_DIR}/examples/own_stepper.cc")
+hooke_strict(own_stepper)
+target_link_libraries(own_stepper PRIVATE hooke::core)
+set_target_properties(own_stepper PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+add_test(NAME Examples.OwnStepper COMMAND own_stepper)
+# The top of the first bounce, at a quarter of the height.
+set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t = 1.50  y = 0.250000")
