@@ -45,7 +45,7 @@ hooke_library(hooke_integrate
     integrate/run.cc integrate/runge_kutta.cc integrate/sampler.cc integrate/scheme.cc
     integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc integrate/splitting.cc
     integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
-    integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/watchdog.cc
+    integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
   PUBLIC hooke_system hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 

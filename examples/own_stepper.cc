@@ -8,7 +8,8 @@
 
 namespace {
 
-void RalstonStep(const hooke::RatesFunction& f, double t, double h, std::span<const double> y, std::span<double> next) {
+void RalstonStep(const hooke::RatesFunction& f, double t, double h, std::span<const double> y,
+                 std::span<double> next) {
   std::vector<double> k1(y.size());
   std::vector<double> k2(y.size());
   f(t, y, k1);
@@ -34,13 +35,15 @@ absl::Status Run() {
   scene.mutable_time()->set_until("1.5");
   scene.mutable_time()->set_every("0.25");
 
-  const auto model = hooke::Model::Build(scene, {}, {hooke::FunctionMethod("ralston", 2, RalstonStep)});
+  const auto model =
+      hooke::Model::Build(scene, {}, {hooke::FunctionMethod("ralston", 2, RalstonStep)});
   if (!model.ok()) return model.status();
   const auto run = (*model)->StartRun();
   if (!run.ok()) return run.status();
   std::vector<double> rows;
   const auto progress = (*run)->Advance(hooke::Goal::End(), hooke::Slice(), &rows);
-  for (size_t at = 0; at < rows.size(); at += (*run)->row_size()) std::printf("t = %.2f  y = %.6f\n", rows[at], rows[at + 1]);
+  for (size_t at = 0; at < rows.size(); at += (*run)->row_size())
+    std::printf("t = %.2f  y = %.6f\n", rows[at], rows[at + 1]);
   return progress.status();
 }
 

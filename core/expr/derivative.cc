@@ -40,7 +40,8 @@ Partial PartialOf(const Node& node, int k) {
     case Op::kGuardedMul:
       return {node.args[1 - k], true};
     case Op::kDiv:
-      return {k == 0 ? 1 / b : -(self * (1 / b))};
+      // A divisor that has overflowed, as in 1/(1 + exp(x)), has no effect however fast it grows.
+      return {k == 0 ? 1 / b : -(self * (1 / b)), k == 1};
     case Op::kSqrt:
       // A length has no slope at the origin, and 0 keeps that of `length * component` finite.
       if (IsSumOfSquares(a)) return {Select(Equal(a, 0), 0, 0.5 / self)};

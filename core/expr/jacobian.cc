@@ -187,8 +187,7 @@ Jacobian JacobianOf(const Function& function, int input, int result, bool diagon
   CheckEntries(count * std::max(in->size, values->size));
 
   Builder out(graph);
-  std::vector<View> arguments;
-  for (const Array array : function.arguments) arguments.emplace_back(out.Argument(array));
+  std::vector<View> arguments = out.Arguments(function.arguments);
   const Array seeds = out.Temporary(in->size * count);
   const Expr i = graph.Index(0);
   const Expr d = graph.Index(1);

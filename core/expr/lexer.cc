@@ -81,8 +81,8 @@ std::pair<size_t, double> NumberAt(std::string_view rest, int offset) {
   const size_t digits = std::min(rest.find_first_not_of("0123456789"), rest.size());
   if (rest.substr(digits).starts_with("..")) rest = rest.substr(0, digits);
   double value = 0;
-  const auto [end, error] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
-  const std::string_view typed(rest.data(), end);
+  const auto [end, error] = std::from_chars(rest.begin(), rest.end(), value);
+  const std::string_view typed(rest.begin(), end);
   if (error != std::errc())
     throw SyntaxError(offset, Quoted(typed) + " is outside the range of a double");
   return {typed.size(), value};
@@ -112,13 +112,13 @@ std::vector<Token> Tokenize(std::string_view text) {
       continue;
     }
     Token token{.begin = static_cast<int>(at)};
-    size_t length = 0;
+    size_t length = NameAt(rest);
     if (absl::ascii_isdigit(rest[0]) ||
         (rest.size() > 1 && rest[0] == '.' && absl::ascii_isdigit(rest[1]))) {
       token.kind = Token::Kind::kNumber;
       std::tie(length, token.number) = NumberAt(rest, token.begin);
       token.text = rest.substr(0, length);
-    } else if ((length = NameAt(rest)) > 0) {
+    } else if (length > 0) {
       token.kind = Token::Kind::kName;
       token.text = rest.substr(0, length);
     } else if (const Spelling* spelling = SpellingAt(rest)) {

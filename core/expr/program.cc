@@ -94,6 +94,11 @@ View View::Part(int64_t first, int64_t count, int64_t step) const {
   return part;
 }
 
+std::vector<View> Builder::Arguments(std::span<const Array> arrays) {
+  function_.arguments.insert(function_.arguments.end(), arrays.begin(), arrays.end());
+  return {arrays.begin(), arrays.end()};
+}
+
 void Builder::Assign(const View& target, const Entry& entry) {
   if (target.size == 0) return;
   Add(Over(graph_, target.size, [&](Expr i) {

@@ -106,6 +106,8 @@ class Builder {
   // The function's next argument.
   Array Argument(int64_t size) { return Argument(Temporary(size)); }
   Array Argument(Array array) { return function_.arguments.emplace_back(array); }
+  // Its next arguments are these arrays.
+  std::vector<View> Arguments(std::span<const Array> arrays);
   Array Temporary(int64_t size) { return graph_.NewArray(size); }
 
   void Add(Statement statement) { function_.body.push_back(std::move(statement)); }

@@ -123,8 +123,10 @@ class Parser {
   [[noreturn]] void FailAfterOperand() const {
     const Token& token = Peek();
     std::string hint;
-    if (token.kind == Token::Kind::kName || token.kind == Token::Kind::kNumber ||
-        token.text == "(") {
+    if (token.text == "(" && tokens_[next_ - 1].kind == Token::Kind::kPrime) {
+      hint = "; a primed name takes no argument, so write x' for x'(t), and x'*(...) for a product";
+    } else if (token.kind == Token::Kind::kName || token.kind == Token::Kind::kNumber ||
+               token.text == "(") {
       hint = "; an operator such as `*` is missing before it";
     } else if (token.kind == Token::Kind::kPrime) {
       hint = "; only a name can take a prime";

@@ -90,11 +90,38 @@ absl::Status ExplainBlowUp(const Run& run, std::span<const double> next,
 absl::Status ExplainDivergence(const Run& run) {
   const Suspect suspect = Blame(run, {});
   if (!std::isfinite(suspect.rate)) return NoRate(run, suspect);
+  MovingEvaluator rates = RatesEvaluator(run);
+  std::vector<double> ahead = rates(run.Here());
+  for (size_t i = 0; i < ahead.size(); ++i) ahead[i] = run.state.z[i] + run.state.h * ahead[i];
+  ahead = rates({run.state.t + run.state.h, ahead.data(), run.state.parameters.data(),
+                 run.literal_modes.data()});
+  const auto undefined =
+      std::find_if(ahead.begin(), ahead.end(), [](double x) { return std::isnan(x); });
+  if (undefined != ahead.end()) {
+    return run.Failure(absl::StrFormat(
+        "the implicit step did not converge, and one dt ahead the rate of change of %s is not a "
+        "number; %s, or try a smaller dt than %g",
+        run.StateName(undefined - ahead.begin()), kDomainCauses, std::abs(run.state.h)));
+  }
   return run.Failure(
       absl::StrFormat("the implicit step of `%s` did not converge, with %s at %g and changing "
                       "fastest. Use a smaller dt than %g, "
                       "or `auto`, which chooses its own",
                       run.method.name, suspect.name, suspect.value, std::abs(run.state.h)));
+}
+
+absl::Status ExplainCrawl(const Run& run, double step) {
+  if (!run.method.adaptive)
+    return run.Failure(absl::StrFormat(
+        "dt has shrunk to %.2g, so the run would not end; give it a floor with max()", step));
+  const Suspect suspect = Blame(run, {});
+  return run.Failure(
+      absl::StrFormat("the step has shrunk to %.2g and stays there, so the run would not end. %s, "
+                      "now %.3g, changes fastest. %s"
+                      "Look for a force that flips with no switch to locate, such as v/hypot(v, "
+                      "w), and smooth it; or give a dt",
+                      step, suspect.name, suspect.value,
+                      run.method.implicit ? "" : "If the model is stiff, use `auto`. "));
 }
 
 absl::Status ExplainCollapse(const Run& run, std::span<const double> next) {

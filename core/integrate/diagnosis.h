@@ -19,4 +19,7 @@ absl::Status ExplainDivergence(const Run& run);
 // An adaptive step has shrunk to rounding. `next` is the last one tried.
 absl::Status ExplainCollapse(const Run& run, std::span<const double> next);
 
+// Adaptive steps have stayed at about `step` for so long that the run would never end.
+absl::Status ExplainCrawl(const Run& run, double step);
+
 }  // namespace hooke

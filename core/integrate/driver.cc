@@ -15,9 +15,10 @@ namespace {
 
 // After this many cuts, the rest of a fixed step is taken with its switches as they are written.
 constexpr int64_t kMostCutsInAStep = 50;
-// An adaptive run has stalled when this many cuts in a row cover less than this share of its span.
+// An adaptive run has stalled when this many cuts in a row cover less than this share of its span,
+// and less than ten times that share of the time so far.
 constexpr int64_t kCutsInAStall = 2000;
-constexpr double kStalledShare = 1e-5;
+constexpr double kStalledShare = 1e-4;
 
 constexpr auto kLookInterval = std::chrono::microseconds(200);
 constexpr int64_t kMostStepsPerLook = 1 << 14;
@@ -27,8 +28,8 @@ constexpr int64_t kMostStepsPerLook = 1 << 14;
 absl::StatusOr<std::unique_ptr<Driver>> Driver::Create(RunRequest request) {
   const System& system = *request.system;
   Run run{.system = system, .method = request.method, .warnings = request.warnings};
-  run.state.parameters =
-      request.parameters.empty() ? system->parameters : std::move(request.parameters);
+  run.state.parameters = std::move(request.parameters);
+  if (run.state.parameters.empty()) run.state.parameters = system->parameters;
   run.state.z.resize(system->states);
   const auto follow = [&] {
     if (!system->follow.body.empty()) Evaluator(system, "follow", system->follow)(run.Here());
@@ -249,7 +250,8 @@ absl::Status Driver::Land() {
     if (run_.events > events) watchdog_.AllowForJump(size);
     if (state.stopped) last_sampled_.reset();
   }
-  return inspect || at_until ? watchdog_.Inspect() : absl::OkStatus();
+  const bool last = at_until || state.stopped;
+  return inspect || last ? watchdog_.Inspect(last) : absl::OkStatus();
 }
 
 absl::Status Driver::CountCut() {
@@ -266,8 +268,9 @@ absl::Status Driver::CountCut() {
       stride.cut && !stride.crossed.empty() ? state.cuts + 4 : std::max<int64_t>(state.cuts - 1, 0);
   if (state.cuts < 4 * kCutsInAStall) return absl::OkStatus();
   state.cuts = 0;
-  if (std::abs(state.now - state.cuts_since) > kStalledShare * run_.settings.span)
-    return absl::OkStatus();
+  const double scale =
+      std::min(run_.settings.span, 10 * std::abs(state.now - run_.settings.timeline.start));
+  if (std::abs(state.now - state.cuts_since) > kStalledShare * scale) return absl::OkStatus();
   const std::string& label = run_.system->switch_labels[modes_.BlockOf(stride.crossed[0]).label];
   return run_.Failure(
       absl::StrFormat("%s switches back and forth ever faster, so the run cannot get on; smooth "

@@ -13,16 +13,16 @@
 namespace hooke {
 namespace {
 
-using Make = decltype(Method::make);
+using StepperFactory = decltype(Method::make);
 using Needs = Method::Needs;
 
-Make FromScheme(std::function<Scheme(const System&)> scheme) {
+StepperFactory FromScheme(std::function<Scheme(const System&)> scheme) {
   return [scheme = std::move(scheme)](const System& system, double /*rtol*/) {
     return std::make_unique<SchemeStepper>(system, scheme(system));
   };
 }
 
-Make FromStepper(std::unique_ptr<Stepper> (*make)(const System&)) {
+StepperFactory FromStepper(std::unique_ptr<Stepper> (*make)(const System&)) {
   return [make](const System& system, double /*rtol*/) { return make(system); };
 }
 

@@ -36,6 +36,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
       noise_(count_),
       speeds_(count_),
       residuals_(count_),
+      jumped_to_(count_, kNan),
       surfaces_(run.system, "surfaces", run.system->surfaces),
       spread_(run.system, "spread of surfaces",
               std::function<Function()>([&run] { return SpreadOf(run.system->surfaces); })),
@@ -104,11 +105,13 @@ bool ModeKeeper::SetMode(int64_t k, double mode, bool slides) {
   return changed;
 }
 
-const std::vector<double>& ModeKeeper::Rates() {
+const std::vector<double>& ModeKeeper::Rates(int64_t held) {
   Point here = run_.Here();
   const std::vector<double>& frozen = rates_(here);
   if (AllFinite(frozen)) return frozen;
-  here.modes = run_.literal_modes.data();
+  std::vector<double> modes = run_.literal_modes;
+  if (held >= 0) modes[held] = run_.state.modes[held];
+  here.modes = modes.data();
   return rates_(here);
 }
 
@@ -122,11 +125,17 @@ void ModeKeeper::Reach(std::span<const int64_t> crossed) {
   for (int64_t k = 0; k < count_; ++k) {
     residuals_[k] = Slides(k) ? distance(k) : std::max(slack[2 * k], slack[2 * k + 1]);
   }
+  std::fill(jumped_to_.begin(), jumped_to_.end(), kNan);
+  const std::vector<double>& bounds = run_.state.bounds;
   for (const int64_t k : crossed) {
-    // A surface that jumps, as at a pole, is not near its threshold on either side.
-    const bool defined = std::isfinite(values[k]) && !std::isnan(run_.state.bounds[2 * k]);
-    if (defined &&
-        distance(k) <= 2 * residuals_[k] + 1e-6 * run_.settings.span * std::abs(Rates()[k])) {
+    if (Slides(k) || !std::isfinite(values[k]) || std::isnan(bounds[2 * k])) continue;
+    // A surface that is out of range but heading back has jumped there, as at a pole.
+    const double rate = run_.settings.timeline.direction * Rates()[k];
+    const bool jumped =
+        rate < 0 ? values[k] > bounds[2 * k + 1] : rate > 0 && values[k] < bounds[2 * k];
+    if (jumped && distance(k) > 2 * residuals_[k]) {
+      jumped_to_[k] = values[k];
+    } else if (distance(k) <= 2 * residuals_[k] + 1e-6 * run_.settings.span * std::abs(rate)) {
       residuals_[k] = distance(k);
     }
   }
@@ -145,7 +154,8 @@ bool ModeKeeper::FollowValues() {
   bool changed = false;
   for (int64_t k = 0; k < count_; ++k) {
     const double drift = std::isfinite(speeds_[k]) ? blur * std::abs(speeds_[k]) : 0;
-    noise_[k] = 4 * kEpsilon * spread[k] + drift + residuals_[k];
+    noise_[k] =
+        residuals_[k] + (values_[k] == jumped_to_[k] ? 0 : 4 * kEpsilon * spread[k] + drift);
     if (!OnSurface(k)) changed |= SetMode(k, ModeAt(k, values_[k]));
   }
   return changed;
@@ -161,9 +171,9 @@ bool ModeKeeper::FollowMotion(int64_t k) {
   const bool can_slide = block.kind == SwitchKind::kSign || block.kind == SwitchKind::kFloor;
   if (block.in_rates && block.reads_state && block.kind != SwitchKind::kKink) {
     SetMode(k, threshold.below);
-    from_below = direction * Rates()[k];
+    from_below = direction * Rates(k)[k];
     SetMode(k, threshold.above);
-    from_above = direction * Rates()[k];
+    from_above = direction * Rates(k)[k];
   }
   if (from_below > 0 && from_above < 0 && can_slide) {
     SetMode(k, (threshold.below + threshold.above) / 2, true);

@@ -54,7 +54,8 @@ class ModeKeeper {
   Threshold Nearest(int64_t k, double surface) const;
   double ModeAt(int64_t k, double surface) const;
   bool SetMode(int64_t k, double mode, bool slides = false);
-  const std::vector<double>& Rates();
+  // Where a frozen branch has no value, every switch but `held` is taken as written.
+  const std::vector<double>& Rates(int64_t held = -1);
   bool FollowValues();
   bool FollowMotion(int64_t k);
   bool OnSurface(int64_t k) const;
@@ -68,6 +69,8 @@ class ModeKeeper {
   std::vector<const SwitchBlock*> blocks_;
   std::vector<int64_t> moving_, timed_;
   std::vector<double> values_, noise_, speeds_, residuals_;
+  std::vector<double>
+      jumped_to_;  // The value of a surface that has just jumped over its threshold.
   Evaluator surfaces_, spread_;
   MovingEvaluator rates_;
 };

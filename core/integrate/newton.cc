@@ -58,9 +58,8 @@ Function TraceCorrection(const System& system, const Residual& residual) {
       JacobianOf(System::Tuned(equations.out.Finish()), kUnknowns, kUnknowns + 1, true);
 
   Builder out(*system->graph);
-  std::vector<View> arguments;
-  for (int k = 0; k <= kUnknowns; ++k)
-    arguments.emplace_back(out.Argument(jacobian.function.arguments[k]));
+  std::vector<View> arguments =
+      out.Arguments(std::span(jacobian.function.arguments).first(kUnknowns + 1));
   const Array values = out.Temporary(equations.n);
   const Array slopes = out.Temporary(jacobian.pattern->entries());
   arguments.insert(arguments.end(), {values, slopes});

@@ -34,6 +34,9 @@ struct RunState {
     visit("retries", s.retries);
     visit("last_h", s.last_h);
     visit("last_log_error", s.last_log_error);
+    visit("peak", s.peak);
+    visit("peaks", s.peaks);
+    visit("paced_at", s.paced_at);
     visit("modes", s.modes);
     visit("bounds", s.bounds);
     visit("slack", s.slack);
@@ -69,6 +72,9 @@ struct RunState {
   int64_t retries = 0;  // Of the present fixed step.
   double last_h = 0;
   double last_log_error = 0;
+  double peak = 0;            // The largest size of any state so far. See tolerance.h.
+  std::vector<double> peaks;  // That of each state, if they are few.
+  double paced_at = 0;        // When the pace of the steps was last checked.
 
   std::vector<double> modes;
   // For each switch, the least and the greatest value at which its mode holds, and how far past
@@ -95,6 +101,7 @@ struct RunSettings {
   double span = 0;   // Positive: the length of the run, or a guess at it.
   double rtol = 0;
   double atol = 0;
+  bool atol_given = false;
   double max_dt = 0;
   double step_scale = 1;  // Multiplies a fixed step.
 };

@@ -23,6 +23,7 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
                        .until = given(kUntil),
                        .rtol = given(kRtol).value_or(single ? 1e-5 : 1e-8),
                        .atol = given(kAtol).value_or(single ? 1e-7 : 1e-10),
+                       .atol_given = given(kAtol).has_value(),
                        .max_dt = given(kMaxDt).value_or(kInfinity)};
   const double span = settings.until.value_or(settings.timeline.start) - settings.timeline.start;
   if (span < 0) settings.timeline.direction = -1;

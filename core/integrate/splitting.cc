@@ -8,21 +8,29 @@
 namespace hooke {
 namespace {
 
-// Whether any load that the accelerations may depend on can be of a velocity.
+// The rates without the stores that give only those of positions, which are the velocities again.
+const Function& Forces(const System& system) {
+  return system.Cached<Function>("forces", [&] {
+    Function forces = system->rates;
+    for (Statement& statement : forces.body) {
+      std::erase_if(statement.stores, [&](const Store& store) {
+        return store.array == forces.arguments[kResult] &&
+               RangeOver(statement.loops, store.address).high <
+                   static_cast<double>(system->positions);
+      });
+    }
+    return Pruned(std::move(forces));
+  });
+}
+
 bool ForcesReadVelocities(const System& system) {
   return system.Cached<bool>("forces read velocities", [&] {
-    const Function& rates = system->rates;
-    const auto first_velocity = static_cast<double>(system->positions);
-    for (const Statement& statement : rates.body) {
-      std::vector<Expr> values;
-      for (const Store& store : statement.stores) {
-        const bool of_position = store.array == rates.arguments[kResult] &&
-                                 RangeOver(statement.loops, store.address).high < first_velocity;
-        if (!of_position) values.push_back(store.value);
-      }
-      for (const Node* node : PostOrder(values)) {
-        if (node->op == Op::kLoad && node->array == rates.arguments[kState] &&
-            RangeOver(statement.loops, node->args[0]).high >= first_velocity) {
+    const Function& forces = Forces(system);
+    for (const Statement& statement : forces.body) {
+      for (const Node* node : PostOrder(RootsOf(statement))) {
+        if (node->op == Op::kLoad && node->array == forces.arguments[kState] &&
+            RangeOver(statement.loops, node->args[0]).high >=
+                static_cast<double>(system->positions)) {
           return true;
         }
       }
@@ -43,7 +51,7 @@ struct Halves {
 Halves NewState(Trace& trace) { return {trace, trace.out.Temporary(trace.n)}; }
 
 View Accelerations(Trace& trace, Expr time, const Halves& state) {
-  return Halves(trace, trace.Rates(time, state.all)).v;
+  return Halves(trace, trace.Evaluate(Forces(trace.system), trace.Clock(time), state.all)).v;
 }
 
 // The accelerations at positions `q` and the velocities `v + h*a`, where `a` is the result.
@@ -79,15 +87,22 @@ void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
   const Halves before(trace, trace.y);
   const Halves after(trace, results.y);
   const Expr half = 0.5 * trace.h;
-  const View v =
-      trace.out.Map(before.v.size, [&](Expr i) { return before.v[i] + half * trace.memory[i]; });
-  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * v[i]; });
-  const Halves guess = NewState(trace);
-  trace.out.Copy(guess.q, after.q);
-  trace.out.Assign(guess.v, [&](Expr i) { return v[i] + half * trace.memory[i]; });
-  const View a = ImplicitAccelerations(trace, trace.end, guess, v, half, evaluations);
-  trace.out.Assign(after.v, [&](Expr i) { return v[i] + half * a[i]; });
-  trace.out.Copy(results.memory, a);
+  // Computed where it is needed, since a large system's step is bound by memory and not arithmetic.
+  const Entry v = [&](Expr i) { return before.v[i] + half * trace.memory[i]; };
+  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * v(i); });
+  if (evaluations == 1) {
+    // The forces then read only positions and write only accelerations, so neither is copied.
+    trace.Evaluate(Forces(trace.system), trace.Clock(trace.end), after.all,
+                   results.memory.Part(-after.q.size, trace.n));
+  } else {
+    const Halves guess = NewState(trace);
+    trace.out.Copy(guess.q, after.q);
+    trace.out.Assign(guess.v, [&](Expr i) { return v(i) + half * trace.memory[i]; });
+    trace.out.Copy(results.memory,
+                   ImplicitAccelerations(trace, trace.end, guess, trace.out.Map(after.v.size, v),
+                                         half, evaluations));
+  }
+  trace.out.Assign(after.v, [&](Expr i) { return v(i) + half * results.memory[i]; });
 }
 
 void TraceYoshida4(Trace& trace, const StepResults& results, int evaluations) {

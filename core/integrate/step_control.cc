@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/integrate/tolerance.h"
+
 namespace hooke {
 namespace {
 
@@ -18,11 +20,12 @@ constexpr double kLeastLogError = -9;
 
 double FirstStep(const Run& run, std::span<const double> rates) {
   const RunSettings& settings = run.settings;
+  const double atol = run.state.peak > 0 ? AbsoluteTolerance(run) : settings.atol;
   double size = 1;
   double speed = 0;
   for (size_t i = 0; i < rates.size(); ++i) {
     const double y = std::abs(run.state.z[i]);
-    const double tolerance = settings.atol + settings.rtol * y;
+    const double tolerance = atol + settings.rtol * y;
     if (tolerance == 0) continue;
     size = std::max(size, y / tolerance);
     speed = std::fmax(speed, std::abs(rates[i]) / tolerance);

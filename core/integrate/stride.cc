@@ -8,6 +8,7 @@
 #include "core/integrate/diagnosis.h"
 #include "core/integrate/stability.h"
 #include "core/integrate/step_control.h"
+#include "core/integrate/tolerance.h"
 
 namespace hooke {
 namespace {
@@ -17,6 +18,8 @@ constexpr double kStepsScanned = 1024;
 constexpr int kMostScans = 1000;
 // Halvings of one fixed step that leaves the model's domain.
 constexpr int64_t kMostRetries = 60;
+// How much of a run's span may be crossed in a straight line.
+constexpr double kCoastingShare = 1e-9;
 constexpr int64_t kShortestSprint = 2;
 
 }  // namespace
@@ -26,6 +29,7 @@ Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
   run.state.z.resize(run.system->states + rig().stepper->memory_size());
   next_.resize(run.state.z.size());
+  PrepareTolerance(run);
 }
 
 Strider::Rig& Strider::rig() {
@@ -73,6 +77,7 @@ absl::Status Strider::Prime() {
   RunState& state = run_.state;
   if (!run_.method.adaptive && (!state.primed || run_.system->step_size_reads_state))
     HOOKE_RETURN_IF_ERROR(ChooseFixedStep());
+  NotePeaks(run_);
   if (state.primed) return absl::OkStatus();
   if (state.h == 0) state.h = FirstStep(run_, rates_(run_.Here()));
   rig().stepper->Start(StepOf(0, state.t, state.modes), state.z.data());
@@ -148,17 +153,23 @@ Trial Strider::Try() {
 
 absl::Status Strider::TakeFixed(double stop, double next_event) {
   RunState& state = run_.state;
-  for (const double target = GridTime(state.grid + 1);; ++rejections_) {
-    Plan(target, stop, next_event);
+  for (double limit = stop;; ++rejections_) {
+    Plan(GridTime(state.grid + 1), limit, next_event);
     if (!Try().converged) return ExplainDivergence(run_);
-    if (next_finite_) return absl::OkStatus();
+    if (next_finite_) {
+      CutAtSwitch();
+      return absl::OkStatus();
+    }
     const bool hopeless =
         ++state.retries > kMostRetries || watchdog_.Swollen() ||
         std::any_of(next_.begin(), next_.end(), [](double x) { return std::isinf(x); });
-    stop = state.t + stride_.step.h / 2;
-    if (hopeless || run_.settings.timeline.Same(stop, state.t) ||
+    limit = state.t + stride_.step.h / 2;
+    if (hopeless || run_.settings.timeline.Same(limit, state.t) ||
         (state.retries == 1 && Instability(run_, state.z.data()))) {
-      return ExplainBlowUp(run_, next_, watchdog_.sound_state());
+      const absl::Status blow_up = ExplainBlowUp(run_, next_, watchdog_.sound_state());
+      const bool coasted =
+          state.retries > 1 && CoastToSwitch(kCoastingShare * run_.settings.span, stop, next_event);
+      return coasted ? absl::OkStatus() : blow_up;
     }
   }
 }
@@ -166,17 +177,27 @@ absl::Status Strider::TakeFixed(double stop, double next_event) {
 absl::Status Strider::TakeAdaptive(double stop, double next_event) {
   RunState& state = run_.state;
   const RunSettings& settings = run_.settings;
+  double atol = AbsoluteTolerance(run_);
   for (bool rejected = false;; rejected = true, ++rejections_) {
     const double least = std::max(2 * kEpsilon * std::abs(state.t), 1e-200 * settings.span);
-    if (rejected && std::abs(state.h) < least) return ExplainCollapse(run_, next_);
+    if (rejected && std::abs(state.h) < least) {
+      absl::Status collapse = ExplainCollapse(run_, next_);
+      if (!CoastToSwitch(kCoastingShare * settings.span, stop, next_event)) return collapse;
+      state.h = 0;
+      return absl::OkStatus();
+    }
     state.h = settings.timeline.direction *
               std::clamp(std::abs(state.h), least, std::max(least, settings.max_dt));
     Plan(state.t + state.h, stop, next_event);
+    stride_.step.atol = atol;
     const Trial trial = Try();
     if (trial.converged && next_finite_ && trial.squared_error <= 1) {
       AfterAcceptance(state, trial, stride_.step.h, stride_.shortened, rejected);
+      CutAtSwitch();
       return absl::OkStatus();
     }
+    if (atol == 0)
+      atol = AbsoluteTolerance(run_, {next_.data(), static_cast<size_t>(run_.system->states)});
     state.h = AfterRejection(
         trial, std::abs(stride_.step.h) < std::abs(state.h) ? stride_.step.h : state.h);
   }
@@ -184,10 +205,29 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
 
 absl::Status Strider::Take(double stop, double next_event) {
   HOOKE_RETURN_IF_ERROR(Prime());
-  absl::Status status =
-      run_.method.adaptive ? TakeAdaptive(stop, next_event) : TakeFixed(stop, next_event);
-  if (status.ok()) CutAtSwitch();
-  return status;
+  return run_.method.adaptive ? TakeAdaptive(stop, next_event) : TakeFixed(stop, next_event);
+}
+
+// A surface may lie on the edge of the model's domain, as the bottom of a draining tank does, so
+// that no step can cross it. This goes the last of the way in a straight line.
+bool Strider::CoastToSwitch(double longest, double stop, double next_event) {
+  const RunState& state = run_.state;
+  if (modes_.moving().empty()) return false;
+  const Timeline& timeline = run_.settings.timeline;
+  Plan(state.t + timeline.direction * std::max(longest, 100 * timeline.Rounding(state.t)), stop,
+       next_event);
+  stride_.step.h = stride_.end - state.t;
+  interpolant_ = {.degree = 1,
+                  .coefficients = {state.z.begin(), state.z.begin() + run_.system->states}};
+  for (const double rate :
+       rates_({state.t, state.z.data(), state.parameters.data(), run_.literal_modes.data()})) {
+    interpolant_.coefficients.push_back(stride_.step.h * rate);
+  }
+  if (!AllFinite(interpolant_.coefficients)) return false;
+  interpolated_ = true;
+  next_ = state.z;
+  CutAtSwitch();
+  return stride_.cut && !stride_.crossed.empty();
 }
 
 void Strider::CutAtSwitch() {

@@ -63,6 +63,7 @@ class Strider {
   Trial Try();
   absl::Status TakeFixed(double stop, double next_event);
   absl::Status TakeAdaptive(double stop, double next_event);
+  bool CoastToSwitch(double longest, double stop, double next_event);
   void CutAtSwitch();
   const Interpolant& interpolant();
 

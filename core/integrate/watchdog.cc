@@ -4,16 +4,26 @@
 #include <bit>
 
 #include "absl/strings/str_format.h"
+#include "core/base/status_macros.h"
 #include "core/base/text.h"
 #include "core/integrate/diagnosis.h"
 #include "core/integrate/stability.h"
+#include "core/integrate/tolerance.h"
 
 namespace hooke {
 namespace {
 
 constexpr int64_t kInspectionInterval = 1024;
 constexpr double kSuspectGrowth = 30;
+constexpr double kSuspectFinalGrowth = 1.5;
 constexpr double kFatalGrowth = 1e8;
+// Adaptive steps crawl if this many cover less than the first share of the time so far, or less
+// than the second of the whole span.
+constexpr int64_t kPacedSteps = 1 << 18;
+constexpr double kCrawlOfElapsed = 1e-3;
+constexpr double kCrawlOfSpan = 1e-7;
+// Errors of 6e-8 in each of these can add up to several per cent.
+constexpr int64_t kMostFloatSteps = 1 << 20;
 constexpr double kAllowedDrift = 0.01;
 // A quantity this small beside its own terms is zero but for rounding, as the momentum of a system
 // at rest is. Its drift is measured against those terms.
@@ -61,11 +71,36 @@ bool Watchdog::Swollen() const {
   return run_.state.usual_size > 0 && Size() > kFatalGrowth * run_.state.usual_size;
 }
 
-absl::Status Watchdog::Inspect() {
+absl::Status Watchdog::CheckPace() {
+  RunState& state = run_.state;
+  const RunSettings& settings = run_.settings;
+  if (state.accepted % kPacedSteps != 0) return absl::OkStatus();
+  const double elapsed = std::abs(state.t - settings.timeline.start);
+  const double covered = elapsed - std::exchange(state.paced_at, elapsed);
+  const double least = std::max(kCrawlOfElapsed * std::min(elapsed, settings.span / 10),
+                                settings.until ? kCrawlOfSpan * settings.span : 0);
+  // Steps that `max_dt` or the events keep short are the user's own choice.
+  if (covered >= least ||
+      std::abs(state.h) >= std::min(settings.max_dt / 2, 1000 * covered / kPacedSteps))
+    return absl::OkStatus();
+  return ExplainCrawl(run_, covered / kPacedSteps);
+}
+
+absl::Status Watchdog::Inspect(bool last) {
   CheckDrift(run_.Here());
+  if (last) WarnOfSmallStates(run_);
+  if (run_.system->single_precision && run_.state.accepted >= kMostFloatSteps) {
+    run_.WarnOnce("float", absl::StrFormat("by t = %.9g there have been so many steps that the "
+                                           "rounding of `precision: float` may swamp them",
+                                           run_.state.now));
+  }
+  if (!last && (run_.method.adaptive || run_.system->step_size_reads_state))
+    HOOKE_RETURN_IF_ERROR(CheckPace());
+  if (run_.method.adaptive) return absl::OkStatus();
   RunState& state = run_.state;
   if (state.usual_size == 0) ResetSize();
-  if (run_.method.adaptive || run_.method.implicit || Size() <= kSuspectGrowth * state.usual_size) {
+  if (run_.method.implicit ||
+      Size() <= (last ? kSuspectFinalGrowth : kSuspectGrowth) * state.usual_size) {
     return absl::OkStatus();
   }
   const std::optional<std::string> why = Instability(run_, state.z.data());

@@ -25,7 +25,9 @@ class Watchdog {
   void AllowForJump(double before);
 
   // Fails if an unstable fixed step has blown the state up, and warns if it has begun to.
-  absl::Status Inspect();
+  // Fails, too, if adaptive steps have slowed to a crawl. The `last` look, at the end, is the
+  // keenest.
+  absl::Status Inspect(bool last);
 
   // Warns if a conserved quantity has drifted by more than 1% at this point.
   void CheckDrift(const Point& at);
@@ -39,6 +41,7 @@ class Watchdog {
 
  private:
   void ResetSize();
+  absl::Status CheckPace();
   std::span<const double> State() const {
     return {run_.state.z.data(), static_cast<size_t>(run_.system->states)};
   }

@@ -11,7 +11,7 @@ constexpr int64_t kNarrowBand = 100;
 
 }  // namespace
 
-SolverFactory AnalysePattern(std::shared_ptr<const Pattern> pattern) {
+SolverFactory AnalysePattern(const std::shared_ptr<const Pattern>& pattern) {
   auto band = std::make_shared<const Band>(NarrowestBand(*pattern));
   const int64_t diagonals = band->below + band->above;
   const bool mostly_full = diagonals * pattern->height() < int64_t{8} * pattern->entries();

@@ -27,6 +27,6 @@ using SolverFactory = std::function<std::unique_ptr<LinearSolver>()>;
 
 // A band solver if some order of the unknowns gives a narrow band, as any order does for a small
 // matrix, and otherwise a supernodal one.
-SolverFactory AnalysePattern(std::shared_ptr<const Pattern> pattern);
+SolverFactory AnalysePattern(const std::shared_ptr<const Pattern>& pattern);
 
 }  // namespace hooke

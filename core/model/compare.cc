@@ -19,6 +19,7 @@ constexpr double kDefaultSteps = 1000;
 // tighter. If rounding hides its error, from a third one that is as much coarser.
 constexpr double kFixedRefinement = 0.5;
 constexpr double kAdaptiveRefinement = 0.01;
+constexpr int64_t kTellingSteps = 30;
 // The relative error below which a run cannot be told from the truth.
 constexpr double kExactFloor = 1e-13;
 constexpr double kReferenceFloor = 3e-12;
@@ -104,6 +105,8 @@ absl::Status MethodComparison::Prepare() {
   const bool has_energy = std::any_of(scene_.outputs().begin(), scene_.outputs().end(),
                                       [](const auto& o) { return o.name() == "energy"; });
   if (scene_.conserved().empty() && has_energy) scene_.add_conserved("energy");
+  if (scene_.conserved().empty() && !scene_.particles().empty())
+    scene_.add_conserved("world.energy");
   HOOKE_ASSIGN_OR_RETURN(
       const auto model,
       Model::Build(WithMethod(scene_, scene_.integrator().dt().empty() ? "auto" : "rk4"), limits_));
@@ -205,7 +208,9 @@ absl::StatusOr<bool> MethodComparison::AdvanceMethod(const Slice& slice) {
   const double step_ratio =
       adaptive ? static_cast<double>(stats.steps()) / static_cast<double>(last.state.accepted)
                : last.settings.step_scale;
-  if (measurable && step_ratio != 1)
+  // The first few steps of an adaptive method only feel their way, and `auto` has no one order.
+  const bool telling = !adaptive || (stats.steps() >= kTellingSteps && name != "auto");
+  if (measurable && telling && step_ratio != 1)
     report.set_order(std::log(other / error.largest) / std::log(step_ratio));
   return true;
 }

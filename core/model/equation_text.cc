@@ -36,6 +36,7 @@ EquationText::EquationText(Tracer& tracer, const v1::Scene& scene) : tracer_(tra
   for (const Equation& equation : equations) {
     if (LooksLikeHelper(equation)) helpers_[equation.syntax.left.name].push_back(&equation);
   }
+  for (const Equation& equation : equations) RefuseLeibniz(equation);
   // Left sides first, so that the columns come in the order of the equations.
   for (const bool left : {true, false}) {
     for (const Equation& equation : equations) {
@@ -59,6 +60,17 @@ EquationText::EquationText(Tracer& tracer, const v1::Scene& scene) : tracer_(tra
   }
   std::erase_if(state_names, [&](const std::string& name) { return !states.contains(name); });
   FindHelpersOfHighest(scene);
+}
+
+void EquationText::RefuseLeibniz(const Equation& equation) const {
+  if (tracer_.Find("dt") != nullptr || helpers_.contains("dt")) return;
+  const Syntax& left = equation.syntax.left;
+  ForEachUse(left, [&](const Syntax& use) {
+    if (left.kind == Syntax::Kind::kChain && (use.name == "dt" || use.name == "dt2")) {
+      equation.source->Fail(
+          left, "derivatives are written with primes: x' for dx/dt, and x'' for the second");
+    }
+  });
 }
 
 bool EquationText::LooksLikeHelper(const Equation& equation) const {

@@ -49,6 +49,7 @@ class EquationText {
 
  private:
   void Note(const Syntax& use, const Source& source, int order);
+  void RefuseLeibniz(const Equation& equation) const;
   void NoteCoordinates();
   void FindHelpersOfHighest(const v1::Scene& scene);
 

@@ -73,12 +73,41 @@ Expr Logic(Tracer& tracer, const Syntax& chain, const Scope& scope) {
   return NotedAsTruth(tracer, any ? 1 - undecided : undecided);
 }
 
+// `v/abs(v)` is how many write sign(v). Read as that, it has a value at 0 and can slide.
+void ReadRatiosAsSigns(Tracer& tracer, const Syntax& product, const Scope& scope,
+                       std::vector<Expr>& factors) {
+  const auto divides = [&](size_t k) {
+    return k > 0 && product.operators[k - 1] == Operator::kDivide;
+  };
+  for (size_t k = 0; k < factors.size(); ++k) {
+    // The magnitude of something that moves is a choice between it and its negative.
+    const Expr size = factors[k];
+    if (!size.Is(Op::kSelect) || !size.arg(0).Is(Op::kSwitch) ||
+        !size.arg(0).arg(1).Same(size.arg(1)) || !size.arg(2).Same(-size.arg(1)))
+      continue;
+    const Expr v = size.arg(1);
+    for (size_t j = 0; j < factors.size(); ++j) {
+      if (divides(j) == divides(k) || !(factors[j].Same(v) || factors[j].Same(-v))) continue;
+      const Expr sign =
+          Marked(SwitchKind::kSign, Sign(v), v, tracer.Label(scope.source->TextOf(product)));
+      const Expr ratio = factors[j].Same(v) ? sign : -sign;
+      factors[j] = divides(j) ? 1 : ratio;
+      factors[k] = divides(k) ? 1 : ratio;
+      break;
+    }
+  }
+}
+
 Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
   if (chain.operators[0] >= Operator::kAnd) return Logic(tracer, chain, scope);
   if (chain.operators[0] >= Operator::kLess) return Comparisons(tracer, chain, scope);
-  Expr value = Evaluate(tracer, chain.operands[0], scope);
+  std::vector<Expr> terms;
+  terms.reserve(chain.operands.size());
+  for (const Syntax& operand : chain.operands) terms.push_back(Evaluate(tracer, operand, scope));
+  if (chain.operators[0] >= Operator::kMultiply) ReadRatiosAsSigns(tracer, chain, scope, terms);
+  Expr value = terms[0];
   for (size_t k = 0; k < chain.operators.size(); ++k) {
-    const Expr next = Evaluate(tracer, chain.operands[k + 1], scope);
+    const Expr next = terms[k + 1];
     const Operator op = chain.operators[k];
     if (op == Operator::kAdd || op == Operator::kSubtract) {
       value += op == Operator::kAdd ? next : -next;

@@ -186,6 +186,12 @@ Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Meth
                               " takes a fixed step, so it needs a `dt`; `auto` chooses its own");
   }
   if (method.adaptive) RefuseWhiteNoise(system);
+  if (!method.adaptive && integrator.method().empty() &&
+      !(integrator.rtol().empty() && integrator.atol().empty())) {
+    tracer.warnings.emplace_back(
+        "with a `dt` the step is fixed, so `rtol` and `atol` have no effect; name the method "
+        "`auto` to use them");
+  }
   return method;
 }
 

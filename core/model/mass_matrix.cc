@@ -52,9 +52,8 @@ class MassMatrix {
       for (const Piece* piece : lagrangian->coordinates()) rows += piece->count();
     }
     Builder out(tracer_.graph());
-    std::vector<View> arguments;
-    for (const Array array : {tracer_.clock, tracer_.state, tracer_.parameters, tracer_.modes})
-      arguments.emplace_back(out.Argument(array));
+    std::vector<View> arguments = out.Arguments(std::array<Array, kResult>{
+        tracer_.clock, tracer_.state, tracer_.parameters, tracer_.modes});
     const View all = out.Argument(rows);
     arguments.insert(arguments.end(),
                      {all.Part(0, typed->size), out.Argument(equations_.unknowns())});
@@ -180,8 +179,7 @@ class MassMatrix {
 // The same function with its rows in this order.
 Function Reordered(const Function& residuals, const std::vector<int32_t>& rows) {
   Builder out(*residuals.arguments[0]->graph);
-  std::vector<View> arguments;
-  for (const Array array : residuals.arguments) arguments.emplace_back(out.Argument(array));
+  std::vector<View> arguments = out.Arguments(residuals.arguments);
   const View result = std::exchange(arguments[kResult], out.Temporary(std::ssize(rows)));
   out.Call(residuals, arguments);
   const View order = IndexTable(out.graph(), rows);

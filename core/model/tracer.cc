@@ -38,12 +38,13 @@ const Parsed& Tracer::Parse(std::string field, std::string_view text) {
   }
 }
 
-void Tracer::Declare(const std::string& name, std::shared_ptr<Symbol> symbol, const Place& place) {
+void Tracer::Declare(const std::string& name, const std::shared_ptr<Symbol>& symbol,
+                     const Place& place) {
   if (name == "t" || name == "pi") {
     throw BadInput(place, Quoted(name) + (name == "t" ? " is the time" : " is a constant") +
                               "; choose another name");
   }
-  const auto [entry, added] = symbols_.try_emplace(name, std::move(symbol));
+  const auto [entry, added] = symbols_.try_emplace(name, symbol);
   if (!added)
     throw BadInput(place, absl::StrCat(Quoted(name), " is defined twice: it is already ",
                                        entry->second->Kind()));
@@ -73,9 +74,11 @@ Tracer::Working::Working(Tracer& tracer, const void* definition, const std::stri
   if (again != working.end()) {
     std::string cycle;
     for (; again != working.end(); ++again) absl::StrAppend(&cycle, again->second, " -> ");
-    throw BadInput(place,
-                   absl::StrCat(Quoted(name), " is defined in terms of itself, by the cycle ",
-                                Shortened(cycle, 300), name));
+    throw BadInput(
+        place,
+        absl::StrCat(
+            Quoted(name), " is defined in terms of itself, by the cycle ", Shortened(cycle, 300),
+            name, name.ends_with("]") ? "; for a running total, use sum(u[j] for j in 0..i)" : ""));
   }
   working.emplace_back(definition, name);
 }

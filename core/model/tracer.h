@@ -90,7 +90,7 @@ class Tracer {
   const Parsed& Parse(std::string field, std::string_view text);
 
   // Fails if the name is reserved or taken.
-  void Declare(const std::string& name, std::shared_ptr<Symbol> symbol, const Place& place);
+  void Declare(const std::string& name, const std::shared_ptr<Symbol>& symbol, const Place& place);
   Symbol* Find(const std::string& name) const;
   std::vector<std::string> Names(bool called) const;
 

@@ -75,6 +75,7 @@ Expr Variable::Read(const Syntax& use, const Scope& scope) {
   for (size_t k = 0; k < rank_; ++k)
     indices[k] = Structural(tracer_, indices[k], use.indices[k], scope);
   std::vector<Box> defined;
+  defined.reserve(pieces.size());
   for (const Piece& piece : pieces) defined.push_back(piece.box);
   const Box reach = CheckIndices(tracer_, use, scope, indices, defined);
 

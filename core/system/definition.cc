@@ -7,9 +7,7 @@ namespace hooke {
 Function TraceLike(const Function& like, int64_t result_size,
                    const std::function<void(Builder&, std::vector<View>)>& trace) {
   Builder out(*like.arguments[kClock]->graph);
-  std::vector<View> arguments;
-  arguments.reserve(kResult + 1);
-  for (int k = 0; k < kResult; ++k) arguments.emplace_back(out.Argument(like.arguments[k]));
+  std::vector<View> arguments = out.Arguments(std::span(like.arguments).first(kResult));
   arguments.emplace_back(out.Argument(result_size));
   trace(out, std::move(arguments));
   return out.Finish();

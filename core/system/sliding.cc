@@ -13,9 +13,7 @@ constexpr int kNonlinearIterations = 6;
 // The rate of each surface, as a function of the modes' values alone.
 Function SurfaceRates(const Definition& plain) {
   Builder out(*plain.graph);
-  std::vector<View> arguments;
-  arguments.reserve(kResult + 1);
-  for (int k = 0; k < kModes; ++k) arguments.emplace_back(out.Argument(plain.rates.arguments[k]));
+  std::vector<View> arguments = out.Arguments(std::span(plain.rates.arguments).first(kModes));
   arguments.emplace_back(out.Argument(plain.switches));
   const View rates = arguments.emplace_back(out.Temporary(plain.states));
   out.Call(plain.rates, arguments);

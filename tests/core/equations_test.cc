@@ -6,7 +6,9 @@ namespace {
 const std::string kTight = "rtol: 1e-11, atol: 1e-13";
 
 TEST(Equations, OfAnyOrderBecomeStates) {
-  const Sample end = Last(With("equations: [x'''' = x]\ninitial: {x: 1, x'': -1}\noutputs: {top: x''''}\ntime: {until: 2}", kTight));
+  const Sample end = Last(With(
+      "equations: [x'''' = x]\ninitial: {x: 1, x'': -1}\noutputs: {top: x''''}\ntime: {until: 2}",
+      kTight));
   EXPECT_NEAR(end.at("x"), std::cos(2), 1e-10);
   EXPECT_NEAR(end.at("x'''"), std::sin(2), 1e-10);
   EXPECT_NEAR(end.at("top"), std::cos(2), 1e-10);
@@ -14,12 +16,21 @@ TEST(Equations, OfAnyOrderBecomeStates) {
 
 TEST(Equations, MayBeWrittenInManyWays) {
   const std::vector<std::string> forms = {
-      "[x'' = -4*x]", "[2*x'' + 8*x = 0]", "[-4*x = x'']", "[x'' = -8*x - x'']", "[v = x', v' = -4*x]",
-      "[x' = v, v' = pull(x), pull(s) = -k*s, k = 4]", "[F = -8*x, F = 2*x'']", "[a = x'', a + 4*x = 0]",
-      "[x' = v, v' + x' = v - 4*x]", "[x″ = −4·x]", "|\n  x'' =   # acceleration\n    -x\n    - 3*x\n\n  # done"};
+      "[x'' = -4*x]",
+      "[2*x'' + 8*x = 0]",
+      "[-4*x = x'']",
+      "[x'' = -8*x - x'']",
+      "[v = x', v' = -4*x]",
+      "[x' = v, v' = pull(x), pull(s) = -k*s, k = 4]",
+      "[F = -8*x, F = 2*x'']",
+      "[a = x'', a + 4*x = 0]",
+      "[x' = v, v' + x' = v - 4*x]",
+      "[x″ = −4·x]",
+      "|\n  x'' =   # acceleration\n    -x\n    - 3*x\n\n  # done"};
   for (const std::string& form : forms) {
     const bool has_v = form.find("v'") != std::string::npos;
-    const Sample end = Last("equations: " + form + "\ninitial: {x: 1" + (has_v ? ", v: 0" : "") + "}\ntime: {until: 1}");
+    const Sample end = Last("equations: " + form + "\ninitial: {x: 1" + (has_v ? ", v: 0" : "") +
+                            "}\ntime: {until: 1}");
     EXPECT_NEAR(end.at("x"), std::cos(2), 1e-7) << form;
   }
 }
@@ -31,7 +42,8 @@ equations:
   - sin(t)*x' + cos(t)*y' = 1
   - cos(t)*x' - sin(t)*y' = 0
 initial: {x: 0, y: 0}
-time: {until: 4})", kTight));
+time: {until: 4})",
+                               kTight));
   EXPECT_NEAR(end.at("x"), 1 - std::cos(4), 1e-9);
   EXPECT_NEAR(end.at("y"), std::sin(4), 1e-9);
 }
@@ -48,7 +60,9 @@ initial:
 time: {until: 0.1})";
   const double c = std::cos(kPi / 50);
   for (const std::string& method : kAdaptive) {
-    EXPECT_NEAR(Last(With(scene, method)).at("u[25]"), std::exp(-0.1 * 2500 * 6 * (1 - c) / (2 + c)), 1e-7) << method;
+    EXPECT_NEAR(Last(With(scene, method)).at("u[25]"),
+                std::exp(-0.1 * 2500 * 6 * (1 - c) / (2 + c)), 1e-7)
+        << method;
   }
 }
 
@@ -57,20 +71,28 @@ TEST(Lagrangians, GiveTheDoublePendulum) {
   const double expected = Last(With(R"(
 equations:
   - 2*a'' + b''*cos(a - b) + b'^2*sin(a - b) + 2*9.81*sin(a) = 0
-  - b'' + a''*cos(a - b) - a'^2*sin(a - b) + 9.81*sin(b) = 0)" + rest, kTight)).at("b");
+  - b'' + a''*cos(a - b) - a'^2*sin(a - b) + 9.81*sin(b) = 0)" +
+                                        rest,
+                                    kTight))
+                              .at("b");
   const std::vector<std::string> forms = {
       "lagrangian: a'^2 + b'^2/2 + a'*b'*cos(a - b) + 9.81*(2*cos(a) + cos(b))",
-      "lagrangian: T - V\nequations: [T = a'^2 + b'^2/2 + a'*b'*cos(a - b), V = -9.81*(2*cos(a) + cos(b))]",
+      "lagrangian: T - V\nequations: [T = a'^2 + b'^2/2 + a'*b'*cos(a - b), V = -9.81*(2*cos(a) + "
+      "cos(b))]",
       "lagrangian: (x1'^2 + y1'^2 + x2'^2 + y2'^2)/2 - 9.81*(y1 + y2)\n"
       "equations: [x1 = sin(a), y1 = -cos(a), x2 = x1 + sin(b), y2 = y1 - cos(b)]"};
-  for (const std::string& form : forms) EXPECT_NEAR(Last(With(form + rest, kTight)).at("b"), expected, 1e-8) << form;
+  for (const std::string& form : forms)
+    EXPECT_NEAR(Last(With(form + rest, kTight)).at("b"), expected, 1e-8) << form;
 }
 
 TEST(Lagrangians, MayReadTimeAndOtherStates) {
   // Both are x'' + 2x' + 2x = 0.
-  for (const std::string form : {"lagrangian: exp(2*t)*(x'^2/2 - x^2)\ninitial: {x: 1, x': -1}",
-                                 "lagrangian: m*(x'^2/2 - x^2)\nequations: [m' = 2*m]\ninitial: {x: 1, x': -1, m: 1}"}) {
-    EXPECT_NEAR(Last(With(form + "\ntime: {until: 1}", kTight)).at("x"), std::exp(-1) * std::cos(1), 1e-9) << form;
+  for (const std::string form :
+       {"lagrangian: exp(2*t)*(x'^2/2 - x^2)\ninitial: {x: 1, x': -1}",
+        "lagrangian: m*(x'^2/2 - x^2)\nequations: [m' = 2*m]\ninitial: {x: 1, x': -1, m: 1}"}) {
+    EXPECT_NEAR(Last(With(form + "\ntime: {until: 1}", kTight)).at("x"), std::exp(-1) * std::cos(1),
+                1e-9)
+        << form;
   }
 }
 
@@ -83,8 +105,11 @@ equations:
   - q[n] = 0
 initial:
   q[i]: sin(pi*i/n)
-time: {until: 0.3})", "method: dop853"));
-    EXPECT_NEAR(end.at("q[2]"), std::sin(2 * kPi / n) * std::cos(0.3 * 2 * n * std::sin(kPi / n / 2)), 1e-7) << n;
+time: {until: 0.3})",
+                                 "method: dop853"));
+    EXPECT_NEAR(end.at("q[2]"),
+                std::sin(2 * kPi / n) * std::cos(0.3 * 2 * n * std::sin(kPi / n / 2)), 1e-7)
+        << n;
   }
 }
 
@@ -95,13 +120,16 @@ TEST(Arrays, TakeEveryKindOfBoundary) {
       "u[i]' = u[mod(i-1, n)] - 2*u[i] + u[mod(i+1, n)] for i in 0..n-1",
       "u[i]' = if(i > 0, u[i-1] - u[i], 0) + if(i == n-1, 0, u[i+1] - u[i]) for i in 0..n-1",
       "u[i]' = u[max(i-1, 0)] - 2*u[i] + u[min(i+1, n-1)] for i in 0..n-1",
-      "u[i]' = f[i+1] - f[i] for i in 0..n-1\n  - f[i] = u[i] - u[i-1] for i in 1..n-1\n  - f[0] = 0\n  - f[n] = 0",
-      "u[i]' = u[i-1] - 2*u[i] + u[i+1] for i in 1..n-2\n  - u[0]' = u[1] - u[0]\n  - u[n-1]' = u[n-2] - u[n-1]",
+      "u[i]' = f[i+1] - f[i] for i in 0..n-1\n  - f[i] = u[i] - u[i-1] for i in 1..n-1\n  - f[0] = "
+      "0\n  - f[n] = 0",
+      "u[i]' = u[i-1] - 2*u[i] + u[i+1] for i in 1..n-2\n  - u[0]' = u[1] - u[0]\n  - u[n-1]' = "
+      "u[n-2] - u[n-1]",
       "u[i]' = sum(u[j] - u[i] for j in 0..n-1 if abs(i - j) == 1) for i in 0..n-1"};
   for (const int n : {6, 300}) {
     const double expected = std::cos(kPi / n) * std::exp(2 * (std::cos(2 * kPi / n) - 1));
     for (const std::string& form : forms) {
-      const std::string scene = "parameters: {n: " + std::to_string(n) + "}\nequations:\n  - " + form +
+      const std::string scene = "parameters: {n: " + std::to_string(n) + "}\nequations:\n  - " +
+                                form +
                                 "\ninitial:\n  u[i]: cos(2*pi*(i + 0.5)/n)\ntime: {until: 1}";
       for (const std::string method : {"method: dopri5", "method: rodas"}) {
         EXPECT_NEAR(Last(With(scene, method)).at("u[0]"), expected, 1e-7) << form << n << method;
@@ -123,7 +151,8 @@ initial:
   u[i][j]: sin(pi*i/n)*sin(pi*j/n)
 time: {until: 0.05})";
   for (const std::string method : {"method: auto, rtol: 1e-6", "method: radau, rtol: 1e-6"}) {
-    EXPECT_NEAR(Last(With(scene, method)).at("u[20][20]"), std::exp(-0.05 * 6400 * (1 - std::cos(kPi / 40))), 1e-6);
+    EXPECT_NEAR(Last(With(scene, method)).at("u[20][20]"),
+                std::exp(-0.05 * 6400 * (1 - std::cos(kPi / 40))), 1e-6);
   }
 }
 
@@ -138,8 +167,17 @@ initial:
 outputs:
   twice[i]: 2*u[i] for i in 0..1
 time: {until: 1})")[0];
-  EXPECT_EQ(start, (Sample{{"t", 0}, {"u[-1]", -1}, {"u[0]", 0}, {"u[1]", 7}, {"u[2]", 2}, {"u[-1]'", 0}, {"u[0]'", 1},
-                           {"u[1]'", 1}, {"u[2]'", 0}, {"twice[0]", 0}, {"twice[1]", 14}}));
+  EXPECT_EQ(start, (Sample{{"t", 0},
+                           {"u[-1]", -1},
+                           {"u[0]", 0},
+                           {"u[1]", 7},
+                           {"u[2]", 2},
+                           {"u[-1]'", 0},
+                           {"u[0]'", 1},
+                           {"u[1]'", 1},
+                           {"u[2]'", 0},
+                           {"twice[0]", 0},
+                           {"twice[1]", 14}}));
 }
 
 TEST(Particles, ASpringRingsAndIsDamped) {
@@ -148,7 +186,8 @@ particles:
   - {name: wall, position: [0, 0, 0], pinned: true}
   - {name: a, position: [0, 0, 1], velocity: [0, 0, 0.1], mass: 2}
 springs: [{between: [wall, a], stiffness: 10, damping: 4}]
-time: {until: 2})", kTight));
+time: {until: 2})",
+                               kTight));
   EXPECT_NEAR(end.at("a.z"), 1 + 0.05 * std::exp(-2) * std::sin(4), 1e-10);
   EXPECT_EQ(end.at("wall.z"), 0);
 }
@@ -165,7 +204,8 @@ springs:
   - {between: [b, c], stiffness: 5}
   - {between: [c, a], stiffness: 1, rest: 0}
 outputs: {energy: world.energy, spin: world.lz}
-time: {until: 5})", kTight));
+time: {until: 5})",
+                                                   kTight));
   for (const Sample& sample : samples) {
     EXPECT_NEAR(sample.at("energy"), samples[0].at("energy"), 1e-8);
     EXPECT_NEAR(sample.at("spin"), 3, 1e-8);
@@ -193,10 +233,14 @@ TEST(Particles, AThousandSpringsRingInTheirFirstMode) {
   std::string springs = "springs:\n";
   for (int i = 0; i <= n; ++i) {
     const std::string number = std::to_string(i);
-    particles += "  - {name: p" + number + ", position: [" + number + ", sin(pi*" + number + "/1000)]" + (i % n == 0 ? ", pinned: true}\n" : "}\n");
-    if (i > 0) springs += "  - {between: [p" + std::to_string(i - 1) + ", p" + number + "], stiffness: k, rest: 0}\n";
+    particles += "  - {name: p" + number + ", position: [" + number + ", sin(pi*" + number +
+                 "/1000)]" + (i % n == 0 ? ", pinned: true}\n" : "}\n");
+    if (i > 0)
+      springs += "  - {between: [p" + std::to_string(i - 1) + ", p" + number +
+                 "], stiffness: k, rest: 0}\n";
   }
-  const Sample end = Last(With("parameters: {k: 100}\ntime: {until: 20}\n" + particles + springs, "method: yoshida4, dt: 0.02"));
+  const Sample end = Last(With("parameters: {k: 100}\ntime: {until: 20}\n" + particles + springs,
+                               "method: yoshida4, dt: 0.02"));
   EXPECT_NEAR(end.at("p500.y"), std::cos(20 * 20 * std::sin(kPi / n / 2)), 1e-8);
 }
 

@@ -18,7 +18,8 @@ namespace {
 using Numbers = std::vector<double>;
 constexpr int64_t kSize = 7;
 
-void Execute(const Function& function, std::initializer_list<const double*> arguments, Engine engine = Engine::kInterpreted) {
+void Execute(const Function& function, std::initializer_list<const double*> arguments,
+             Engine engine = Engine::kInterpreted) {
   Machine(std::make_shared<Kernel>(function, engine)).Run(arguments);
 }
 
@@ -30,7 +31,9 @@ Numbers ResultOf(const Function& function, const Numbers& x, Engine engine = Eng
 
 class RandomGraph : public testing::TestWithParam<int> {
  protected:
-  double Uniform(double low, double high) { return low + (high - low) * static_cast<double>(random_() >> 11) * 0x1p-53; }
+  double Uniform(double low, double high) {
+    return low + (high - low) * static_cast<double>(random_() >> 11) * 0x1p-53;
+  }
   size_t Below(size_t count) { return random_() % count; }
 
   Numbers Vector(size_t size = kSize) {
@@ -44,7 +47,9 @@ class RandomGraph : public testing::TestWithParam<int> {
     pool.insert(pool.end(), {0, 1, -2.5, 3});
     Expr sum = 0;
     for (int k = 0; k < length; ++k) {
-      const auto op = static_cast<Op>(static_cast<size_t>(Op::kNeg) + Below(static_cast<size_t>(Op::kHash) - static_cast<size_t>(Op::kNeg) + 1));
+      const auto op =
+          static_cast<Op>(static_cast<size_t>(Op::kNeg) + Below(static_cast<size_t>(Op::kHash) -
+                                                                static_cast<size_t>(Op::kNeg) + 1));
       std::array<Expr, 3> args;
       for (int j = 0; j < Arity(op); ++j) args[j] = pool[Below(pool.size())];
       // A NaN's payload is not specified, and the hash would show it.
@@ -59,10 +64,18 @@ class RandomGraph : public testing::TestWithParam<int> {
     for (int k = 0; k < 12; ++k) {
       const Expr a = pool[pool.size() - 1 - Below(2)];
       const Expr b = pool[Below(pool.size())];
-      const std::array choices = {a * b + Uniform(-1, 1), Sin(a) - b, a / (2 + Cos(b)), Sqrt(1 + a * a) * b,
-                                  Make(Op::kTanh, a + b), Log(2 + Sin(a)) + b, Make(Op::kAtan2, a, 2 + b * b),
-                                  Pow(2 + Sin(a), Cos(b)), Select(Less(a, b), Sin(b), Sqrt(a - b + 1)), Max(a, 0.5 * b),
-                                  Make(Op::kAsin, 0.5 * Sin(a)) + Exp(-(b * b)), Abs(a - 0.3) + Make(Op::kTan, Sin(b))};
+      const std::array choices = {a * b + Uniform(-1, 1),
+                                  Sin(a) - b,
+                                  a / (2 + Cos(b)),
+                                  Sqrt(1 + a * a) * b,
+                                  Make(Op::kTanh, a + b),
+                                  Log(2 + Sin(a)) + b,
+                                  Make(Op::kAtan2, a, 2 + b * b),
+                                  Pow(2 + Sin(a), Cos(b)),
+                                  Select(Less(a, b), Sin(b), Sqrt(a - b + 1)),
+                                  Max(a, 0.5 * b),
+                                  Make(Op::kAsin, 0.5 * Sin(a)) + Exp(-(b * b)),
+                                  Abs(a - 0.3) + Make(Op::kTan, Sin(b))};
       pool.push_back(choices[Below(choices.size())]);
     }
     return pool.back();
@@ -72,17 +85,24 @@ class RandomGraph : public testing::TestWithParam<int> {
   Function TameFunction() {
     Builder out(graph_);
     const View x = out.Argument(kSize);
-    const View first = out.Map(kSize, [&](Expr i) { return Tame({x[i], Select(Less(i, 1), 0.5, x[Max(i - 1, 0)])}); });
+    const View first = out.Map(kSize, [&](Expr i) {
+      return Tame({x[i], Select(Less(i, 1), 0.5, x[Max(i - 1, 0)])});
+    });
     const Expr total = out.Sum(3, [&](Expr i) { return first[i] * x[i]; });
     auto pattern = std::make_shared<Pattern>(Pattern{.width = kSize});
     for (int32_t r = 0; r < kSize; ++r) {
-      for (int32_t c = r / 4 * 4; c < std::min<int32_t>(r / 4 * 4 + 4, kSize); ++c) pattern->column.push_back(c);
+      for (int32_t c = r / 4 * 4; c < std::min<int32_t>(r / 4 * 4 + 4, kSize); ++c)
+        pattern->column.push_back(c);
       pattern->EndRow();
     }
     const View columns = IndexTable(graph_, pattern->column);
-    const Array values = out.Map(pattern->entries(), [&](Expr e) { return Sin(x[columns[e]] + e); });
-    const View solution = out.Solved({pattern, ShiftedValues(out, *pattern, values, 3, 0.5)}, first.array, GetParam() % 2 == 1);
-    out.Assign(out.Argument(kSize), [&](Expr i) { return Tame({solution[i], total * Less(i, 2), first[i]}); });
+    const Array values =
+        out.Map(pattern->entries(), [&](Expr e) { return Sin(x[columns[e]] + e); });
+    const View solution = out.Solved({pattern, ShiftedValues(out, *pattern, values, 3, 0.5)},
+                                     first.array, GetParam() % 2 == 1);
+    out.Assign(out.Argument(kSize), [&](Expr i) {
+      return Tame({solution[i], total * Less(i, 2), first[i]});
+    });
     return out.Finish();
   }
 
@@ -95,7 +115,9 @@ TEST_P(RandomGraph, CompiledCodeGivesTheInterpretersBits) {
   const View x = out.Argument(40);
   // The longest is compiled in pieces.
   const int length = GetParam() == 0 ? 1500 : 40;
-  out.Assign(out.Argument(37), [&](Expr i) { return Wild({x[i], x[i + 3], x[0], 0.1 * i}, length); });
+  out.Assign(out.Argument(37), [&](Expr i) {
+    return Wild({x[i], x[i + 3], x[0], 0.1 * i}, length);
+  });
   const Function function = out.Finish();
   const Numbers input = Vector(40);
   const Numbers compiled = ResultOf(function, input, Engine::kCompiled);
@@ -124,7 +146,8 @@ TEST_P(RandomGraph, JacobianTangentAdjointAndDifferencesAgree) {
   const Numbers direction = Vector();
   const Numbers weights = Vector();
   Numbers y(kSize), tangent(kSize), adjoint(kSize), seeds = weights;
-  Execute(Tangent(function, std::array{0, 1}), {x.data(), y.data(), direction.data(), tangent.data()});
+  Execute(Tangent(function, std::array{0, 1}),
+          {x.data(), y.data(), direction.data(), tangent.data()});
   Execute(Adjoint(function, std::array{0, 1}), {x.data(), y.data(), adjoint.data(), seeds.data()});
   const Jacobian jacobian = JacobianOf(function, 0, 1, false);
   Numbers values(jacobian.pattern->entries());
@@ -173,7 +196,8 @@ TEST_P(RandomGraph, LinearSolversSolveBothWays) {
   auto pattern = std::make_shared<Pattern>(Pattern{.width = n});
   for (int32_t r = 0; r < n; ++r) {
     std::set<int32_t> columns = {(r + n - 1) % n, r, (r + 1) % n};
-    if (GetParam() % 2 == 1) columns.insert({static_cast<int32_t>(Below(n)), static_cast<int32_t>(Below(n))});
+    if (GetParam() % 2 == 1)
+      columns.insert({static_cast<int32_t>(Below(n)), static_cast<int32_t>(Below(n))});
     pattern->column.insert(pattern->column.end(), columns.begin(), columns.end());
     pattern->EndRow();
   }
@@ -185,7 +209,8 @@ TEST_P(RandomGraph, LinearSolversSolveBothWays) {
     Numbers residual = Vector(n), x = residual;
     solver->Solve(x, transpose);
     for (size_t e = 0; e < values.size(); ++e) {
-      residual[transpose ? pattern->column[e] : rows[e]] -= values[e] * x[transpose ? rows[e] : pattern->column[e]];
+      residual[transpose ? pattern->column[e] : rows[e]] -=
+          values[e] * x[transpose ? rows[e] : pattern->column[e]];
     }
     for (const double each : residual) EXPECT_NEAR(each, 0, 1e-8);
   }
@@ -198,12 +223,15 @@ TEST(Derivatives, AnUntakenBranchAndARootAtZeroSpoilNothing) {
   Graph graph;
   Builder out(graph);
   const View x = out.Argument(3);
-  out.Fill(out.Argument(1), Select(Less(0, x[0]), 3 * x[0], Sqrt(-x[0]) * x[0]) + x[1] * Sqrt(x[1] * x[1] + x[2] * x[2]));
+  out.Fill(out.Argument(1), Select(Less(0, x[0]), 3 * x[0], Sqrt(-x[0]) * x[0]) +
+                                x[1] * Sqrt(x[1] * x[1] + x[2] * x[2]));
   const Function function = out.Finish();
   const Numbers point = {2, 0, 0}, direction = {1, 1, 1};
   Numbers y(1), tangent(1), adjoint(3), seed = {1};
-  Execute(Tangent(function, std::array{0, 1}), {point.data(), y.data(), direction.data(), tangent.data()});
-  Execute(Adjoint(function, std::array{0, 1}), {point.data(), y.data(), adjoint.data(), seed.data()});
+  Execute(Tangent(function, std::array{0, 1}),
+          {point.data(), y.data(), direction.data(), tangent.data()});
+  Execute(Adjoint(function, std::array{0, 1}),
+          {point.data(), y.data(), adjoint.data(), seed.data()});
   EXPECT_EQ(tangent[0], 3);
   EXPECT_EQ(adjoint, (Numbers{3, 0, 0}));
 }
@@ -222,7 +250,8 @@ TEST(Rerolling, LikeStoresBecomeOneLoop) {
   ASSERT_EQ(function.body.size(), 1);
   EXPECT_EQ(function.body[0].loops.size(), 1);
   const Numbers result = ResultOf(function, input);
-  for (int k = 0; k < 100; ++k) EXPECT_NEAR(result[k], std::sin(input[k * 37 % 100]) + k + 0.5, 1e-13);
+  for (int k = 0; k < 100; ++k)
+    EXPECT_NEAR(result[k], std::sin(input[k * 37 % 100]) + k + 0.5, 1e-13);
 }
 
 }  // namespace

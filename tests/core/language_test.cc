@@ -5,26 +5,63 @@ namespace {
 
 // With x = 2 as a state, so that nothing is folded before the run.
 double ValueOf(const std::string& expression, const std::string& more = "") {
-  return Last("equations: [x' = 0]\ninitial: {x: 2}\ntime: {until: 1}\noutputs:\n  o: " + expression + "\n" + more).at("o");
+  return Last("equations: [x' = 0]\ninitial: {x: 2}\ntime: {until: 1}\noutputs:\n  o: " +
+              expression + "\n" + more)
+      .at("o");
 }
 
 TEST(Expressions, MeanWhatTheyMeanOnPaper) {
   const std::vector<std::pair<std::string, double>> cases = {
-      {"-x^2", -4}, {"x^3^x", 512}, {"x**-1", 0.5}, {"1/x", 0.5}, {"8/x/x", 2}, {"(-x)^3", -8}, {"x^-x", 0.25},
-      {"x - 1 - 1", 0}, {"-x*-x", 4}, {"x^0.5", std::sqrt(2)}, {"x^1.7", std::pow(2, 1.7)}, {"x²", 4}, {"3 − x·x", -1},
-      {"mod(-1, x + 1)", 2}, {"mod(x, -3)", -1}, {"mod(x/2, 0.1)", 0}, {"floor(-x/4)", -1}, {"sign(x - 2)", 0},
-      {"atan2(2 - x, -1)", kPi}, {"atan2(x, -x)", 0.75 * kPi}, {"exp(-1/(4 - x^2))", 0}, {"sqrt(x^2 - x*x)", 0},
-      {"if(x > 3, log(-x), 7)", 7}, {"1 < x < 3", 1}, {"3 < x < 4", 0}, {"not x > 3 and x >= 2", 1},
-      {"x < 0 and log(-x) > 1", 0}, {"x > 0 or log(-x) > 1", 1}, {"min(x, 5, 1)", 1}, {"max(x, 1)", 2},
-      {"clamp(x, 3, 4)", 3}, {"abs(1 - x)", 1}, {"hypot(x, 3, 6)", 7}, {"log10(50*x)", 2}, {"floor(x) == 2", 1},
-      {"sum(x*j^2 for j in 1..3)", 28}, {"sum(j for j in 1..0)", 0}, {"sum(j for j in 0..4 if j != 3)", 7},
-      {"sum(sum(x for j in 0..i) for i in 0..3)", 20}, {"sum(i*j for i in 1..2 for j in 1..3)", 18}, {".5e1", 5},
-      {"cosh(x)^2 - sinh(x)^2", 1}, {"tan(atan(x)) + sin(asin(1/x)) + cos(acos(1/x))", 3}};
-  for (const auto& [expression, value] : cases) EXPECT_NEAR(ValueOf(expression), value, 1e-14) << expression;
+      {"-x^2", -4},
+      {"x^3^x", 512},
+      {"x**-1", 0.5},
+      {"1/x", 0.5},
+      {"8/x/x", 2},
+      {"(-x)^3", -8},
+      {"x^-x", 0.25},
+      {"x - 1 - 1", 0},
+      {"-x*-x", 4},
+      {"x^0.5", std::sqrt(2)},
+      {"x^1.7", std::pow(2, 1.7)},
+      {"x²", 4},
+      {"3 − x·x", -1},
+      {"mod(-1, x + 1)", 2},
+      {"mod(x, -3)", -1},
+      {"mod(x/2, 0.1)", 0},
+      {"floor(-x/4)", -1},
+      {"sign(x - 2)", 0},
+      {"atan2(2 - x, -1)", kPi},
+      {"atan2(x, -x)", 0.75 * kPi},
+      {"exp(-1/(4 - x^2))", 0},
+      {"sqrt(x^2 - x*x)", 0},
+      {"if(x > 3, log(-x), 7)", 7},
+      {"1 < x < 3", 1},
+      {"3 < x < 4", 0},
+      {"not x > 3 and x >= 2", 1},
+      {"x < 0 and log(-x) > 1", 0},
+      {"x > 0 or log(-x) > 1", 1},
+      {"min(x, 5, 1)", 1},
+      {"max(x, 1)", 2},
+      {"clamp(x, 3, 4)", 3},
+      {"abs(1 - x)", 1},
+      {"hypot(x, 3, 6)", 7},
+      {"log10(50*x)", 2},
+      {"floor(x) == 2", 1},
+      {"sum(x*j^2 for j in 1..3)", 28},
+      {"sum(j for j in 1..0)", 0},
+      {"sum(j for j in 0..4 if j != 3)", 7},
+      {"sum(sum(x for j in 0..i) for i in 0..3)", 20},
+      {"sum(i*j for i in 1..2 for j in 1..3)", 18},
+      {".5e1", 5},
+      {"cosh(x)^2 - sinh(x)^2", 1},
+      {"tan(atan(x)) + sin(asin(1/x)) + cos(acos(1/x))", 3}};
+  for (const auto& [expression, value] : cases)
+    EXPECT_NEAR(ValueOf(expression), value, 1e-14) << expression;
 }
 
 TEST(Expressions, NanIsNeverHidden) {
-  for (const std::string text : {"max(sqrt(-x), 0)", "max(0, sqrt(-x))", "min(1, log(-x))", "if(sqrt(-x) > 1, 1, 2)", "sign(log(-x))"}) {
+  for (const std::string text : {"max(sqrt(-x), 0)", "max(0, sqrt(-x))", "min(1, log(-x))",
+                                 "if(sqrt(-x) > 1, 1, 2)", "sign(log(-x))"}) {
     EXPECT_TRUE(std::isnan(ValueOf(text))) << text;
   }
 }
@@ -74,8 +111,9 @@ tables:
   even: {from: -1, to: 4, y: knots, interpolation: cubic}
 )";
   const std::vector<std::pair<std::string, double>> cases = {
-      {"line(x)", 5}, {"line(-x)", 1}, {"line(9*x)", 9}, {"steps(x)", 3}, {"steps(x - 0.1)", 1}, {"steps(-x)", 1},
-      {"curve(x)", 8}, {"curve(x/4)", 0.125}, {"curve(2*x)", 64}, {"bowl(x)", 4}, {"even(x + 0.5)", 15.625}, {"even(9)", 64}};
+      {"line(x)", 5},        {"line(-x)", 1},  {"line(9*x)", 9},          {"steps(x)", 3},
+      {"steps(x - 0.1)", 1}, {"steps(-x)", 1}, {"curve(x)", 8},           {"curve(x/4)", 0.125},
+      {"curve(2*x)", 64},    {"bowl(x)", 4},   {"even(x + 0.5)", 15.625}, {"even(9)", 64}};
   for (const auto& [call, value] : cases) EXPECT_NEAR(ValueOf(call, tables), value, 1e-13) << call;
 }
 
@@ -95,6 +133,8 @@ TEST(Mistakes, ArePlacedAndNamed) {
       {"equations: [x' = 2x]" + rest, "1:19", "`*`"},
       {"equations: [x' = sine(x)]" + rest, "1:18", "did you mean `sin`"},
       {"equations: [x' = atan2(x)]" + rest, "1:18", "takes 2 arguments"},
+      {"equations: [dx/dt = -x]" + rest, "1:13", "primes"},
+      {"equations: [x'(t) = -x(t)]" + rest, "1:15", "takes no argument"},
       {"equations: [x' + x]" + rest, "1:13", "needs `=`"},
       {"equations: [x' = 1e999]" + rest, "1:18", "range of a double"},
       {"equations: |\n  x' = a\n  a = b\n  b = a" + rest, "3:7", "a -> b -> a"},
@@ -112,7 +152,8 @@ TEST(Mistakes, ArePlacedAndNamed) {
       {"equations: [x' = 1, x^2 = 4]" + rest, "1:21", "one too many"},
       {"equations: [x' = 1, 2*x' = 4]" + rest, "1:21", "one too many"},
       {"equations: [x'^2 = 1]" + rest, "1:13", "linearly"},
-      {"equations:\n  - x' + y' = 1\n  - 0.3*x' + 0.1*3*y' = 0\ninitial: {x: 0, y: 0}", "3:5", "singular"},
+      {"equations:\n  - x' + y' = 1\n  - 0.3*x' + 0.1*3*y' = 0\ninitial: {x: 0, y: 0}", "3:5",
+       "singular"},
       {"parameters: {m: 0}\nequations: [m*x'' = -x]" + rest, "2:13", "singular"},
       {"lagrangian: x' - x^2" + rest, "1:13", "singular"},
       {"equations: [x'' = -x]", "1:13", "`x` has no starting value"},
@@ -125,9 +166,11 @@ TEST(Mistakes, ArePlacedAndNamed) {
       {"equations:\n  - u[i]' = 1 for i in 0..9\n  - u[9] = 0" + array, "3:5", "one too many"},
       {"equations:\n  - u[i]' = 1 for i in 0..2.5" + array, "2:27", "whole"},
       {"equations:\n  - u[i]' = 1 for i in 1..1e12" + array, "2:15", "limit"},
-      {"equations:\n  - u[i]' = 1 for i in 1..9\ninitial:\n  u[i]: 0 for i in 1..8", "2:5", "`u[9]` has no starting value"},
+      {"equations:\n  - u[i]' = 1 for i in 1..9\ninitial:\n  u[i]: 0 for i in 1..8", "2:5",
+       "`u[9]` has no starting value"},
       {decay + "outputs:\n  o: sum(sum(x for i in 1..1e6) for j in 1..1e6)", "4:", "limit"},
-      {decay + "outputs:\n  o: " + std::string(5000, '(') + "x" + std::string(5000, ')'), "4:", "limit"},
+      {decay + "outputs:\n  o: " + std::string(5000, '(') + "x" + std::string(5000, ')'),
+       "4:", "limit"},
       {decay + "outputs: {o: x''}", "3:14", "beyond `x'`"},
       {decay + "outputs: {x: 2*x}", "3:11", "twice"},
       {decay + "events: [{when: x == 0, stop: true}]", "3:17", "`<` or `>`"},
@@ -136,23 +179,30 @@ TEST(Mistakes, ArePlacedAndNamed) {
       {decay + "events: [{every: 0, stop: true}]", "3:18", "positive"},
       {decay + "events: [{at: 1, set: {y: 0}}]", "3:24", "no state or parameter"},
       {decay + "tables: {f: {x: [0, 2, 1], y: [0, 0, 0]}}", "3:24", "increasing"},
-      {decay + "tables: {f: {x: [0, 1], y: [0]}}", "3:28", "lengths"},
+      {decay + "tables: {f: {x: [0, 1], y: [0]}}", "3:25", "lengths"},
       {With(decay, "dt: 0"), "4:18", "positive"},
       {With(decay, "rtol: 1e-20"), "4:20", "rounding"},
       {With(decay, "method: rk5, dt: 1"), "4:22", "did you mean `rk4`"},
       {With(decay, "method: rk4"), "4:22", "needs a `dt`"},
       {With(decay, "method: verlet, dt: 1"), "4:22", "use `rk4`"},
-      {With(decay, "dt: 1, tableau: {a: [[], [1]], b: [1, 1]}"), "4:48", "sum to 1"},
+      {With(decay, "dt: 1, tableau: {a: [[], [1]], b: [1, 1]}"), "4:45", "sum to 1"},
       {With(decay, "dt: 1, tableau: {a: [[1]], b: [1]}"), "4:35", "explicit"},
       {"equations: [x' = normal(t)]" + rest, "1:", "hold it"},
-      {"parameters: {n: 2}\nequations:\n  - u[i]' = 1 for i in 1..n\nevents: [{at: 1, set: {n: 3}}]" + array, "3:27", "changes during"},
+      {"parameters: {n: 2}\nequations:\n  - u[i]' = 1 for i in 1..n\nevents: [{at: 1, set: {n: "
+       "3}}]" +
+           array,
+       "3:27", "changes during"},
       {"particles: [{name: a, position: [0, 0], mass: 0}]", "1:47", "pinned"},
-      {"particles: [{name: a, position: [0, 0], velocity: [1, 2, 3]}]", "1:51", "have 2"},
-      {"particles: [{name: left, position: [0, 0]}]\nsprings: [{between: [left, lfet], stiffness: 1}]", "2:28", "did you mean `left`"},
+      {"particles: [{name: a, position: [0, 0], velocity: [1, 2, 3]}]", "1:41", "have 2"},
+      {"particles: [{name: left, position: [0, 0]}]\nsprings: [{between: [left, lfet], stiffness: "
+       "1}]",
+       "2:28", "did you mean `left`"},
       {"particles: [{name: a, position: [0, 0]}]\noutputs: {o: a.z}", "2:14", ".x .y .vx .vy"},
       {"name: nothing", "1:", "nothing to simulate"}};
   for (const auto& [scene, place, cause] : mistakes) {
-    EXPECT_THAT(Refusal(scene), testing::AllOf(testing::StartsWith("s.yaml:" + place), HasSubstr(cause))) << scene.substr(0, 200);
+    EXPECT_THAT(Refusal(scene),
+                testing::AllOf(testing::StartsWith("s.yaml:" + place), HasSubstr(cause)))
+        << scene.substr(0, 200);
   }
 }
 

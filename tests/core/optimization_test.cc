@@ -10,33 +10,53 @@ namespace {
 double Slope(const std::string& scene) { return GradientOf(scene).gradient(0).values(0); }
 
 std::string Tuning(const std::string& model, double p, const std::string& cost) {
-  return "parameters: {p: " + ExactText(p) + "}\n" + model + "\noutputs: {cost: " + cost + "}\noptimize: {vary: [p], minimize: cost}";
+  return "parameters: {p: " + ExactText(p) + "}\n" + model + "\noutputs: {cost: " + cost +
+         "}\noptimize: {vary: [p], minimize: cost}";
 }
 
-double Difference(const std::string& model, double p, const std::string& cost, const std::string& integrator) {
-  const auto at = [&](double value) { return Last(With(Tuning(model, value, cost), integrator)).at("cost"); };
+double Difference(const std::string& model, double p, const std::string& cost,
+                  const std::string& integrator) {
+  const auto at = [&](double value) {
+    return Last(With(Tuning(model, value, cost), integrator)).at("cost");
+  };
   return (at(p + 1e-5) - at(p - 1e-5)) / 2e-5;
 }
 
 TEST(Gradients, AreThoseOfTheStepsTakenUnderEveryMethod) {
-  const std::string model = "lagrangian: (1 + p*x^2)*x'^2/2 + cos(x) + p*x*sin(t)\ninitial: {x: p}\ntime: {until: 2}";
+  const std::string model =
+      "lagrangian: (1 + p*x^2)*x'^2/2 + cos(x) + p*x*sin(t)\ninitial: {x: p}\ntime: {until: 2}";
   for (const std::string& method : EveryMethod(0.1)) {
     const std::string integrator = method + ", rtol: 1e-11, atol: 1e-12";
-    EXPECT_NEAR(Slope(With(Tuning(model, 0.7, "x*x'"), integrator)), Difference(model, 0.7, "x*x'", integrator), 1e-7) << method;
+    EXPECT_NEAR(Slope(With(Tuning(model, 0.7, "x*x'"), integrator)),
+                Difference(model, 0.7, "x*x'", integrator), 1e-7)
+        << method;
   }
 }
 
 TEST(Gradients, MeetTheToleranceWhereTheStateDoesNotMove) {
-  const std::string scene = Tuning("equations: [x' = 1 - x + p*sin(50*t)]\ninitial: {x: 1}\ntime: {until: 10}", 0, "x");
+  const std::string scene =
+      Tuning("equations: [x' = 1 - x + p*sin(50*t)]\ninitial: {x: 1}\ntime: {until: 10}", 0, "x");
   for (const std::string& method : kAdaptive) {
-    EXPECT_NEAR(Slope(With(scene, method)), (std::sin(500) - 50 * std::cos(500) + 50 * std::exp(-10)) / 2501, 1e-8) << method;
+    EXPECT_NEAR(Slope(With(scene, method)),
+                (std::sin(500) - 50 * std::cos(500) + 50 * std::exp(-10)) / 2501, 1e-8)
+        << method;
+  }
+}
+
+TEST(Gradients, StayFiniteWhereADivisorDoesNot) {
+  for (const std::string rate : {"1 + 1/(1 + exp(1000*p*x))", "1 - 1/(1 + (p/x)^4)"}) {
+    const std::string model = "equations: [x' = " + rate + "]\ninitial: {x: 0}\ntime: {until: 1}";
+    EXPECT_NEAR(Slope(Tuning(model, 1, "x")), Difference(model, 1, "x", "rtol: 1e-13, atol: 1e-15"),
+                1e-6)
+        << rate;
   }
 }
 
 TEST(Gradients, FollowInstantsThatMove) {
   const std::string pendulum = "equations: [x'' = -sin(x) + t]\ninitial: {x: 1}\n";
   const std::vector<std::string> models = {
-      "equations: [x'' = -9.81]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\ntime: {until: 2}",
+      "equations: [x'' = -9.81]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\ntime: "
+      "{until: 2}",
       "equations:\n  - x'' = if(t < p, 1, -x)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = if(x < p, 1, -2)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations: [x'' = -x - p*sign(x')/4]\ninitial: {x: 1.1}\ntime: {until: 20}",
@@ -44,13 +64,18 @@ TEST(Gradients, FollowInstantsThatMove) {
       pendulum + "events: [{at: p, set: {x': x' + t}}]\ntime: {until: 2}",
       pendulum + "events: [{every: p, set: {x': x'/2}}]\ntime: {until: 2}",
       pendulum + "time: {start: p/2, until: 3*p}",
-      "tables: {u: {from: 0, to: 2*p, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
-      "tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, 0], interpolation: cubic}}\nequations: [x'' = u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
+      "tables: {u: {from: 0, to: 2*p, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = "
+      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
+      "tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, 0], interpolation: cubic}}\nequations: [x'' = "
+      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
       "particles: [{name: a, position: [p, 0], velocity: [1, 1]}, {name: b, position: [0, 0]}]\n"
-      "springs: [{between: [a, b], stiffness: 1}]\nequations: [x' = a.x]\ninitial: {x: 0}\ntime: {until: 2}"};
+      "springs: [{between: [a, b], stiffness: 1}]\nequations: [x' = a.x]\ninitial: {x: 0}\ntime: "
+      "{until: 2}"};
   for (const std::string& model : models) {
     for (const std::string integrator : {"rtol: 1e-12, atol: 1e-13", "dt: 0.003"}) {
-      EXPECT_NEAR(Slope(With(Tuning(model, 0.7, "x + t"), integrator)), Difference(model, 0.7, "x + t", integrator), 2e-6) << model << integrator;
+      EXPECT_NEAR(Slope(With(Tuning(model, 0.7, "x + t"), integrator)),
+                  Difference(model, 0.7, "x + t", integrator), 2e-6)
+          << model << integrator;
     }
   }
 }
@@ -66,7 +91,8 @@ time: {until: 1}
 optimize: {vary: [knots], minimize: x})");
   EXPECT_NEAR(result.cost(), 20, 1e-12);
   ASSERT_EQ(result.gradient(0).values_size(), 41);
-  for (int k = 0; k <= 40; ++k) EXPECT_NEAR(result.gradient(0).values(k), k % 40 == 0 ? 0.0125 : 0.025, 1e-12) << k;
+  for (int k = 0; k <= 40; ++k)
+    EXPECT_NEAR(result.gradient(0).values(k), k % 40 == 0 ? 0.0125 : 0.025, 1e-12) << k;
 }
 
 TEST(Optimization, TheTriangleReachesItsAreaInAFewEvaluations) {
@@ -108,13 +134,15 @@ optimize: {maximize: x, vary: {angle: {min: 0, max: )";
 }
 
 TEST(Optimization, StepsBackFromATrialThatBlowsUp) {
-  const v1::Optimum optimum = OptimumOf(Tuning("equations: [x' = p*x^2]\ninitial: {x: 1}\ntime: {until: 1}", 0.1, "(x - 50)^2"));
+  const v1::Optimum optimum = OptimumOf(
+      Tuning("equations: [x' = p*x^2]\ninitial: {x: 1}\ntime: {until: 1}", 0.1, "(x - 50)^2"));
   EXPECT_TRUE(optimum.converged()) << optimum.stop_reason();
   EXPECT_NEAR(optimum.parameters(0).values(0), 0.98, 1e-6);
 }
 
 TEST(Optimization, AdmitsWhenItHasNotConverged) {
-  const std::string model = "parameters: {p: 1}\nequations: [x' = p]\ninitial: {x: 0}\ntime: {until: 1}\n";
+  const std::string model =
+      "parameters: {p: 1}\nequations: [x' = p]\ninitial: {x: 0}\ntime: {until: 1}\n";
   for (const std::string goal : {"minimize: (x - 30)^4, iterations: 2", "minimize: x"}) {
     const v1::Optimum optimum = OptimumOf(model + "optimize: {vary: [p], " + goal + "}");
     EXPECT_FALSE(optimum.converged()) << goal << optimum.stop_reason();

@@ -30,16 +30,22 @@ Sample SampleOf(const std::vector<std::string>& columns, const double* row) {
 
 v1::Scene SceneOf(const std::string& yaml) { return FileOf(yaml).scene(); }
 
-std::shared_ptr<const Model> ModelOf(const std::string& yaml) { return Value(Model::Build(SceneOf(yaml))); }
+std::shared_ptr<const Model> ModelOf(const std::string& yaml) {
+  return Value(Model::Build(SceneOf(yaml)));
+}
 
-std::string With(const std::string& yaml, const std::string& integrator) { return yaml + "\nintegrator: {" + integrator + "}\n"; }
+std::string With(const std::string& yaml, const std::string& integrator) {
+  return yaml + "\nintegrator: {" + integrator + "}\n";
+}
 
 Outcome Simulate(const Model& model) {
   const auto simulation = Value(model.StartRun());
   std::vector<double> rows;
-  Outcome outcome{.status = simulation->Advance(Goal::End(), {}, &rows).status(), .stats = simulation->Stats()};
+  Outcome outcome{.status = simulation->Advance(Goal::End(), {}, &rows).status(),
+                  .stats = simulation->Stats()};
   const std::vector<std::string> columns = simulation->Columns();
-  for (size_t at = 0; at < rows.size(); at += columns.size()) outcome.samples.push_back(SampleOf(columns, &rows[at]));
+  for (size_t at = 0; at < rows.size(); at += columns.size())
+    outcome.samples.push_back(SampleOf(columns, &rows[at]));
   for (const std::string& warning : simulation->TakeWarnings()) outcome.warnings += warning + "\n";
   return outcome;
 }
@@ -61,7 +67,8 @@ Sample Last(const std::string& yaml) {
 
 std::string Failure(const std::string& yaml) {
   const absl::Status status = Simulate(yaml).status;
-  if (!absl::IsAborted(status)) throw std::runtime_error("did not fail: " + status.ToString() + "\n" + yaml);
+  if (!absl::IsAborted(status))
+    throw std::runtime_error("did not fail: " + status.ToString() + "\n" + yaml);
   return std::string(status.message());
 }
 
@@ -69,7 +76,8 @@ std::string Refusal(const std::string& yaml) {
   const client::SceneFile file = FileOf(yaml);
   const absl::Status status = Model::Build(file.scene()).status();
   if (status.ok()) return "accepted";
-  const std::string placed(file.Blame(PlaceOf(status).value(), std::string(status.message())).message());
+  const std::string placed(
+      file.Blame(PlaceOf(status).value(), std::string(status.message())).message());
   return placed.substr(0, placed.find('\n'));
 }
 
@@ -79,7 +87,9 @@ Sample Present(Simulation& simulation) {
   return SampleOf(simulation.Columns(), row.data());
 }
 
-Progress Reach(Simulation& simulation, const Goal& goal) { return Value(simulation.Advance(goal, {}, nullptr)); }
+Progress Reach(Simulation& simulation, const Goal& goal) {
+  return Value(simulation.Advance(goal, {}, nullptr));
+}
 
 v1::Gradient GradientOf(const std::string& yaml) {
   const auto run = Value(GradientRun::Start(ModelOf(yaml)));
@@ -98,13 +108,15 @@ v1::Optimum OptimumOf(const std::string& yaml) {
 double BallHeight(double t, double restitution) {
   constexpr double kGravity = 9.81;
   double speed = std::sqrt(2 * kGravity);
-  for (t += speed / kGravity; t > 2 * speed / kGravity; speed *= restitution) t -= 2 * speed / kGravity;
+  for (t += speed / kGravity; t > 2 * speed / kGravity; speed *= restitution)
+    t -= 2 * speed / kGravity;
   return speed * t - kGravity * t * t / 2;
 }
 
 std::vector<std::string> EveryMethod(double dt) {
   std::vector<std::string> all;
-  for (const Method& method : BuiltInMethods()) all.push_back("method: " + method.name + ", dt: " + ExactText(dt));
+  for (const Method& method : BuiltInMethods())
+    all.push_back("method: " + method.name + ", dt: " + ExactText(dt));
   return all;
 }
 

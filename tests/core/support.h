@@ -64,6 +64,7 @@ double BallHeight(double t, double restitution = 0.8);
 
 // The inside of `integrator` for each built-in method, with this dt.
 std::vector<std::string> EveryMethod(double dt);
-inline const std::vector<std::string> kAdaptive = {"method: dopri5", "method: dop853", "method: rodas", "method: radau", "method: auto"};
+inline const std::vector<std::string> kAdaptive = {
+    "method: dopri5", "method: dop853", "method: rodas", "method: radau", "method: auto"};
 
 }  // namespace hooke

@@ -1,0 +1,21 @@
+# Only `./dev bench` builds these, since the peers are installed for nothing else.
+
+add_library(hooke_benchmark_rows OBJECT EXCLUDE_FROM_ALL main.cc measure.cc problems.cc)
+hooke_strict(hooke_benchmark_rows)
+target_link_libraries(hooke_benchmark_rows PUBLIC hooke::core hooke_scene_file)
+target_compile_definitions(hooke_benchmark_rows PRIVATE
+  "HOOKE_CLI=\"$<TARGET_FILE:hooke>\"" "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+
+if(SUNDIALS_PREFIX)
+  add_executable(hooke_benchmarks EXCLUDE_FROM_ALL
+    peers/cvode.cc peers/odeint.cc peers/plain_wave.cc)
+  hooke_strict(hooke_benchmarks)
+  # odeint copies its scratch before filling it.
+  target_compile_options(hooke_benchmarks PRIVATE
+    -O3 -march=native -ffp-contract=fast -Wno-uninitialized -Wno-maybe-uninitialized)
+  target_include_directories(hooke_benchmarks SYSTEM PRIVATE "${SUNDIALS_PREFIX}/include")
+  target_link_libraries(hooke_benchmarks PRIVATE hooke_benchmark_rows
+    "${SUNDIALS_PREFIX}/lib/libsundials_cvode.so" "${SUNDIALS_PREFIX}/lib/libsundials_core.so")
+  set_target_properties(hooke_benchmarks PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+endif()

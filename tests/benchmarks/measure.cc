@@ -1,0 +1,69 @@
+#include "tests/benchmarks/measure.h"
+
+#include <malloc.h>
+
+#include <algorithm>
+#include <chrono>
+#include <stdexcept>
+
+#include "client/scene/scene_file.h"
+#include "core/base/numbers.h"
+
+namespace hooke::benchmarks {
+namespace {
+
+constexpr auto kSlice = std::chrono::milliseconds(5);
+
+void Check(const absl::Status& status) {
+  if (!status.ok()) throw std::runtime_error(status.ToString());
+}
+
+template <typename T>
+T Checked(absl::StatusOr<T> result) {
+  Check(result.status());
+  return *std::move(result);
+}
+
+}  // namespace
+
+double Seconds(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+std::vector<double> BestSeconds(int rounds, const std::vector<std::function<void()>>& works) {
+  std::vector<double> best(works.size(), kInfinity);
+  for (int round = 0; round < rounds; ++round) {
+    for (size_t k = 0; k < works.size(); ++k) best[k] = std::min(best[k], Seconds(works[k]));
+  }
+  return best;
+}
+
+double HeapBytes() {
+  const struct mallinfo2 heap = mallinfo2();
+  return static_cast<double>(heap.uordblks + heap.hblkhd);
+}
+
+std::shared_ptr<const Model> Build(const std::string& yaml) {
+  return Checked(Model::Build(
+      Checked(client::SceneFile::Parse({.name = "benchmark", .text = yaml}, "")).scene()));
+}
+
+std::unique_ptr<Simulation> Start(const Model& model) { return Checked(model.StartSession()); }
+
+void Advance(Simulation& simulation, const Goal& goal) {
+  while (Checked(simulation.Advance(goal, Slice::For(kSlice), nullptr)) == Progress::kUnfinished) {
+  }
+}
+
+std::vector<double> Solve(const Model& model, const std::vector<std::string>& columns) {
+  const std::unique_ptr<Simulation> simulation = Start(model);
+  Advance(*simulation, Goal::End());
+  Check(simulation->SelectColumns(columns));
+  std::vector<double> row;
+  simulation->AppendSample(row);
+  return {row.begin() + 1, row.end()};
+}
+
+}  // namespace hooke::benchmarks

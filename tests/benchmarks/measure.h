@@ -1,0 +1,27 @@
+// Timing, and running scenes the way the server does. Failures are thrown.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/model/model.h"
+
+namespace hooke::benchmarks {
+
+double Seconds(const std::function<void()>& work);
+
+// The least time of each piece of work over `rounds`, in each of which they take turns.
+std::vector<double> BestSeconds(int rounds, const std::vector<std::function<void()>>& works);
+
+// Bytes that the process has allocated and not freed.
+double HeapBytes();
+
+std::shared_ptr<const Model> Build(const std::string& yaml);
+std::unique_ptr<Simulation> Start(const Model& model);
+void Advance(Simulation& simulation, const Goal& goal);
+// Runs a model to its end, and returns these columns there.
+std::vector<double> Solve(const Model& model, const std::vector<std::string>& columns);
+
+}  // namespace hooke::benchmarks
