@@ -108,8 +108,8 @@ class AdamsStepper final : public SchemeStepper {
     return trial;
   }
 
-  bool Repeat(const StepRange& range, const Step& first, double* z) override {
-    return VariantFor(range.h, z) == Variant::kEven && SchemeStepper::Repeat(range, first, z);
+  bool CanRepeat(double h, const double* z) override {
+    return VariantFor(h, z) == Variant::kEven && SchemeStepper::CanRepeat(h, z);
   }
 
  private:

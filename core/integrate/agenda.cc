@@ -95,12 +95,14 @@ std::vector<Agenda::Occurrence> Agenda::Due() const {
   return due;
 }
 
-double Agenda::TimeDerivative(const Occurrence& occurrence, int64_t direction) const {
-  if (occurrence.entry < 0) return 0;
-  const double of_first = Entry(occurrence.entry, 1 + direction);
-  return occurrence.ticks == 0
-             ? of_first
-             : of_first + occurrence.ticks * Entry(occurrence.entry + kInterval, 1 + direction);
+std::vector<double> Agenda::ShiftOf(const Occurrence& occurrence) const {
+  std::vector<double> shift(run_.system->directions);
+  for (int64_t d = 0; d < std::ssize(shift) && occurrence.entry >= 0; ++d) {
+    shift[d] = Entry(occurrence.entry, 1 + d);
+    if (occurrence.ticks != 0)
+      shift[d] += occurrence.ticks * Entry(occurrence.entry + kInterval, 1 + d);
+  }
+  return shift;
 }
 
 }  // namespace hooke

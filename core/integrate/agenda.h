@@ -28,8 +28,8 @@ class Agenda {
   double Next() const;
   // What is due at present, in the order of the events.
   std::vector<Occurrence> Due() const;
-  // The derivative of an occurrence's time along a direction.
-  double TimeDerivative(const Occurrence& occurrence, int64_t direction) const;
+  // The derivative of an occurrence's time along each direction.
+  std::vector<double> ShiftOf(const Occurrence& occurrence) const;
 
  private:
   double Entry(int64_t entry, int64_t part = 0) const {

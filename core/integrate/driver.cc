@@ -16,9 +16,10 @@ namespace {
 // After this many cuts, the rest of a fixed step is taken with its switches as they are written.
 constexpr int64_t kMostCutsInAStep = 50;
 // An adaptive run has stalled when this many cuts in a row cover less than this share of its span,
-// and less than ten times that share of the time so far.
+// and come this much faster than they did.
 constexpr int64_t kCutsInAStall = 2000;
-constexpr double kStalledShare = 1e-4;
+constexpr double kStalledShare = 1e-3;
+constexpr double kStalledSpeedUp = 300;
 
 constexpr auto kLookInterval = std::chrono::microseconds(200);
 constexpr int64_t kMostStepsPerLook = 1 << 14;
@@ -240,12 +241,13 @@ absl::Status Driver::Land() {
   const bool was_suspended = modes_.suspended();
   HOOKE_RETURN_IF_ERROR(failed_instant_ = CountCut());
   const bool at_until = run_.settings.until && timeline.Same(state.now, *run_.settings.until);
-  if (!stride.crossed.empty() || !timeline.Before(state.now, next_event_) ||
-      was_suspended != modes_.suspended() || (at_until && run_.system->switches > 0)) {
+  const bool on_agenda = !timeline.Before(state.now, next_event_);
+  if (!stride.crossed.empty() || on_agenda || was_suspended != modes_.suspended() ||
+      (at_until && run_.system->switches > 0)) {
     const int64_t events = run_.events;
     const double size = watchdog_.Size();
     switches_ += stride.crossed.empty() ? 0 : 1;
-    HOOKE_RETURN_IF_ERROR(failed_instant_ = instants_.Arrive(stride.crossed));
+    HOOKE_RETURN_IF_ERROR(failed_instant_ = instants_.Arrive(stride.crossed, on_agenda));
     next_event_ = agenda_.Next();
     if (run_.events > events) watchdog_.AllowForJump(size);
     if (state.stopped) last_sampled_.reset();
@@ -268,9 +270,13 @@ absl::Status Driver::CountCut() {
       stride.cut && !stride.crossed.empty() ? state.cuts + 4 : std::max<int64_t>(state.cuts - 1, 0);
   if (state.cuts < 4 * kCutsInAStall) return absl::OkStatus();
   state.cuts = 0;
-  const double scale =
-      std::min(run_.settings.span, 10 * std::abs(state.now - run_.settings.timeline.start));
-  if (std::abs(state.now - state.cuts_since) > kStalledShare * scale) return absl::OkStatus();
+  const double taken = std::abs(state.now - state.cuts_since);
+  state.slowest_cuts = std::max(state.slowest_cuts, taken);
+  const bool still =
+      taken <= kCutsInAStall * kStalledSpeedUp * run_.settings.timeline.Rounding(state.now);
+  if (!still &&
+      taken > std::min(kStalledShare * run_.settings.span, state.slowest_cuts / kStalledSpeedUp))
+    return absl::OkStatus();
   const std::string& label = run_.system->switch_labels[modes_.BlockOf(stride.crossed[0]).label];
   return run_.Failure(
       absl::StrFormat("%s switches back and forth ever faster, so the run cannot get on; smooth "
@@ -303,7 +309,7 @@ absl::Status Driver::Set(std::span<const Change> changes) {
     return absl::InvalidArgumentError(status.message());
   }
   failed_instant_ = absl::OkStatus();
-  state.retries = 0;
+  state.retries = state.creeps = 0;
   if (run_.method.adaptive && std::abs(state.h) < 100 * run_.settings.timeline.Rounding(state.t))
     state.h = 0;
   watchdog_.Reset();

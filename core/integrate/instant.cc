@@ -30,7 +30,8 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
       follow_(run.system, "follow", run.system->follow),
       surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
       surface_rates_(SurfaceRatesEvaluator(run)),
-      latched_(run.system->events.size()) {
+      latched_(run.system->events.size()),
+      shifts_(latched_.size()) {
   for (const EventRule& event : run.system->events) {
     actions_.emplace_back(run.system, absl::StrCat("action ", actions_.size()), event.action);
   }
@@ -59,14 +60,12 @@ absl::Status InstantHandler::Start() {
     }
   }
   HOOKE_RETURN_IF_ERROR(agenda_.Read());
-  return Arrive({});
+  return Arrive({}, true);
 }
 
-absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed) {
-  const std::vector<Agenda::Occurrence> due = agenda_.Due();
-  if (run_.system->directions > 0) shift_.Begin(ShiftOf(crossed, due));
+absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {
   modes_.Reach(crossed);
-  return Resolve(crossed, due);
+  return Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>());
 }
 
 absl::Status InstantHandler::Changed() {
@@ -77,7 +76,10 @@ absl::Status InstantHandler::Changed() {
 
 absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
                                      const std::vector<Agenda::Occurrence>& due) {
+  const bool sensitive = run_.system->directions > 0;
+  std::vector<double> before = sensitive ? run_.state.modes : std::vector<double>();
   if (modes_.Settle()) run_.state.primed = false;
+  if (sensitive) ShiftAcrossSwitches(std::move(before));
   Latch();
   double blur = run_.settings.timeline.Rounding(run_.state.now);
   for (const int64_t k : crossed)
@@ -86,8 +88,10 @@ absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
   for (int round = 0;
        round == 0 || std::find(latched_.begin(), latched_.end(), true) != latched_.end(); ++round) {
     for (size_t e = 0; e < latched_.size(); ++e) {
-      for (; next_due != due.end() && next_due->event == e; ++next_due)
+      for (; next_due != due.end() && next_due->event == e; ++next_due) {
+        shifts_[e] = agenda_.ShiftOf(*next_due);
         HOOKE_RETURN_IF_ERROR(Fire(e, next_due->row));
+      }
       if (!latched_[e]) continue;
       latched_[e] = false;
       if (round == kMostRounds) run_.state.streaks[e] = kLongestStreak;
@@ -96,7 +100,7 @@ absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
       HOOKE_RETURN_IF_ERROR(Fire(e, 0));
     }
   }
-  if (!run_.state.stopped) shift_.End();
+
   run_.state.clear_until = run_.state.now;
   run_.state.switch_ahead = -1;
   return agenda_.Read();
@@ -117,6 +121,7 @@ absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
 absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   const EventRule& rule = run_.system->events[event];
   RunState& state = run_.state;
+  shift_.Begin(shifts_[event]);
   shift_.Follow();
   const std::vector<double>& values = actions_[event](run_.Here(), static_cast<double>(row));
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
@@ -144,43 +149,63 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   state.primed = false;
   FollowParameters();
   modes_.Settle();
-  Latch();
+  if (!state.stopped) shift_.End();
+  Latch(event);
   return absl::OkStatus();
 }
 
-void InstantHandler::Latch() {
+void InstantHandler::Latch(std::optional<size_t> cause) {
   std::vector<double>& before = run_.state.conditions;
   if (before.empty()) return;
   const std::vector<double>& now = conditions_(run_.Here());
   for (size_t e = 0; e < latched_.size(); ++e) {
     const EventRule& event = run_.system->events[e];
     if (event.trigger == EventRule::Trigger::kWhen && Holds(now[event.entry]) &&
-        !Holds(before[event.entry]))
+        !Holds(before[event.entry])) {
       latched_[e] = true;
+      if (cause) shifts_[e] = shifts_[*cause];
+    }
   }
   before = now;
 }
 
-// A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
-std::vector<double> InstantHandler::ShiftOf(std::span<const int64_t> crossed,
-                                            const std::vector<Agenda::Occurrence>& due) {
-  const int64_t directions = run_.system->directions;
-  std::vector<double> shift(directions);
-  for (const int64_t k : crossed) {
-    // The motion is continuous at a kink, and where it leaves a surface that it was resting on.
-    const std::vector<double>& modes = run_.state.modes;
-    const bool resting = std::isnan(modes[k]) || modes[run_.system->switches + k] != 0;
-    if (resting || modes_.BlockOf(k).kind == SwitchKind::kKink) continue;
-    const double rate = surface_rates_(run_.Here())[k];
-    const double* tangents = &surface_tangents_(run_.Here())[k * (directions + 1) + 1];
-    for (int64_t d = 0; d < directions; ++d) shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
-    return shift;
-  }
-  for (const Agenda::Occurrence& occurrence : due) {
-    for (int64_t d = 0; d < directions; ++d) {
-      if (shift[d] == 0) shift[d] = agenda_.TimeDerivative(occurrence, d);
+// Switches that meet at one instant part when a parameter changes, so each is crossed on its own.
+void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
+  const int64_t count = run_.system->switches;
+  std::vector<double>& modes = run_.state.modes;
+  const std::vector<double> after = std::exchange(modes, std::move(before));
+  modes_.Refresh();
+  std::vector<double> held = run_.state.conditions;
+  // One that changes only because another did moves with that one.
+  std::vector<double> shift(run_.system->directions);
+  for (int64_t k = 0; k < count; ++k) {
+    if (SameMode(modes[k], after[k])) continue;
+    const bool resting = std::isnan(modes[k]) || modes[count + k] != 0;
+    if (!resting && modes_.OnSurface(k) && Jumps(modes_.BlockOf(k).kind)) shift = ShiftOf(k);
+    shift_.Begin(shift);
+    modes[k] = after[k];
+    modes[count + k] = after[count + k];
+    modes_.Refresh();
+    shift_.End();
+    if (held.empty()) continue;
+    const std::vector<double>& holds = conditions_(run_.Here());
+    for (size_t e = 0; e < shifts_.size(); ++e) {
+      const EventRule& event = run_.system->events[e];
+      if (event.trigger == EventRule::Trigger::kWhen && Holds(holds[event.entry]) &&
+          !Holds(held[event.entry]))
+        shifts_[e] = shift;
     }
+    held = holds;
   }
+}
+
+// A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
+std::vector<double> InstantHandler::ShiftOf(int64_t crossed) {
+  const int64_t directions = run_.system->directions;
+  const double rate = surface_rates_(run_.Here())[crossed];
+  const double* tangents = &surface_tangents_(run_.Here())[crossed * (directions + 1) + 1];
+  std::vector<double> shift(directions);
+  for (int64_t d = 0; d < directions; ++d) shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
   return shift;
 }
 

@@ -18,7 +18,7 @@ class InstantHandler {
   // At the start: the conditions that hold already do not fire.
   absl::Status Start();
   // After a step that ended where `crossed` left their ranges, or on the agenda.
-  absl::Status Arrive(std::span<const int64_t> crossed);
+  absl::Status Arrive(std::span<const int64_t> crossed, bool on_agenda);
   // After the state or the parameters were changed from outside. Call ModeKeeper::Reach before the
   // change. The events on the agenda for this instant have fired already.
   absl::Status Changed();
@@ -31,9 +31,10 @@ class InstantHandler {
                        const std::vector<Agenda::Occurrence>& due);
   absl::Status Fire(size_t event, int64_t row);
   absl::Status CheckPileUp(size_t event, double blur);
-  void Latch();
-  std::vector<double> ShiftOf(std::span<const int64_t> crossed,
-                              const std::vector<Agenda::Occurrence>& due);
+  // `cause` is the event that has just fired, if one has.
+  void Latch(std::optional<size_t> cause = std::nullopt);
+  void ShiftAcrossSwitches(std::vector<double> before);
+  std::vector<double> ShiftOf(int64_t crossed);
 
   Run& run_;
   ModeKeeper& modes_;
@@ -43,6 +44,8 @@ class InstantHandler {
   MovingEvaluator surface_rates_;
   std::deque<Evaluator> actions_;
   std::vector<bool> latched_;  // The `when` events whose conditions have turned true.
+  std::vector<std::vector<double>>
+      shifts_;  // How the instant of each event moves with the parameters.
 };
 
 }  // namespace hooke

@@ -9,8 +9,7 @@ namespace {
 // Switches inside switches settle a level a pass, and coupled sliding ones in a few.
 constexpr int kMostPasses = 50;
 
-bool SameMode(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
-bool IsTwoSided(SwitchKind kind) { return kind == SwitchKind::kSign || kind == SwitchKind::kKink; }
+bool IsTwoSided(SwitchKind kind) { return kind == SwitchKind::kSign || !Jumps(kind); }
 
 Function SurfaceRates(const System& system) {
   return TraceLike(system->surfaces, system->switches,
@@ -37,6 +36,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
       speeds_(count_),
       residuals_(count_),
       jumped_to_(count_, kNan),
+      came_from_(count_, kNan),
       surfaces_(run.system, "surfaces", run.system->surfaces),
       spread_(run.system, "spread of surfaces",
               std::function<Function()>([&run] { return SpreadOf(run.system->surfaces); })),
@@ -57,6 +57,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
 bool ModeKeeper::HasMode(int64_t k) const {
   const SwitchBlock& block = BlockOf(k);
   if (block.in_condition || (locate_ && !block.reads_state)) return true;
+  if (block.kind == SwitchKind::kPole) return locate_ && run_.method.adaptive;
   // A kink costs a method of order two or less nothing.
   const bool harmless =
       block.kind == SwitchKind::kKink && !run_.method.adaptive && run_.method.order <= 2;
@@ -126,11 +127,13 @@ void ModeKeeper::Reach(std::span<const int64_t> crossed) {
     residuals_[k] = Slides(k) ? distance(k) : std::max(slack[2 * k], slack[2 * k + 1]);
   }
   std::fill(jumped_to_.begin(), jumped_to_.end(), kNan);
+  std::fill(came_from_.begin(), came_from_.end(), kNan);
   const std::vector<double>& bounds = run_.state.bounds;
   for (const int64_t k : crossed) {
     if (Slides(k) || !std::isfinite(values[k]) || std::isnan(bounds[2 * k])) continue;
     // A surface that is out of range but heading back has jumped there, as at a pole.
     const double rate = run_.settings.timeline.direction * Rates()[k];
+    if (rate != 0 && BlockOf(k).kind == SwitchKind::kSign) came_from_[k] = run_.state.modes[k];
     const bool jumped =
         rate < 0 ? values[k] > bounds[2 * k + 1] : rate > 0 && values[k] < bounds[2 * k];
     if (jumped && distance(k) > 2 * residuals_[k]) {
@@ -169,7 +172,7 @@ bool ModeKeeper::FollowMotion(int64_t k) {
   double from_below = direction * speeds_[k];
   double from_above = from_below;
   const bool can_slide = block.kind == SwitchKind::kSign || block.kind == SwitchKind::kFloor;
-  if (block.in_rates && block.reads_state && block.kind != SwitchKind::kKink) {
+  if (block.in_rates && block.reads_state && Jumps(block.kind)) {
     SetMode(k, threshold.below);
     from_below = direction * Rates(k)[k];
     SetMode(k, threshold.above);
@@ -179,6 +182,10 @@ bool ModeKeeper::FollowMotion(int64_t k) {
     SetMode(k, (threshold.below + threshold.above) / 2, true);
   } else if (from_below + from_above != 0 && from_below * from_above >= 0) {
     SetMode(k, from_below + from_above > 0 ? threshold.above : threshold.below);
+  } else if (from_below == 0 && !block.in_rates && !block.holds_on_boundary &&
+             !std::isnan(came_from_[k])) {
+    // An event has stopped the state on the surface, so a strict condition is not met after all.
+    SetMode(k, came_from_[k]);
   } else {
     SetMode(k, ModeAt(k, values_[k]));
   }

@@ -8,6 +8,8 @@
 
 namespace hooke {
 
+inline bool SameMode(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
 // Evaluates how fast the surface of each switch changes as the state moves.
 MovingEvaluator SurfaceRatesEvaluator(const Run& run);
 
@@ -34,6 +36,8 @@ class ModeKeeper {
   double RateOf(int64_t k) const { return speeds_[k]; }
   double BlurOf(int64_t k) const { return noise_[k] / std::abs(speeds_[k]); }
 
+  bool OnSurface(int64_t k) const;
+
   // Leaves the switches of the rates as written, or stops doing so, from the next Settle.
   void Suspend(bool suspended) { suspended_ = suspended; }
   bool suspended() const { return suspended_; }
@@ -58,7 +62,7 @@ class ModeKeeper {
   const std::vector<double>& Rates(int64_t held = -1);
   bool FollowValues();
   bool FollowMotion(int64_t k);
-  bool OnSurface(int64_t k) const;
+
   void SetBounds();
 
   Run& run_;
@@ -71,6 +75,7 @@ class ModeKeeper {
   std::vector<double> values_, noise_, speeds_, residuals_;
   std::vector<double>
       jumped_to_;  // The value of a surface that has just jumped over its threshold.
+  std::vector<double> came_from_;  // The side that a surface has just been crossed from.
   Evaluator surfaces_, spread_;
   MovingEvaluator rates_;
 };

@@ -34,6 +34,8 @@ struct RunState {
     visit("retries", s.retries);
     visit("last_h", s.last_h);
     visit("last_log_error", s.last_log_error);
+    visit("creeps", s.creeps);
+    visit("slowest_cuts", s.slowest_cuts);
     visit("peak", s.peak);
     visit("peaks", s.peaks);
     visit("paced_at", s.paced_at);
@@ -69,7 +71,9 @@ struct RunState {
   // Steps in a row that ended at a switch, and when the first of them did.
   int64_t cuts = 0;
   double cuts_since = 0;
-  int64_t retries = 0;  // Of the present fixed step.
+  double slowest_cuts = 0;  // The longest time that a full count of them has taken.
+  int64_t retries = 0;      // Of the present fixed step.
+  int64_t creeps = 0;  // Adaptive tries in a row that are about as short as the time's rounding.
   double last_h = 0;
   double last_log_error = 0;
   double peak = 0;            // The largest size of any state so far. See tolerance.h.

@@ -13,6 +13,28 @@ constexpr int kRangeEntries = 4;
 // The positions of a step kernel's arguments.
 enum StepArgument : uint8_t { kStepOf, kParametersOf, kModesOf, kBefore, kAfter };
 
+constexpr double kWorkPerStateInPlace = 60;
+
+// Nodes are copied as they are, since simplifying them again could change how they round.
+Expr Copied(const Node& node, Array array, const Rewriter::Args& args) {
+  return node.graph->Intern({.op = node.op, .payload = node.payload, .array = array, .args = args});
+}
+
+Function InPlace(const Function& step) {
+  const auto merged = [&](Array array) {
+    return array == step.arguments[kAfter] ? step.arguments[kBefore] : array;
+  };
+  Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
+    return Copied(node, merged(node.array), args);
+  });
+  Function result{.arguments = {step.arguments.begin(), step.arguments.begin() + kAfter}};
+  for (const Statement& statement : step.body) {
+    for (Store& store : result.body.emplace_back(Rewritten(statement, rewrite)).stores)
+      store.array = merged(store.array);
+  }
+  return result;
+}
+
 }  // namespace
 
 Trace::Trace(const System& traced, int64_t memory_size)
@@ -145,17 +167,28 @@ void SchemeStepper::Interpolate(const Step& step, const double* z, const double*
       {&step.t, step.parameters, step.modes, z, next, stages_.data(), result.coefficients.data()});
 }
 
-bool SchemeStepper::Repeat(const StepRange& range, const Step& first, double* z) {
+bool SchemeStepper::CanRepeat(double /*h*/, const double* /*z*/) {
   if (repeat_function_ == nullptr) {
     repeat_function_ = &system_.Cached<std::optional<Function>>(scheme_.key + " loop",
                                                                 [this] { return TraceRepeat(); });
   }
-  if (!*repeat_function_) return false;
-  const double count = range.last - range.first + 1;
-  repeat_->Run({&range.anchor, first.parameters, first.modes, z}, count);
-  const auto steps = static_cast<int64_t>(count);
+  return repeat_function_->has_value();
+}
+
+void SchemeStepper::Repeat(const StepRange& range, const Step& first, double* z) {
+  const auto steps = static_cast<int64_t>(range.last - range.first) + 1;
   work_ += {scheme_.step_work.evaluations * steps, scheme_.step_work.jacobians * steps};
-  return true;
+  if ((*repeat_function_)->body[0].carried) {
+    return repeat_->Run({&range.anchor, first.parameters, first.modes, z},
+                        static_cast<double>(steps));
+  }
+  Step step = first;
+  for (int64_t k = 0; k < steps; ++k) {
+    const double index = range.first + static_cast<double>(k);
+    step.t = std::fma(index, range.h, range.anchor);
+    step.end = std::fma(index + 1, range.h, range.anchor);
+    repeat_->Run({&step.t, step.parameters, step.modes, z});
+  }
 }
 
 StepResults SchemeStepper::AddResults(Trace& trace) const {
@@ -190,23 +223,25 @@ Function SchemeStepper::TraceInterpolant() const {
   return trace.Finish();
 }
 
-// The unrolled step inside a loop, so that the state stays in registers from step to step.
+// The unrolled step inside a loop, so that the state stays in registers from step to step. Or, for
+// a large system, one step in place, which halves the memory that it goes through.
 std::optional<Function> SchemeStepper::TraceRepeat() const {
   if (!scheme_.step) return std::nullopt;
   const Function step = TraceStep();
-  if (step.body.size() != 1 || !step.body[0].loops.empty() || step.body[0].solve)
-    return std::nullopt;
   Graph& graph = *system_->graph;
+  if (step.body.size() != 1 || !step.body[0].loops.empty() || step.body[0].solve) {
+    const bool bound_by_memory = Kernel(step, system_->engine).work() <=
+                                 kWorkPerStateInPlace * static_cast<double>(system_->states);
+    return scheme_.in_place && bound_by_memory ? std::optional(InPlace(step)) : std::nullopt;
+  }
   const View range = graph.NewArray(kRangeEntries, kFromTime);
   const Expr k = graph.Index(0);
   const std::array<Expr, 3> times = {Make(Op::kFma, k, range[1], range[0]), range[1],
                                      Make(Op::kFma, k + 1, range[1], range[0])};
-  // Nodes are copied as they are, since simplifying them again could change how they round.
   Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
     if (node.array == step.arguments[kStepOf])
       return times.at(static_cast<size_t>(args[0].value()));
-    return graph.Intern(
-        {.op = node.op, .payload = node.payload, .array = node.array, .args = args});
+    return Copied(node, node.array, args);
   });
   Statement loop{.loops = {{0, range[2], range[3]}}, .carried = true};
   for (const Store& store : step.body[0].stores) {

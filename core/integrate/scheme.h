@@ -73,6 +73,8 @@ struct Scheme {
   Work step_work;
   int error_order = 0;  // 0 for a fixed step.
   bool implicit = false;
+  // Whether the step is still right if it writes over what it starts from.
+  bool in_place = false;
 
   // Fills the trace's memory. May be empty if there is none.
   std::function<void(Trace&)> start;
@@ -94,7 +96,8 @@ class SchemeStepper : public Stepper {
   Trial Try(const Step& step, double* z, double* next) override;
   void Interpolate(const Step& step, const double* z, const double* next,
                    Interpolant& result) override;
-  bool Repeat(const StepRange& range, const Step& first, double* z) override;
+  bool CanRepeat(double h, const double* z) override;
+  void Repeat(const StepRange& range, const Step& first, double* z) override;
 
  protected:
   double* stages() { return stages_.data(); }

@@ -1,5 +1,6 @@
 #include "core/integrate/settings.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace hooke {
@@ -8,6 +9,17 @@ namespace {
 constexpr double kSamplesPerSpan = 100;
 // Of a session that has no end.
 constexpr double kOpenEndedInterval = 0.01;
+
+bool ReadsTime(const System& system) {
+  return system.Cached<bool>("reads time", [&] {
+    return std::any_of(
+        system->rates.body.begin(), system->rates.body.end(), [&](const Statement& statement) {
+          const std::vector<Array> reads = ReadsOf(statement);
+          return std::find(reads.begin(), reads.end(), system->rates.arguments[kClock]) !=
+                 reads.end();
+        });
+  });
+}
 
 }  // namespace
 
@@ -33,6 +45,9 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
                                settings.max_dt);
     if (dt > 0) settings.every = dt * std::max(1.0, std::round(settings.every / dt));
   }
+  // Nothing in a quiet stretch warns an adaptive method of a smooth pulse ahead.
+  if (run.method.adaptive && span != 0 && ReadsTime(system))
+    settings.max_dt = given(kMaxDt).value_or(std::abs(span) / kSamplesPerSpan);
   settings.every = given(kEvery).value_or(settings.every);
   settings.span = span == 0 ? kSamplesPerSpan * settings.every : std::abs(span);
   if (!std::isfinite(settings.span + settings.every) ||

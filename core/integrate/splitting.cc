@@ -87,9 +87,12 @@ void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
   const Halves before(trace, trace.y);
   const Halves after(trace, results.y);
   const Expr half = 0.5 * trace.h;
-  // Computed where it is needed, since a large system's step is bound by memory and not arithmetic.
-  const Entry v = [&](Expr i) { return before.v[i] + half * trace.memory[i]; };
-  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * v(i); });
+  const Expr i = trace.out.graph().Index(0);
+  const std::vector<Loop> loops = {{0, 0, after.q.size - 1}};
+  const Entry v = [&](Expr k) { return before.v[k] + half * trace.memory[k]; };
+  trace.out.Add({loops,
+                 {{after.all.array, after.q.Address(i), before.q[i] + trace.h * v(i)},
+                  {after.all.array, after.v.Address(i), v(i)}}});
   if (evaluations == 1) {
     // The forces then read only positions and write only accelerations, so neither is copied.
     trace.Evaluate(Forces(trace.system), trace.Clock(trace.end), after.all,
@@ -97,12 +100,12 @@ void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
   } else {
     const Halves guess = NewState(trace);
     trace.out.Copy(guess.q, after.q);
-    trace.out.Assign(guess.v, [&](Expr i) { return v(i) + half * trace.memory[i]; });
+    trace.out.Assign(guess.v, [&](Expr k) { return v(k) + half * trace.memory[k]; });
     trace.out.Copy(results.memory,
                    ImplicitAccelerations(trace, trace.end, guess, trace.out.Map(after.v.size, v),
                                          half, evaluations));
   }
-  trace.out.Assign(after.v, [&](Expr i) { return v(i) + half * results.memory[i]; });
+  trace.out.Add({loops, {{after.all.array, after.v.Address(i), half * results.memory[i], true}}});
 }
 
 void TraceYoshida4(Trace& trace, const StepResults& results, int evaluations) {
@@ -143,6 +146,7 @@ Scheme VerletScheme(const System& system) {
           .memory_size = system->states - system->positions,
           .start_work = {.evaluations = 1},
           .step_work = {.evaluations = evaluations},
+          .in_place = evaluations == 1,
           .start =
               [](Trace& trace) {
                 trace.out.Copy(trace.memory, Accelerations(trace, trace.t, {trace, trace.y}));

@@ -85,10 +85,10 @@ class Stepper {
   virtual void Interpolate(const Step& step, const double* z, const double* next,
                            Interpolant& result) = 0;
 
-  // Takes all of `range` in place, with the bits that Try would give, if it can do so faster.
-  virtual bool Repeat(const StepRange& /*range*/, const Step& /*first*/, double* /*z*/) {
-    return false;
-  }
+  // Whether Repeat can take steps of `h` from `z`, faster than Try can one by one.
+  virtual bool CanRepeat(double /*h*/, const double* /*z*/) { return false; }
+  // Takes all of `range` in place, with the bits that Try would give.
+  virtual void Repeat(const StepRange& /*range*/, const Step& /*first*/, double* /*z*/) {}
 
   // The work done since the last call.
   virtual Work TakeWork() { return std::exchange(work_, {}); }

@@ -18,8 +18,20 @@ constexpr double kStepsScanned = 1024;
 constexpr int kMostScans = 1000;
 // Halvings of one fixed step that leaves the model's domain.
 constexpr int64_t kMostRetries = 60;
-// How much of a run's span may be crossed in a straight line.
+// How much of an adaptive run's span, or of a fixed step, may be crossed in a straight line.
+constexpr double kCoastingShareOfStep = 0.01;
 constexpr double kCoastingShare = 1e-9;
+// An adaptive step has collapsed when it is below this share of the span, or when this many tries
+// in a row are within this many roundings of the time.
+constexpr double kShortestShare = 1e-200;
+constexpr int64_t kMostCreeps = 3000;
+constexpr double kCreepRoundings = 16;
+// A pole that steps have come this many roundings near without trouble cancels, and is passed.
+constexpr double kPoleRoundings = 1e4;
+// A sprint cannot be interrupted, so it is at most this many steps times states, or else this
+// short.
+constexpr int64_t kMostSprintWork = 100'000'000;
+constexpr int64_t kLargeSystemSprint = 8;
 constexpr int64_t kShortestSprint = 2;
 
 }  // namespace
@@ -122,6 +134,7 @@ void Strider::Plan(double target, double stop, double next_event) {
   Stride& s = stride_;
   s.crossed.clear();
   s.cut = false;
+  s.pole.reset();
   s.shortened = timeline.Before(limit, target);
   s.shown = timeline.Before(target, limit) ? target : limit;
   s.end = s.shortened || run_.method.adaptive ? s.shown : target;
@@ -165,10 +178,11 @@ absl::Status Strider::TakeFixed(double stop, double next_event) {
         std::any_of(next_.begin(), next_.end(), [](double x) { return std::isinf(x); });
     limit = state.t + stride_.step.h / 2;
     if (hopeless || run_.settings.timeline.Same(limit, state.t) ||
-        (state.retries == 1 && Instability(run_, state.z.data()))) {
+        (state.retries == 1 && modes_.moving().empty() && Instability(run_, state.z.data()))) {
       const absl::Status blow_up = ExplainBlowUp(run_, next_, watchdog_.sound_state());
       const bool coasted =
-          state.retries > 1 && CoastToSwitch(kCoastingShare * run_.settings.span, stop, next_event);
+          state.retries > 1 &&
+          CoastToSwitch(kCoastingShareOfStep * std::abs(state.h), stop, next_event);
       return coasted ? absl::OkStatus() : blow_up;
     }
   }
@@ -179,27 +193,36 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
   const RunSettings& settings = run_.settings;
   double atol = AbsoluteTolerance(run_);
   for (bool rejected = false;; rejected = true, ++rejections_) {
-    const double least = std::max(2 * kEpsilon * std::abs(state.t), 1e-200 * settings.span);
-    if (rejected && std::abs(state.h) < least) {
+    if (std::abs(state.h) < kShortestShare * settings.span ||
+        state.creeps > (rejected ? 1 : 2) * kMostCreeps) {
       absl::Status collapse = ExplainCollapse(run_, next_);
       if (!CoastToSwitch(kCoastingShare * settings.span, stop, next_event)) return collapse;
       state.h = 0;
+      state.creeps = 0;
       return absl::OkStatus();
     }
-    state.h = settings.timeline.direction *
-              std::clamp(std::abs(state.h), least, std::max(least, settings.max_dt));
+    state.h = settings.timeline.direction * std::min(std::abs(state.h), settings.max_dt);
     Plan(state.t + state.h, stop, next_event);
+    // A fast transient late in a run may need steps too short for the time to register.
+    const bool creeping = std::abs(state.h) < kCreepRoundings * settings.timeline.Rounding(state.t);
+    if (creeping && stride_.end == state.t + state.h) stride_.step.h = state.h;
     stride_.step.atol = atol;
     const Trial trial = Try();
+    const double h = stride_.step.h;
     if (trial.converged && next_finite_ && trial.squared_error <= 1) {
-      AfterAcceptance(state, trial, stride_.step.h, stride_.shortened, rejected);
       CutAtSwitch();
+      if (stride_.pole && std::abs(h) > kPoleRoundings * settings.timeline.Rounding(state.t)) {
+        state.h = std::min(*stride_.pole, 1.0) * h / 2;
+        if (state.h != 0) continue;
+      }
+      state.creeps = creeping ? state.creeps + 1 : 0;
+      AfterAcceptance(state, trial, h, stride_.shortened, rejected);
       return absl::OkStatus();
     }
     if (atol == 0)
       atol = AbsoluteTolerance(run_, {next_.data(), static_cast<size_t>(run_.system->states)});
-    state.h = AfterRejection(
-        trial, std::abs(stride_.step.h) < std::abs(state.h) ? stride_.step.h : state.h);
+    state.creeps += creeping ? 1 : 0;
+    state.h = AfterRejection(trial, std::abs(h) < std::abs(state.h) ? h : state.h);
   }
 }
 
@@ -238,7 +261,10 @@ void Strider::CutAtSwitch() {
   // A crossing within rounding of the step's end, on either side, is at the end.
   const double blur = std::min(run_.settings.timeline.Rounding(s.end) / std::abs(s.step.h), 0.01);
   const Crossing crossing = rig().locator->Find(path, 0, 1 + blur, modes_.moving(), run_.state);
-  s.cut = crossing.x < 1 - blur;
+  const bool pole =
+      !crossing.switches.empty() && modes_.BlockOf(crossing.switches[0]).kind == SwitchKind::kPole;
+  s.pole = pole ? std::optional(crossing.x) : std::nullopt;
+  s.cut = crossing.x < 1 - blur && !pole;
   if (s.cut) s.crossed.clear();
   s.crossed.insert(s.crossed.begin(), crossing.switches.begin(), crossing.switches.end());
   if (!s.cut) return;
@@ -290,14 +316,17 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   if (timeline.Before(state.t, run_.settings.until.value_or(state.t)))
     limit = timeline.Earlier(limit, *run_.settings.until);
   if (!modes_.timed().empty()) limit = timeline.Earlier(limit, state.clear_until);
+  most = std::min(most, std::max(kLargeSystemSprint, kMostSprintWork / (run_.system->states + 1)));
   double count = std::min(static_cast<double>(most), std::floor((limit - state.t) / state.h));
   while (count >= kShortestSprint && !timeline.Before(GridTime(state.grid + count), limit)) --count;
   if (count < kShortestSprint) return false;
 
+  Stepper& stepper = *rig().stepper;
+  if (!stepper.CanRepeat(state.h, state.z.data())) return false;
   next_ = state.z;
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
-  if (!rig().stepper->Repeat(range, StepOf(state.h, 0, state.modes), next_.data())) return false;
+  stepper.Repeat(range, StepOf(state.h, 0, state.modes), next_.data());
   if (!AllFinite(next_)) {
     walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
     return false;

@@ -16,6 +16,7 @@ constexpr double kNoiseShare = 1e-13;
 // So is a whole state this small, once following it has taken so many steps for so little time.
 constexpr int64_t kStepsOnNoise = 20'000;
 constexpr double kSpanOnNoise = 0.01;
+constexpr int64_t kCreepsOnNoise = 20;
 
 bool Scales(const Run& run) { return run.method.adaptive && !run.settings.atol_given; }
 
@@ -35,10 +36,10 @@ void NotePeaks(Run& run) {
   if (state.peak >= 1) return;
   for (int64_t i = 0; i < run.system->states; i += run.system->directions + 1)
     state.peak = std::max(state.peak, std::abs(state.z[i]));
-  if (state.accepted == kStepsOnNoise && state.peak < kNoiseShare &&
-      std::abs(state.t - run.settings.timeline.start) < kSpanOnNoise * run.settings.span) {
-    state.peak = 1;
-  }
+  const bool slow =
+      state.accepted == kStepsOnNoise &&
+      std::abs(state.t - run.settings.timeline.start) < kSpanOnNoise * run.settings.span;
+  if (state.peak < kNoiseShare && (slow || state.creeps > kCreepsOnNoise)) state.peak = 1;
 }
 
 double AbsoluteTolerance(const Run& run, std::span<const double> first_try) {

@@ -98,6 +98,15 @@ void ReadRatiosAsSigns(Tracer& tracer, const Syntax& product, const Scope& scope
   }
 }
 
+// A rate such as S/(K + S) looks the same on both sides of its pole, so no estimate of the error
+// would notice a step across it.
+Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope) {
+  const bool sum = divisor.Is(Op::kAdd) || divisor.Is(Op::kFma);
+  if (!sum || (divisor.sources() & kFromState) == 0 || RangeOver(scope.loops, divisor).low >= 0)
+    return divisor;
+  return Marked(SwitchKind::kPole, divisor, divisor, tracer.Label(scope.source->TextOf(syntax)));
+}
+
 Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
   if (chain.operators[0] >= Operator::kAnd) return Logic(tracer, chain, scope);
   if (chain.operators[0] >= Operator::kLess) return Comparisons(tracer, chain, scope);
@@ -112,7 +121,9 @@ Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
     if (op == Operator::kAdd || op == Operator::kSubtract) {
       value += op == Operator::kAdd ? next : -next;
     } else {
-      value = op == Operator::kMultiply ? value * next : value / next;
+      value = op == Operator::kMultiply
+                  ? value * next
+                  : value / AsDivisor(tracer, next, chain.operands[k + 1], scope);
     }
   }
   return value;
@@ -252,7 +263,7 @@ bool IsStepwise(Expr e) {
       smooth.is = (node.array->sources & kFromMotion) != 0;
     } else if (node.op == Op::kSelect) {
       smooth.is = args[1].is || args[2].is;
-    } else if (node.op != Op::kSwitch) {
+    } else if (node.op != Op::kSwitch || node.args[0].Same(node.args[1])) {
       smooth.is = args[0].is || args[1].is || args[2].is;
     }
     return smooth;

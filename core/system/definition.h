@@ -55,7 +55,12 @@ enum class SwitchKind : uint8_t {
   kKink,     // A truth that chooses between two values which meet on the surface.
   kFloor,    // The floor of its surface.
   kSegment,  // How many of a table's knots its surface has passed.
+  kPole,     // A divisor. It changes no branch, but an adaptive step must not jump over its zero.
 };
+
+inline bool Jumps(SwitchKind kind) {
+  return kind != SwitchKind::kKink && kind != SwitchKind::kPole;
+}
 
 // Switches that come from one place in a model.
 struct SwitchBlock {
@@ -67,6 +72,7 @@ struct SwitchBlock {
   bool reads_state = false;
   bool in_rates = false;
   bool in_condition = false;
+  bool holds_on_boundary = false;  // Whether a condition compares it with `<=` or `>=`.
 };
 
 struct Definition {

@@ -46,6 +46,7 @@ class Freezer {
   Expr Frozen(const Node& node, const Rewriter::Args& args, const std::vector<Loop>& outer,
               Use use) {
     const auto kind = static_cast<SwitchKind>(node.payload % kLabelUnit);
+    if (kind == SwitchKind::kPole && use != Use::kRates) return args[0];
     const bool two_sided = kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
     const bool flipped = two_sided && node.args[1].Is(Op::kNeg);
     const Expr surface = flipped ? -node.args[1] : node.args[1];
@@ -64,7 +65,7 @@ class Freezer {
     const Key key(wanted.kind, surface.node(), wanted.knots, extent);
     auto found = blocks_.find(key);
     if (found == blocks_.end()) {
-      const bool bends = kind == SwitchKind::kKink || kind == SwitchKind::kSegment;
+      const bool bends = !Jumps(kind) || kind == SwitchKind::kSegment;
       const bool too_many =
           wanted.count > (bends ? kMostKinks : kMostJumps) && use != Use::kCondition;
       if (too_many && !bends && use == Use::kRates)
@@ -79,6 +80,8 @@ class Freezer {
     SwitchBlock& block = definition_.switch_blocks[found->second];
     block.in_rates |= use == Use::kRates;
     block.in_condition |= use == Use::kCondition;
+    block.holds_on_boundary |= use == Use::kCondition && IncludesBoundary(node.args[0]);
+    if (kind == SwitchKind::kPole) return args[0];
 
     const Expr mode = Load(modes_, member + block.first);
     const Expr side = flipped ? -mode : mode;

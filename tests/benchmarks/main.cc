@@ -162,7 +162,7 @@ const std::vector<std::pair<std::string, std::function<void()>>> kRows = {
      [] { Race(Pleiades(), "dop853", "odeint's fehlberg78", peers::OdeintPleiades, 1 / 1.5); }},
     {"stiff", [] { Race(Rober(), "rodas", "CVODE", peers::CvodeRober, 3); }},
     {"stiff", [] { Race(Hires(), "rodas", "CVODE", peers::CvodeHires, 3); }},
-    {"scale", [] { Scale("Wave, verlet", "''", "method: verlet, dt: dx/2", 50); }},
+    {"scale", [] { Scale("Wave, verlet", "''", "method: verlet, dt: dx/2", 200); }},
     {"scale", PlainWave},
     {"scale", [] { Scale("Heat, rodas", "'", "method: rodas, rtol: 1e-6, max_dt: 1e-4", 3); }},
     {"start", ColdStart},

@@ -68,6 +68,13 @@ TEST(Sessions, SplittingAFixedStepRunChangesNoBit) {
   }
 }
 
+TEST(Sessions, ALargeSystemGivesTheSameBitsInPlaceAsStepByStep) {
+  const std::string integrator = "method: verlet, dt: dx/2";
+  const Sample end = Last(With(kWave + "time: {until: 0.25}", integrator));
+  EXPECT_EQ(Samples(With(kWave + "time: {until: 0.25, every: dx/2}", integrator)).back(), end);
+  EXPECT_NEAR(end.at("u[250]"), std::cos(kPi / 4), 1e-5);
+}
+
 TEST(Sessions, TakeAllOfAChangeOrNone) {
   const auto session =
       ModelOf(

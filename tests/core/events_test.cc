@@ -28,7 +28,7 @@ TEST(Events, ABallBouncesUnderEveryMethod) {
 
 TEST(Events, EndlessBouncingFailsByNameAndNeverFallsThrough) {
   for (const std::string floor : {"0", "1000"}) {
-    for (const std::string restitution : {"0.9", "0.5", "0.001"}) {
+    for (const std::string restitution : {"0.9", "0.5", "0.001", "0"}) {
       for (const std::string method :
            {"method: auto", "method: radau", "dt: 0.01", "method: verlet, dt: 0.01"}) {
         const Outcome outcome =
@@ -96,6 +96,15 @@ events: [{when: y < 0, set: {y': -y'}}, {when: y <= 0, set: {count: count + 1}}]
 time: {until: 1000.5})");
   EXPECT_EQ(end.at("count"), 500);
   EXPECT_NEAR(end.at("y"), 0.75, 1e-7);
+}
+
+TEST(Events, ASwitchJustAfterAClockDoesNotRepeatIt) {
+  const Sample end = Last(
+      "discrete: {hits: 0}\nequations: [x'' = 0]\ninitial: {x: -1e-30}\n"
+      "events: [{at: 1, set: {hits: hits + 1, x': x' + 1e-14}}, {when: x > 1e-30, set: {x': "
+      "1}}]\ntime: {until: 2}");
+  EXPECT_EQ(end.at("hits"), 1);
+  EXPECT_NEAR(end.at("x"), 1, 1e-12);
 }
 
 TEST(Events, BothEndsOfTheSpanCount) {

@@ -259,6 +259,43 @@ TEST(StiffMethods, AutoSurvivesStiffnessThatSetsInAtOnce) {
               1, 1e-8);
 }
 
+TEST(StiffMethods, FollowATransientTooFastForTheClock) {
+  for (const std::string method : {"rodas", "radau", "auto"}) {
+    const Sample end =
+        Last(With("equations: [x' = -1e9*x, y' = 1e9*x]\ninitial: {x: 0, y: 0}\nevents: [{every: "
+                  "1e8, set: {x: x + 1}}]\ntime: {until: 4.5e8}",
+                  "method: " + method));
+    EXPECT_NEAR(end.at("y"), 5, 1e-7) << method;
+  }
+}
+
+TEST(AdaptiveMethods, StopShortOfAPoleButPassOneThatCancels) {
+  for (const std::string method : {"method: rodas", "method: radau", "method: auto"}) {
+    EXPECT_NEAR(
+        Last(With("equations: [s' = -10*s/(1e-9 + s)]\ninitial: {s: 1}\ntime: {until: 1}", method))
+            .at("s"),
+        0, 1e-9)
+        << method;
+    EXPECT_NEAR(Last(With("equations: [x' = 1, y' = (x - 1)^3/(x - 1)]\ninitial: {x: 0, y: "
+                          "0}\ntime: {until: 3}",
+                          method))
+                    .at("y"),
+                3, 1e-7)
+        << method;
+  }
+}
+
+TEST(AdaptiveMethods, FindASmoothPulseAfterAQuietStretch) {
+  for (const std::string& method : kAdaptive) {
+    EXPECT_NEAR(
+        Last(With("equations: [x' = exp(-((t - 50.3)/0.1)^2)]\ninitial: {x: 1}\ntime: {until: 100}",
+                  method))
+            .at("x"),
+        1 + 0.1 * std::sqrt(kPi), 1e-6)
+        << method;
+  }
+}
+
 TEST(Comparison, ReportsErrorOrderDriftAndFailures) {
   for (const std::string exact : {"", "exact: {x: cos(t)}\n"}) {
     const auto comparison =

@@ -80,6 +80,32 @@ TEST(Gradients, FollowInstantsThatMove) {
   }
 }
 
+TEST(Gradients, TellApartInstantsThatCoincide) {
+  const double decay = std::exp(-0.5);
+  const std::vector<std::tuple<std::string, double, double>> cases = {
+      {"equations:\n  - x' = if(t < a, 1, 0) + if(t < 0.5, 5, 0)\n  - y' = if(t < b, 1, "
+       "0)\ninitial: {x: 0, y: 0}\n"
+       "events: [{every: 0.1, set: {x: x}}]",
+       1, 2},
+      {"equations: [x' = -x, y' = -y]\ninitial: {x: 0, y: 0}\nevents: [{at: a, set: {x: 1}}, {at: "
+       "b, set: {y: 1}}]",
+       decay, 2 * decay},
+      {"equations: [x' = u, y' = v, u' = 0, v' = 0]\ninitial: {x: a, y: b, u: -1, v: -1}\n"
+       "events: [{when: x < 0, set: {u: 3}}, {when: y < 0, set: {v: 1}}]",
+       -3, -2}};
+  for (const auto& [model, by_a, by_b] : cases) {
+    for (const std::string integrator : {"method: auto", "dt: 0.003"}) {
+      const v1::Gradient result =
+          GradientOf(With("parameters: {a: 0.5, b: 0.5}\ntime: {until: 1}\noptimize: {vary: [a, "
+                          "b], minimize: x + 2*y}\n" +
+                              model,
+                          integrator));
+      EXPECT_NEAR(result.gradient(0).values(0), by_a, 1e-7) << model << integrator;
+      EXPECT_NEAR(result.gradient(1).values(0), by_b, 1e-7) << model << integrator;
+    }
+  }
+}
+
 TEST(Gradients, OfALongListComeInBatches) {
   const v1::Gradient result = GradientOf(R"(
 parameters:
