@@ -39,6 +39,7 @@ struct RunState {
     visit("peak", s.peak);
     visit("peaks", s.peaks);
     visit("paced_at", s.paced_at);
+    visit("best_pace", s.best_pace);
     visit("modes", s.modes);
     visit("bounds", s.bounds);
     visit("slack", s.slack);
@@ -79,6 +80,7 @@ struct RunState {
   double peak = 0;            // The largest size of any state so far. See tolerance.h.
   std::vector<double> peaks;  // That of each state, if they are few.
   double paced_at = 0;        // When the pace of the steps was last checked.
+  double best_pace = 0;       // The most time covered between two such checks.
 
   std::vector<double> modes;
   // For each switch, the least and the greatest value at which its mode holds, and how far past

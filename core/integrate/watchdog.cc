@@ -17,11 +17,12 @@ constexpr int64_t kInspectionInterval = 1024;
 constexpr double kSuspectGrowth = 30;
 constexpr double kSuspectFinalGrowth = 1.5;
 constexpr double kFatalGrowth = 1e8;
-// Adaptive steps crawl if this many cover less than the first share of the time so far, or less
-// than the second of the whole span.
+// Steps crawl if this many cover less than a tiny share of the span, or less than a small one at a
+// fraction of their earlier pace.
 constexpr int64_t kPacedSteps = 1 << 18;
-constexpr double kCrawlOfElapsed = 1e-3;
-constexpr double kCrawlOfSpan = 1e-7;
+constexpr double kTinyShare = 1e-7;
+constexpr double kSmallShare = 1e-3;
+constexpr double kSlowdown = 300;
 // Errors of 6e-8 in each of these can add up to several per cent.
 constexpr int64_t kMostFloatSteps = 1 << 20;
 constexpr double kAllowedDrift = 0.01;
@@ -77,8 +78,9 @@ absl::Status Watchdog::CheckPace() {
   if (state.accepted % kPacedSteps != 0) return absl::OkStatus();
   const double elapsed = std::abs(state.t - settings.timeline.start);
   const double covered = elapsed - std::exchange(state.paced_at, elapsed);
-  const double least = std::max(kCrawlOfElapsed * std::min(elapsed, settings.span / 10),
-                                settings.until ? kCrawlOfSpan * settings.span : 0);
+  state.best_pace = std::max(state.best_pace, covered);
+  const double least = std::max(std::min(kSmallShare * settings.span, state.best_pace / kSlowdown),
+                                settings.until ? kTinyShare * settings.span : 0);
   // Steps that `max_dt` or the events keep short are the user's own choice.
   if (covered >= least ||
       std::abs(state.h) >= std::min(settings.max_dt / 2, 1000 * covered / kPacedSteps))

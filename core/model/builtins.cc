@@ -66,10 +66,15 @@ Builtin Extreme(bool larger) {
           }};
 }
 
-Expr Magnitude(const Call& c) {
-  const Expr a = c.x[0];
+Expr Magnitude(const Call& c, Expr a) {
   if ((a.sources() & kFromMotion) == 0) return Abs(a);
   return Select(c.Switch(SwitchKind::kKink, LessEqual(0, a), a), a, -a);
+}
+
+// The root of a square has a corner, like `abs`.
+Expr Root(const Call& c) {
+  const Expr a = c.x[0];
+  return a.Is(Op::kMul) && a.arg(0).Same(a.arg(1)) ? Magnitude(c, a.arg(0)) : Sqrt(a);
 }
 
 Expr Remainder(const Call& c) {
@@ -100,8 +105,8 @@ const std::map<std::string, Builtin>& Builtins() {
       {"exp", Plain(Op::kExp)},
       {"log", Plain(Op::kLog)},
       {"log10", Plain(Op::kLog10)},
-      {"sqrt", Plain(Op::kSqrt)},
-      {"abs", {1, 1, Magnitude}},
+      {"sqrt", {1, 1, Root}},
+      {"abs", {1, 1, [](const Call& c) { return Magnitude(c, c.x[0]); }}},
       {"sign",
        {1, 1, [](const Call& c) { return c.Switch(SwitchKind::kSign, Sign(c.x[0]), c.x[0]); }}},
       {"floor", {1, 1, [](const Call& c) { return c.FloorOf(c.x[0]); }}},

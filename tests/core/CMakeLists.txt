@@ -3,6 +3,7 @@ hooke_test(core_test
     driver_test.cc
     equations_test.cc
     events_test.cc
+    examples_test.cc
     graph_test.cc
     language_test.cc
     methods_test.cc
@@ -10,7 +11,7 @@ hooke_test(core_test
     support.cc
   LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
-set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 4)
+set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
 
 add_executable(own_stepper "${PROJECT_SOURCE_DIR}/examples/own_stepper.cc")
 hooke_strict(own_stepper)

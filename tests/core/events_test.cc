@@ -223,7 +223,7 @@ TEST(Switches, AFixedStepKeepsItsOrderAcrossThem) {
 
 TEST(Switches, DryFrictionComesToRest) {
   for (const std::string friction :
-       {"0.1*sign(x')", "0.1*x'/abs(x')", "abs(x')/x'/10", "if(x' > 0, 0.1, -0.1)",
+       {"0.1*sign(x')", "0.1*x'/abs(x')", "sqrt(x'^2)/x'/10", "if(x' > 0, 0.1, -0.1)",
         "if(x' > 0, 0.1, if(x' < 0, -0.1, 0))"}) {
     for (const std::string method :
          {"method: auto", "method: rodas", "method: radau", "dt: 0.01", "method: verlet, dt: 0.001",

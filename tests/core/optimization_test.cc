@@ -1,5 +1,4 @@
-#include <fstream>
-#include <sstream>
+
 
 #include "core/base/text.h"
 #include "tests/core/support.h"
@@ -122,9 +121,7 @@ optimize: {vary: [knots], minimize: x})");
 }
 
 TEST(Optimization, TheTriangleReachesItsAreaInAFewEvaluations) {
-  std::stringstream scene;
-  scene << std::ifstream(HOOKE_EXAMPLES "/triangle.yaml").rdbuf();
-  const v1::Optimum optimum = OptimumOf(scene.str());
+  const v1::Optimum optimum = OptimumOf(ExampleText("triangle"));
   EXPECT_TRUE(optimum.converged());
   EXPECT_LE(optimum.evaluations(), 40);
   EXPECT_LT(std::sqrt(optimum.cost()), 1e-6);

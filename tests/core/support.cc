@@ -28,6 +28,10 @@ Sample SampleOf(const std::vector<std::string>& columns, const double* row) {
 
 }  // namespace
 
+std::string ExampleText(const std::string& name) {
+  return Value(client::ReadTextFile(HOOKE_EXAMPLES "/" + name + ".yaml")).text;
+}
+
 v1::Scene SceneOf(const std::string& yaml) { return FileOf(yaml).scene(); }
 
 std::shared_ptr<const Model> ModelOf(const std::string& yaml) {

@@ -18,6 +18,9 @@ using Sample = std::map<std::string, double>;
 using testing::HasSubstr;
 inline constexpr double kPi = std::numbers::pi;
 
+// The text of examples/NAME.yaml.
+std::string ExampleText(const std::string& name);
+
 // These throw if the scene is refused.
 v1::Scene SceneOf(const std::string& yaml);
 std::shared_ptr<const Model> ModelOf(const std::string& yaml);
