@@ -38,7 +38,7 @@ hooke_library(hooke_system
 
 hooke_library(hooke_integrate
   SOURCES
-    integrate/adams.cc integrate/agenda.cc integrate/automatic.cc integrate/changes.cc
+    integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc integrate/changes.cc
     integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc integrate/dop853_tableau.cc
     integrate/driver.cc integrate/instant.cc integrate/locator.cc integrate/methods.cc
     integrate/modes.cc integrate/newton.cc integrate/radau.cc integrate/rosenbrock.cc

@@ -17,9 +17,13 @@ constexpr double kStiffShare = 0.55;
 constexpr double kShortestWait = 12;
 constexpr double kLongestWait = 200;
 constexpr double kRejectionsBeforeLooking = 3;
+// For the cost of a stiff step in explicit ones.
+constexpr double kWorkPerEvaluation = 20;
+constexpr double kCheapRatio = 30;
+constexpr double kShortStiffRun = 50;
 
 // What follows the derivative of the state, which both methods keep, in the memory.
-enum Note : uint8_t { kStiff, kWaited, kWait, kRejections, kNoteCount };
+enum Note : uint8_t { kStiff, kWaited, kWait, kRejections, kSteps, kNoteCount };
 
 class AutomaticStepper final : public Stepper {
  public:
@@ -47,6 +51,7 @@ class AutomaticStepper final : public Stepper {
     }
     notes = std::copy_n(notes, kNoteCount, next + notes_) - kNoteCount;
     notes[kRejections] = 0;
+    ++notes[kSteps];
     if (++notes[kWaited] >= std::max(notes[kWait], kShortestWait))
       Look(step, z, notes, stiff ? 0.9 * kStiffShare : kStiffShare);
     return trial;
@@ -72,7 +77,7 @@ class AutomaticStepper final : public Stepper {
   // Chooses the stiff method if the step is more than `share` of the stability limit.
   void Look(const Step& step, const double* z, double* notes, double share) {
     const double radius = spectrum_.Radius({step.t, z, step.parameters, step.modes});
-    const bool stiff = std::abs(step.h) * radius > share * limit_ && JacobianFits();
+    const bool stiff = std::abs(step.h) * radius > share * limit_ && Pays(notes[kSteps]);
     const bool changed = stiff != (notes[kStiff] != 0);
     work_.method_changes += changed ? 1 : 0;
     notes[kStiff] = stiff ? 1 : 0;
@@ -83,15 +88,20 @@ class AutomaticStepper final : public Stepper {
       notes[kWait] = changed ? 2 * kShortestWait : std::min(notes[kWait], 4 * kShortestWait);
   }
 
-  bool JacobianFits() const {
-    return system_.Cached<bool>("jacobian fits", [&] {
+  // Where every state reads every other, a factorization can cost more than the whole explicit run
+  // up to here. Then the change waits until that run has cost as much as a short stiff one.
+  bool Pays(double steps) const {
+    const double ratio = system_.Cached<double>("cost of a stiff step", [&] {
       try {
-        system_.RatesJacobian();
-        return true;
+        const auto n = static_cast<double>(system_->states);
+        const double entries = system_.RatesJacobian().pattern->entries();
+        return entries * entries / n /
+               (kWorkPerEvaluation * Kernel(system_->rates, system_->engine).work());
       } catch (const LimitExceeded&) {
-        return false;
+        return kInfinity;
       }
     });
+    return ratio < kCheapRatio || steps > kShortStiffRun * ratio;
   }
 
   const System& system_;

@@ -56,8 +56,8 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
 
 bool ModeKeeper::HasMode(int64_t k) const {
   const SwitchBlock& block = BlockOf(k);
+  if (block.kind == SwitchKind::kPole) return locate_ && run_.method.adaptive && block.reads_state;
   if (block.in_condition || (locate_ && !block.reads_state)) return true;
-  if (block.kind == SwitchKind::kPole) return locate_ && run_.method.adaptive;
   // A kink costs a method of order two or less nothing.
   const bool harmless =
       block.kind == SwitchKind::kKink && !run_.method.adaptive && run_.method.order <= 2;

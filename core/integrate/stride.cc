@@ -37,7 +37,11 @@ constexpr int64_t kShortestSprint = 2;
 }  // namespace
 
 Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
-    : run_(run), modes_(modes), watchdog_(watchdog), rates_(RatesEvaluator(run)) {
+    : run_(run),
+      modes_(modes),
+      watchdog_(watchdog),
+      rates_(RatesEvaluator(run)),
+      audit_(run, modes) {
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
   run.state.z.resize(run.system->states + rig().stepper->memory_size());
   next_.resize(run.state.z.size());
@@ -171,7 +175,7 @@ absl::Status Strider::TakeFixed(double stop, double next_event) {
     if (!Try().converged) return ExplainDivergence(run_);
     if (next_finite_) {
       CutAtSwitch();
-      return absl::OkStatus();
+      return audit_.Check(stride_.end, next_.data());
     }
     const bool hopeless =
         ++state.retries > kMostRetries || watchdog_.Swollen() ||
@@ -306,7 +310,7 @@ void Strider::Commit() {
 
 bool Strider::Sprint(double stop, double next_event, int64_t most) {
   RunState& state = run_.state;
-  if (run_.method.adaptive || most < kShortestSprint || !state.primed ||
+  if (run_.method.adaptive || run_.method.implicit || most < kShortestSprint || !state.primed ||
       state.accepted < walk_until_ || run_.system->step_size_reads_state ||
       !modes_.moving().empty() || state.t != GridTime(state.grid)) {
     return false;
@@ -327,7 +331,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
   stepper.Repeat(range, StepOf(state.h, 0, state.modes), next_.data());
-  if (!AllFinite(next_)) {
+  if (!AllFinite(next_) || audit_.CrossesPole(GridTime(state.grid + count), next_.data())) {
     walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
     return false;
   }

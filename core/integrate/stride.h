@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/integrate/audit.h"
 #include "core/integrate/locator.h"
 #include "core/integrate/modes.h"
 #include "core/integrate/watchdog.h"
@@ -73,6 +74,7 @@ class Strider {
   Watchdog& watchdog_;
   std::array<Rig, 2> rigs_;
   MovingEvaluator rates_;
+  StepAudit audit_;
   std::optional<Evaluator> step_size_;
   Stride stride_;
   std::vector<double> next_;

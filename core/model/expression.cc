@@ -102,7 +102,7 @@ void ReadRatiosAsSigns(Tracer& tracer, const Syntax& product, const Scope& scope
 // would notice a step across it.
 Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope) {
   const bool sum = divisor.Is(Op::kAdd) || divisor.Is(Op::kFma);
-  if (!sum || (divisor.sources() & kFromState) == 0 || RangeOver(scope.loops, divisor).low >= 0)
+  if (!sum || (divisor.sources() & kFromMotion) == 0 || RangeOver(scope.loops, divisor).low >= 0)
     return divisor;
   return Marked(SwitchKind::kPole, divisor, divisor, tracer.Label(scope.source->TextOf(syntax)));
 }

@@ -147,7 +147,7 @@ void ColdStart() {
     std::vector<double> times(21);
     for (double& time : times)
       time = Seconds([&] {
-        RunCommand({HOOKE_CLI, "run", HOOKE_EXAMPLES "/oscillator.yaml", "--engine", engine});
+        RunCommand({HOOKE_CLI, "run", (HOOKE_EXAMPLES "/oscillator.yaml"), "--engine", engine});
       });
     std::sort(times.begin(), times.end());
     const double median = times[times.size() / 2];

@@ -196,6 +196,30 @@ TEST(Tolerances, TheDefaultFollowsSmallData) {
   EXPECT_EQ(Simulate(With(mixed, "atol: 1e-20")).warnings, "");
 }
 
+TEST(Failures, AFixedStepDoesNotJumpAPoleUnlessItCancels) {
+  EXPECT_THAT(Failure("equations: [s' = -10*s/(1e-4 + s)]\ninitial: {s: 1}\ntime: {until: "
+                      "1}\nintegrator: {method: backward_euler, dt: 0.03}"),
+              HasSubstr("`(1e-4 + s)` changes sign"));
+  const std::string rest =
+      "]\ninitial: {x: 0}\ntime: {until: 2, every: 2}\nintegrator: {dt: 0.003}";
+  EXPECT_THAT(Failure("equations: [x' = 1/(1 - t)" + rest),
+              AllOf(HasSubstr("at t = 0.999:"), HasSubstr("dt")));
+  EXPECT_NEAR(Last("equations: [x' = (1 - t^2)/(1 - t)" + rest).at("x"), 4, 1e-10);
+}
+
+TEST(Warnings, AnImplicitStepThatTurnsGrowthIntoDecayIsNoticed) {
+  const std::string logistic =
+      "equations: [x' = 50*x*(1 - x)]\ninitial: {x: 0.01}\ntime: {until: 1}";
+  EXPECT_THAT(Simulate(With(logistic, "method: backward_euler, dt: 0.1")).warnings,
+              HasSubstr("against its own derivative"));
+  EXPECT_EQ(Simulate(With(logistic, "method: backward_euler, dt: 0.005")).warnings, "");
+  EXPECT_THAT(Simulate("equations: [x' = x^2]\ninitial: {x: 1}\ntime: {until: 2}\nintegrator: "
+                       "{method: linearized_backward_euler, dt: 0.013}")
+                  .warnings,
+              HasSubstr("against its own derivative"));
+  EXPECT_EQ(Simulate(With(kOscillator, "method: backward_euler, dt: 2")).warnings, "");
+}
+
 TEST(Failures, TrueGrowthIsNotBlamedOnTheStep) {
   const Outcome outcome =
       Simulate(With("equations: [y' = y]\ninitial: {y: 1}\ntime: {until: 100}", "dt: 0.01"));
@@ -205,7 +229,7 @@ TEST(Failures, TrueGrowthIsNotBlamedOnTheStep) {
 
 TEST(Warnings, DriftIsReportedInAnyUnitsAndFromZero) {
   for (const std::string conserved : {"x^2 + x'^2", "1e-30*(x^2 + x'^2)", "x^2 + x'^2 - 1"}) {
-    const std::string scene = kOscillator + "conserved: [" + conserved + "]";
+    const std::string scene = absl::StrCat(kOscillator, "conserved: [", conserved, "]");
     EXPECT_THAT(Simulate(With(scene, "method: euler, dt: 0.01")).warnings, HasSubstr("drift"))
         << conserved;
     EXPECT_THAT(Simulate(With(scene, "method: verlet, dt: 0.01")).warnings, Not(HasSubstr("drift")))

@@ -120,8 +120,9 @@ TEST(Arrays, TakeEveryKindOfBoundary) {
       "u[i]' = u[mod(i-1, n)] - 2*u[i] + u[mod(i+1, n)] for i in 0..n-1",
       "u[i]' = if(i > 0, u[i-1] - u[i], 0) + if(i == n-1, 0, u[i+1] - u[i]) for i in 0..n-1",
       "u[i]' = u[max(i-1, 0)] - 2*u[i] + u[min(i+1, n-1)] for i in 0..n-1",
-      "u[i]' = f[i+1] - f[i] for i in 0..n-1\n  - f[i] = u[i] - u[i-1] for i in 1..n-1\n  - f[0] = "
-      "0\n  - f[n] = 0",
+      ("u[i]' = f[i+1] - f[i] for i in 0..n-1\n  - f[i] = u[i] - u[i-1] for i in 1..n-1\n  - f[0] "
+       "= "
+       "0\n  - f[n] = 0"),
       "u[i]' = u[i-1] - 2*u[i] + u[i+1] for i in 1..n-2\n  - u[0]' = u[1] - u[0]\n  - u[n-1]' = "
       "u[n-2] - u[n-1]",
       "u[i]' = sum(u[j] - u[i] for j in 0..n-1 if abs(i - j) == 1) for i in 0..n-1"};
@@ -232,12 +233,10 @@ TEST(Particles, AThousandSpringsRingInTheirFirstMode) {
   std::string particles = "particles:\n";
   std::string springs = "springs:\n";
   for (int i = 0; i <= n; ++i) {
-    const std::string number = std::to_string(i);
-    particles += "  - {name: p" + number + ", position: [" + number + ", sin(pi*" + number +
-                 "/1000)]" + (i % n == 0 ? ", pinned: true}\n" : "}\n");
+    absl::StrAppend(&particles, "  - {name: p", i, ", position: [", i, ", sin(pi*", i, "/1000)]",
+                    i % n == 0 ? ", pinned: true}\n" : "}\n");
     if (i > 0)
-      springs += "  - {between: [p" + std::to_string(i - 1) + ", p" + number +
-                 "], stiffness: k, rest: 0}\n";
+      absl::StrAppend(&springs, "  - {between: [p", i - 1, ", p", i, "], stiffness: k, rest: 0}\n");
   }
   const Sample end = Last(With("parameters: {k: 100}\ntime: {until: 20}\n" + particles + springs,
                                "method: yoshida4, dt: 0.02"));

@@ -31,12 +31,13 @@ TEST(Events, EndlessBouncingFailsByNameAndNeverFallsThrough) {
     for (const std::string restitution : {"0.9", "0.5", "0.001", "0"}) {
       for (const std::string method :
            {"method: auto", "method: radau", "dt: 0.01", "method: verlet, dt: 0.01"}) {
-        const Outcome outcome =
-            Simulate(With("equations: [y'' = -2]\ninitial: {y: 1 + " + floor +
-                              "}\nevents: [{name: bounce, when: y < " + floor + ", set: {y': -" +
-                              restitution + "*y'}}]\ntime: {until: 30, every: 0.01}",
-                          method));
-        SCOPED_TRACE(floor + " " + restitution + " " + method);
+        const std::string scene =
+            With(absl::StrCat("equations: [y'' = -2]\ninitial: {y: 1 + ", floor,
+                              "}\nevents: [{name: bounce, when: y < ", floor, ", set: {y': -",
+                              restitution, "*y'}}]\ntime: {until: 30, every: 0.01}"),
+                 method);
+        SCOPED_TRACE(scene);
+        const Outcome outcome = Simulate(scene);
         const double e = std::stod(restitution);
         EXPECT_THAT(outcome.status.message(), HasSubstr("`bounce`"));
         EXPECT_NEAR(outcome.samples.back().at("t"), (1 + e) / (1 - e), 0.011);

@@ -209,8 +209,7 @@ TEST(Mistakes, ArePlacedAndNamed) {
 TEST(Mistakes, HelpersThatDoubleAtEachLevelAreRefused) {
   std::string scene = "initial: {x: 1}\nequations:\n  - x' = f60(1)\n  - f0(v) = v\n";
   for (int k = 1; k <= 60; ++k) {
-    const std::string below = "f" + std::to_string(k - 1);
-    scene += "  - f" + std::to_string(k) + "(v) = " + below + "(v) + " + below + "(v + 1)\n";
+    absl::StrAppend(&scene, "  - f", k, "(v) = f", k - 1, "(v) + f", k - 1, "(v + 1)\n");
   }
   EXPECT_THAT(Refusal(scene), HasSubstr("limit"));
 }

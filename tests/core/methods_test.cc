@@ -182,7 +182,7 @@ TEST(Methods, AStepThatReadsTheStateKeepsTheOrder) {
   for (const std::string name : {"rk4", "abm4"}) {
     const auto error = [&](const std::string& dt) {
       return WorstError(Samples(With(kManufactured + "time: {until: 4}",
-                                     "method: " + name + ", dt: " + dt + "/(1 + x^2)")));
+                                     absl::StrCat("method: ", name, ", dt: ", dt, "/(1 + x^2)"))));
     };
     EXPECT_NEAR(std::log2(error("0.004") / error("0.002")), 4, 0.25) << name;
   }
@@ -250,6 +250,14 @@ time: {until: 60})");
   EXPECT_EQ(outcome.stats.method_changes() % 2, 0);
   EXPECT_LT(outcome.stats.steps(), 5000);
   EXPECT_EQ(Simulate(kOscillator).stats.jacobians(), 0);
+}
+
+TEST(StiffMethods, AutoDoesNotFactorADenseJacobianForAShortRun) {
+  const Outcome outcome = Simulate(
+      "equations:\n  - p[i]' = -1000*(p[i] - sum(p[j] for j in 1..600)/600) for i in "
+      "1..600\ninitial:\n  p[i]: i\ntime: {until: 1, every: 1}");
+  EXPECT_NEAR(outcome.samples.back().at("p[1]"), 300.5, 1e-4);
+  EXPECT_EQ(outcome.stats.jacobians(), 0);
 }
 
 TEST(StiffMethods, AutoSurvivesStiffnessThatSetsInAtOnce) {

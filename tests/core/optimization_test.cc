@@ -54,8 +54,9 @@ TEST(Gradients, StayFiniteWhereADivisorDoesNot) {
 TEST(Gradients, FollowInstantsThatMove) {
   const std::string pendulum = "equations: [x'' = -sin(x) + t]\ninitial: {x: 1}\n";
   const std::vector<std::string> models = {
-      "equations: [x'' = -9.81]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\ntime: "
-      "{until: 2}",
+      ("equations: [x'' = -9.81]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': "
+       "-p*x'}}]\ntime: "
+       "{until: 2}"),
       "equations:\n  - x'' = if(t < p, 1, -x)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = if(x < p, 1, -2)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations: [x'' = -x - p*sign(x')/4]\ninitial: {x: 1.1}\ntime: {until: 20}",
@@ -167,7 +168,7 @@ TEST(Optimization, AdmitsWhenItHasNotConverged) {
   const std::string model =
       "parameters: {p: 1}\nequations: [x' = p]\ninitial: {x: 0}\ntime: {until: 1}\n";
   for (const std::string goal : {"minimize: (x - 30)^4, iterations: 2", "minimize: x"}) {
-    const v1::Optimum optimum = OptimumOf(model + "optimize: {vary: [p], " + goal + "}");
+    const v1::Optimum optimum = OptimumOf(absl::StrCat(model, "optimize: {vary: [p], ", goal, "}"));
     EXPECT_FALSE(optimum.converged()) << goal << optimum.stop_reason();
     EXPECT_THAT(optimum.warnings(), testing::Contains(HasSubstr("did not converge")));
   }
