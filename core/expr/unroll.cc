@@ -133,9 +133,4 @@ std::optional<Function> Unrolled(const Function& function, int64_t max_operation
   return Pruned({function.arguments, {std::move(result)}});
 }
 
-Function UnrolledIfSmall(Function function, int64_t max_operations) {
-  std::optional<Function> unrolled = Unrolled(function, max_operations);
-  return unrolled ? *std::move(unrolled) : std::move(function);
-}
-
 }  // namespace hooke

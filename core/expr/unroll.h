@@ -11,7 +11,4 @@ namespace hooke {
 // would have more than `max_operations`, or if an address is known only at run time.
 std::optional<Function> Unrolled(const Function& function, int64_t max_operations);
 
-// Unrolled(function) if there is one, and otherwise `function`.
-Function UnrolledIfSmall(Function function, int64_t max_operations);
-
 }  // namespace hooke

@@ -4,13 +4,13 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/text.h"
-#include "core/integrate/diagnosis.h"
 
 namespace hooke {
 namespace {
 
 // Close to a pole that does not cancel, the rates are far above those this many times further away.
-constexpr int kPoleBisections = 40;
+constexpr int kPoleBisections = 48;
+constexpr double kClearOfRounding = 1e-11;
 constexpr double kPoleDistances = 1000;
 constexpr double kPoleGrowth = 30;
 // After this many looks at the Jacobian that found nothing, the looks thin out.
@@ -22,23 +22,25 @@ StepAudit::StepAudit(Run& run, const ModeKeeper& modes)
     : run_(run),
       modes_(modes),
       surfaces_(run.system, "surfaces", run.system->surfaces),
+      spread_(SurfaceSpreadEvaluator(run)),
       rates_(RatesEvaluator(run)) {
   for (int64_t k = 0; k < run.system->switches; ++k) {
     if (modes.BlockOf(k).kind == SwitchKind::kPole) poles_.push_back(k);
   }
 }
 
-int64_t StepAudit::FirstCrossedPole(double end, const double* next) {
-  if (poles_.empty()) return -1;
+std::vector<int64_t> StepAudit::ChangedDivisors(double end, const double* next) {
+  std::vector<int64_t> changed;
+  if (poles_.empty()) return changed;
   before_ = surfaces_(At(run_.state.t, run_.state.z.data()));
   const std::vector<double>& after = surfaces_(At(end, next));
   for (const int64_t k : poles_) {
-    if (before_[k] * after[k] < 0) return k;
+    if (before_[k] * after[k] < 0) changed.push_back(k);
   }
-  return -1;
+  return changed;
 }
 
-bool StepAudit::IsInfiniteAt(int64_t pole, double end, const double* next) {
+std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const double* next) {
   const RunState& state = run_.state;
   std::vector<double> between(run_.system->states);
   const auto along = [&](double fraction) {
@@ -46,24 +48,45 @@ bool StepAudit::IsInfiniteAt(int64_t pole, double end, const double* next) {
       between[i] = state.z[i] + fraction * (next[i] - state.z[i]);
     return At(state.t + fraction * (end - state.t), between.data());
   };
+  // Closes in on its zero, but not so far that rounding spoils a quotient which cancels.
+  const double shortest =
+      modes_.BlockOf(divisor).reads_state ? 0 : kClearOfRounding * std::abs(end / (end - state.t));
   double low = 0;
-  double high = 1;
-  for (int k = 0; k < kPoleBisections; ++k) {
-    const double middle = (low + high) / 2;
-    (surfaces_(along(middle))[pole] * before_[pole] > 0 ? low : high) = middle;
+  double width = 1;
+  for (int k = 0; k < kPoleBisections && width > shortest; ++k) {
+    const Point middle = along(low + width / 2);
+    const double value = surfaces_(middle)[divisor];
+    const double slope = std::abs(before_[divisor]) / (low + width);
+    if (slope * width < kClearOfRounding * spread_(middle)[divisor]) break;
+    width /= 2;
+    if (value * before_[divisor] > 0) low += width;
   }
-  const auto speed = [&](double fraction) { return LargestSize(rates_(along(fraction))); };
-  return speed(low) > kPoleGrowth * speed(low - kPoleDistances * (high - low));
+  const std::vector<double> usual = rates_(along(0));
+  const std::vector<double> far = rates_(along(std::max(0.0, low - kPoleDistances * width)));
+  const std::vector<double>& near = rates_(along(std::max(0.0, low - width)));
+  for (size_t i = 0; i < near.size(); ++i) {
+    if (std::abs(near[i]) > std::max(kPoleGrowth * std::abs(far[i]), std::abs(usual[i])))
+      return low;
+  }
+  return std::nullopt;
+}
+
+std::optional<StepAudit::Pole> StepAudit::FindPole(double end, const double* next) {
+  for (const int64_t divisor : ChangedDivisors(end, next)) {
+    if (const std::optional<double> fraction = InfiniteAt(divisor, end, next))
+      return Pole{divisor, *fraction};
+  }
+  return std::nullopt;
 }
 
 absl::Status StepAudit::Check(double end, const double* next) {
-  if (const int64_t pole = FirstCrossedPole(end, next);
-      pole >= 0 && IsInfiniteAt(pole, end, next)) {
+  if (const std::optional<Pole> pole = FindPole(end, next)) {
     return run_.Failure(absl::StrFormat(
         "the next step jumps over a division by zero, where %s changes sign. Either the solution "
         "ends there, or it "
         "needs a smaller dt than %g, or `auto`, which chooses its own",
-        Quoted(run_.system->switch_labels[modes_.BlockOf(pole).label]), std::abs(run_.state.h)));
+        Quoted(run_.system->switch_labels[modes_.BlockOf(pole->divisor).label]),
+        std::abs(run_.state.h)));
   }
   if (run_.method.implicit) CheckGrowth(next);
   return absl::OkStatus();

@@ -27,6 +27,11 @@ MovingEvaluator SurfaceRatesEvaluator(const Run& run) {
   return {run, "rates of surfaces", SurfaceRates};
 }
 
+Evaluator SurfaceSpreadEvaluator(const Run& run) {
+  return {run.system, "spread of surfaces",
+          std::function<Function()>([&run] { return SpreadOf(run.system->surfaces); })};
+}
+
 ModeKeeper::ModeKeeper(Run& run, bool locate)
     : run_(run),
       locate_(locate),
@@ -38,8 +43,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
       jumped_to_(count_, kNan),
       came_from_(count_, kNan),
       surfaces_(run.system, "surfaces", run.system->surfaces),
-      spread_(run.system, "spread of surfaces",
-              std::function<Function()>([&run] { return SpreadOf(run.system->surfaces); })),
+      spread_(SurfaceSpreadEvaluator(run)),
       rates_(SurfaceRatesEvaluator(run)) {
   for (const SwitchBlock& block : run.system->switch_blocks)
     blocks_.resize(block.first + block.count, &block);
@@ -56,7 +60,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
 
 bool ModeKeeper::HasMode(int64_t k) const {
   const SwitchBlock& block = BlockOf(k);
-  if (block.kind == SwitchKind::kPole) return locate_ && run_.method.adaptive && block.reads_state;
+  if (block.kind == SwitchKind::kPole) return false;
   if (block.in_condition || (locate_ && !block.reads_state)) return true;
   // A kink costs a method of order two or less nothing.
   const bool harmless =

@@ -13,6 +13,9 @@ inline bool SameMode(double a, double b) { return a == b || (std::isnan(a) && st
 // Evaluates how fast the surface of each switch changes as the state moves.
 MovingEvaluator SurfaceRatesEvaluator(const Run& run);
 
+// Evaluates the SpreadOf each surface.
+Evaluator SurfaceSpreadEvaluator(const Run& run);
+
 class ModeKeeper {
  public:
   // Without `locate`, only the switches in `when` conditions have modes.

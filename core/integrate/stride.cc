@@ -26,8 +26,6 @@ constexpr double kCoastingShare = 1e-9;
 constexpr double kShortestShare = 1e-200;
 constexpr int64_t kMostCreeps = 3000;
 constexpr double kCreepRoundings = 16;
-// A pole that steps have come this many roundings near without trouble cancels, and is passed.
-constexpr double kPoleRoundings = 1e4;
 // A sprint cannot be interrupted, so it is at most this many steps times states, or else this
 // short.
 constexpr int64_t kMostSprintWork = 100'000'000;
@@ -138,7 +136,7 @@ void Strider::Plan(double target, double stop, double next_event) {
   Stride& s = stride_;
   s.crossed.clear();
   s.cut = false;
-  s.pole.reset();
+
   s.shortened = timeline.Before(limit, target);
   s.shown = timeline.Before(target, limit) ? target : limit;
   s.end = s.shortened || run_.method.adaptive ? s.shown : target;
@@ -215,9 +213,9 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
     const double h = stride_.step.h;
     if (trial.converged && next_finite_ && trial.squared_error <= 1) {
       CutAtSwitch();
-      if (stride_.pole && std::abs(h) > kPoleRoundings * settings.timeline.Rounding(state.t)) {
-        state.h = std::min(*stride_.pole, 1.0) * h / 2;
-        if (state.h != 0) continue;
+      if (const auto pole = audit_.FindPole(stride_.end, next_.data())) {
+        state.h = pole->fraction * (stride_.end - state.t) / 2;
+        continue;
       }
       state.creeps = creeping ? state.creeps + 1 : 0;
       AfterAcceptance(state, trial, h, stride_.shortened, rejected);
@@ -265,10 +263,7 @@ void Strider::CutAtSwitch() {
   // A crossing within rounding of the step's end, on either side, is at the end.
   const double blur = std::min(run_.settings.timeline.Rounding(s.end) / std::abs(s.step.h), 0.01);
   const Crossing crossing = rig().locator->Find(path, 0, 1 + blur, modes_.moving(), run_.state);
-  const bool pole =
-      !crossing.switches.empty() && modes_.BlockOf(crossing.switches[0]).kind == SwitchKind::kPole;
-  s.pole = pole ? std::optional(crossing.x) : std::nullopt;
-  s.cut = crossing.x < 1 - blur && !pole;
+  s.cut = crossing.x < 1 - blur;
   if (s.cut) s.crossed.clear();
   s.crossed.insert(s.crossed.begin(), crossing.switches.begin(), crossing.switches.end());
   if (!s.cut) return;
@@ -331,7 +326,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
   stepper.Repeat(range, StepOf(state.h, 0, state.modes), next_.data());
-  if (!AllFinite(next_) || audit_.CrossesPole(GridTime(state.grid + count), next_.data())) {
+  if (!AllFinite(next_) || audit_.DivisorChangesSign(GridTime(state.grid + count), next_.data())) {
     walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
     return false;
   }

@@ -22,7 +22,6 @@ struct Stride {
   bool completes_step = false;  // Whether it ends on a fixed step's grid, or is adaptive.
   bool cut = false;             // Whether it ends inside `step`, on the interpolant.
   bool shortened = false;
-  std::optional<double> pole;    // The fraction of `step` at which a divisor passes through zero.
   std::vector<int64_t> crossed;  // The switches that leave their ranges at its end.
 };
 

@@ -7,6 +7,7 @@
 #include "core/expr/jacobian.h"
 #include "core/model/expression.h"
 #include "core/model/matching.h"
+#include "core/system/switches.h"
 #include "core/system/system.h"
 
 namespace hooke {
@@ -176,6 +177,22 @@ class MassMatrix {
   std::vector<std::pair<int64_t, Place>> places_;  // Of the equations, by their first rows.
 };
 
+// A mass on the diagonal divides, so a step must not jump over its zero.
+Function WithMassesMarked(Tracer& tracer, const Jacobian& jacobian) {
+  Function function = System::Tuned(jacobian.function);
+  if (jacobian.pattern->entries() != jacobian.pattern->height()) return function;
+  for (Statement& statement : function.body) {
+    for (Store& store : statement.stores) {
+      if (store.array != function.arguments.back() ||
+          (store.value.sources() & (kFromTime | kFromState)) == 0)
+        continue;
+      store.value =
+          Marked(SwitchKind::kPole, store.value, store.value, tracer.Label("the mass matrix"));
+    }
+  }
+  return function;
+}
+
 // The same function with its rows in this order.
 Function Reordered(const Function& residuals, const std::vector<int32_t>& rows) {
   Builder out(*residuals.arguments[0]->graph);
@@ -207,7 +224,7 @@ void DefineUnknowns(Tracer& tracer, const Equations& equations, const Lagrangian
   const Array remainder = out.Temporary(unknowns->size);
   const Array matrix = out.Temporary(jacobian.pattern->entries());
   const Array zero = out.Map(unknowns->size, [](Expr /*i*/) { return Expr(0); });
-  out.Call(jacobian.function,
+  out.Call(WithMassesMarked(tracer, jacobian),
            {tracer.clock, tracer.state, tracer.parameters, tracer.modes, remainder, zero, matrix});
   const View solution = out.Solved({jacobian.pattern, matrix}, remainder);
   out.Assign(out.Argument(unknowns), [&](Expr i) { return -solution[i]; });

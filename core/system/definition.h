@@ -55,7 +55,7 @@ enum class SwitchKind : uint8_t {
   kKink,     // A truth that chooses between two values which meet on the surface.
   kFloor,    // The floor of its surface.
   kSegment,  // How many of a table's knots its surface has passed.
-  kPole,     // A divisor. It changes no branch, but an adaptive step must not jump over its zero.
+  kPole,     // A divisor. It has no mode, but no step may jump over its zero.
 };
 
 inline bool Jumps(SwitchKind kind) {

@@ -204,6 +204,7 @@ TEST(Failures, AFixedStepDoesNotJumpAPoleUnlessItCancels) {
       "]\ninitial: {x: 0}\ntime: {until: 2, every: 2}\nintegrator: {dt: 0.003}";
   EXPECT_THAT(Failure("equations: [x' = 1/(1 - t)" + rest),
               AllOf(HasSubstr("at t = 0.999:"), HasSubstr("dt")));
+  EXPECT_THAT(Failure("equations: [(1 - t)*x' = 1" + rest), HasSubstr("mass matrix"));
   EXPECT_NEAR(Last("equations: [x' = (1 - t^2)/(1 - t)" + rest).at("x"), 4, 1e-10);
 }
 

@@ -293,6 +293,20 @@ TEST(AdaptiveMethods, StopShortOfAPoleButPassOneThatCancels) {
   }
 }
 
+TEST(Methods, PassTheRemovablePolesOfHodgkinAndHuxley) {
+  const std::string neuron = R"(
+equations: |
+  v' = 10 - 120*m^3*h*(v - 50) - 36*n^4*(v + 77) - 0.3*(v + 54.4)
+  m' = 0.1*(v + 40)/(1 - exp(-(v + 40)/10))*(1 - m) - 4*exp(-(v + 65)/18)*m
+  h' = 0.07*exp(-(v + 65)/20)*(1 - h) - h/(1 + exp(-(v + 35)/10))
+  n' = 0.01*(v + 55)/(1 - exp(-(v + 55)/10))*(1 - n) - 0.125*exp(-(v + 65)/80)*n
+initial: {v: -65, m: 0.05, h: 0.6, n: 0.32}
+time: {until: 1000})";
+  const double expected = Last(With(neuron, "dt: 0.002")).at("v");
+  for (const std::string& method : kAdaptive)
+    EXPECT_NEAR(Last(With(neuron, method)).at("v"), expected, 1e-3) << method;
+}
+
 TEST(AdaptiveMethods, FindASmoothPulseAfterAQuietStretch) {
   for (const std::string& method : kAdaptive) {
     EXPECT_NEAR(
