@@ -273,7 +273,8 @@ absl::Status Driver::CountCut() {
   const double taken = std::abs(state.now - state.cuts_since);
   state.slowest_cuts = std::max(state.slowest_cuts, taken);
   const bool still =
-      taken <= kCutsInAStall * kStalledSpeedUp * run_.settings.timeline.Rounding(state.now);
+      taken <= kCutsInAStall * kStalledSpeedUp *
+                   run_.settings.timeline.Rounding(std::abs(state.now) + run_.settings.span);
   if (!still &&
       taken > std::min(kStalledShare * run_.settings.span, state.slowest_cuts / kStalledSpeedUp))
     return absl::OkStatus();

@@ -42,7 +42,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
       residuals_(count_),
       jumped_to_(count_, kNan),
       came_from_(count_, kNan),
-      surfaces_(run.system, "surfaces", run.system->surfaces),
+      surfaces_(run, "surfaces", [](const System& system) { return system->surfaces; }),
       spread_(SurfaceSpreadEvaluator(run)),
       rates_(SurfaceRatesEvaluator(run)) {
   for (const SwitchBlock& block : run.system->switch_blocks)

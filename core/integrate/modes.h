@@ -79,7 +79,8 @@ class ModeKeeper {
   std::vector<double>
       jumped_to_;  // The value of a surface that has just jumped over its threshold.
   std::vector<double> came_from_;  // The side that a surface has just been crossed from.
-  Evaluator surfaces_, spread_;
+  MovingEvaluator surfaces_;
+  Evaluator spread_;
   MovingEvaluator rates_;
 };
 

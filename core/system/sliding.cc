@@ -74,6 +74,7 @@ Definition SlidingDefinition(const Definition& plain) {
   };
   Definition result = plain;
   result.rates = sliding(plain.rates);
+  result.surfaces = sliding(plain.surfaces);
   result.outputs = sliding(plain.frozen_outputs);
   if (plain.momenta) result.momenta = sliding(*plain.momenta);
   if (plain.kick) result.kick = sliding(*plain.kick);

@@ -266,6 +266,16 @@ time: {until: 2, every: 0.5})";
   }
 }
 
+TEST(Switches, OneThatReadsASlidingOneSeesItsValue) {
+  for (const std::string& method : kSomeMethods) {
+    const Sample end =
+        Last(With("equations: [x' = 0.5 - sign(x), z' = abs(sign(x))]\ninitial: {x: 0, z: "
+                  "0}\ntime: {until: 1}",
+                  method));
+    EXPECT_NEAR(end.at("z"), 0.5, 1e-12) << method;
+  }
+}
+
 TEST(Switches, EachElementOfAnArraySticks) {
   const Sample end = Last(
       "equations:\n  - v[i]' = 0.5*sin(t) - sign(v[i]) for i in 1..100\ninitial:\n  v[i]: i/20 - "
