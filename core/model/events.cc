@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/model/assignment.h"
@@ -113,8 +114,12 @@ class EventTracer {
         throw BadInput({field_ + ".at.data"}, "the columns differ in length");
       const Array values =
           tracer_.graph().NewConstant({column.values().begin(), column.values().end()});
-      if (&column != &times && values->size > 0)
-        columns.emplace_back(column.name(), Load(values, Load(tracer_.clock, 1)));
+      if (&column == &times || values->size == 0) continue;
+      const Expr cell = Load(values, Load(tracer_.clock, 1));
+      columns.emplace_back(column.name(), cell);
+      // A heading such as `Dose` also answers to `dose`, unless something else does.
+      const std::string lower = absl::AsciiStrToLower(column.name());
+      if (tracer_.Find(lower) == nullptr) columns.insert(columns.begin(), {lower, cell});
     }
     for (int row = 0; row < times.values_size(); ++row) {
       if (std::isfinite(times.values(row))) {
@@ -137,8 +142,9 @@ class EventTracer {
     for (const auto& [name, load] : columns) {
       if (!read.contains(load.node()->array)) continue;
       const auto& data = event.at().data();
-      const auto column = std::find_if(data.begin(), data.end(),
-                                       [&name = name](const auto& c) { return c.name() == name; });
+      const auto column = std::find_if(data.begin(), data.end(), [&name = name](const auto& c) {
+        return absl::EqualsIgnoreCase(c.name(), name);
+      });
       for (const EventRule::Instant& instant : rule.instants) {
         if (std::isfinite(load.node()->array->values[instant.row])) continue;
         throw BadInput({absl::StrCat(field_, ".at.data[", column - data.begin(), "].values[",

@@ -165,7 +165,7 @@ TEST(Events, ReadTheColumnsOfASchedule) {
   v1::Schedule& at = *scene.mutable_events(0)->mutable_at();
   at.clear_times();
   for (const auto& [name, values] :
-       std::map<std::string, std::vector<double>>{{"dose", {5, 1, 2}}, {"Time", {2, 0, 2}}}) {
+       std::map<std::string, std::vector<double>>{{"Dose", {5, 1, 2}}, {"Time", {2, 0, 2}}}) {
     at.add_data()->set_name(name);
     at.mutable_data()->rbegin()->mutable_values()->Add(values.begin(), values.end());
   }
