@@ -105,8 +105,9 @@ void StepAudit::CheckGrowth(const double* next) {
     most = std::abs(change);
     against = change * rates[i] * state.h < 0 ? i : -1;
   }
-  if (against < 0 ||
-      (++suspicions_ > kFreeSuspicions && !std::has_single_bit(static_cast<uint64_t>(suspicions_))))
+  if (against < 0) return;
+  ++suspicions_;
+  if (suspicions_ > kFreeSuspicions && !std::has_single_bit(static_cast<uint64_t>(suspicions_)))
     return;
   for (const std::complex<double> value : Spectrum(run_.Moving()).Outermost(here)) {
     if (value.imag() != 0 || value.real() * state.h <= 1) continue;

@@ -123,8 +123,8 @@ TEST(Arrays, TakeEveryKindOfBoundary) {
       ("u[i]' = f[i+1] - f[i] for i in 0..n-1\n  - f[i] = u[i] - u[i-1] for i in 1..n-1\n  - f[0] "
        "= "
        "0\n  - f[n] = 0"),
-      "u[i]' = u[i-1] - 2*u[i] + u[i+1] for i in 1..n-2\n  - u[0]' = u[1] - u[0]\n  - u[n-1]' = "
-      "u[n-2] - u[n-1]",
+      ("u[i]' = u[i-1] - 2*u[i] + u[i+1] for i in 1..n-2\n  - u[0]' = u[1] - u[0]\n  - u[n-1]' = "
+       "u[n-2] - u[n-1]"),
       "u[i]' = sum(u[j] - u[i] for j in 0..n-1 if abs(i - j) == 1) for i in 0..n-1"};
   for (const int n : {6, 300}) {
     const double expected = std::cos(kPi / n) * std::exp(2 * (std::cos(2 * kPi / n) - 1));

@@ -64,13 +64,13 @@ TEST(Gradients, FollowInstantsThatMove) {
       pendulum + "events: [{at: p, set: {x': x' + t}}]\ntime: {until: 2}",
       pendulum + "events: [{every: p, set: {x': x'/2}}]\ntime: {until: 2}",
       pendulum + "time: {start: p/2, until: 3*p}",
-      "tables: {u: {from: 0, to: 2*p, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = "
-      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
-      "tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, 0], interpolation: cubic}}\nequations: [x'' = "
-      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
-      "particles: [{name: a, position: [p, 0], velocity: [1, 1]}, {name: b, position: [0, 0]}]\n"
-      "springs: [{between: [a, b], stiffness: 1}]\nequations: [x' = a.x]\ninitial: {x: 0}\ntime: "
-      "{until: 2}"};
+      ("tables: {u: {from: 0, to: 2*p, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = "
+       "u(t)]\ninitial: {x: 0}\ntime: {until: 2}"),
+      ("tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, 0], interpolation: cubic}}\nequations: [x'' = "
+       "u(t)]\ninitial: {x: 0}\ntime: {until: 2}"),
+      ("particles: [{name: a, position: [p, 0], velocity: [1, 1]}, {name: b, position: [0, 0]}]\n"
+       "springs: [{between: [a, b], stiffness: 1}]\nequations: [x' = a.x]\ninitial: {x: 0}\ntime: "
+       "{until: 2}")};
   for (const std::string& model : models) {
     for (const std::string integrator : {"rtol: 1e-12, atol: 1e-13", "dt: 0.003"}) {
       EXPECT_NEAR(Slope(With(Tuning(model, 0.7, "x + t"), integrator)),
