@@ -1,6 +1,6 @@
 find_package(gRPC CONFIG REQUIRED)
 
-set(services simulation_service session_service job_service)
+set(services simulation_service session_service job_service scene_service)
 
 # The requests and responses, with no gRPC in them.
 list(TRANSFORM services REPLACE "(.+)" "hooke/v1/\\1.proto" OUTPUT_VARIABLE service_protos)
