@@ -38,6 +38,8 @@ hooke_library(hooke_server_rpc
   PUBLIC hooke_server_backend
   PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
 
+add_subdirectory(http)
+
 add_executable(hooke-server main.cc)
 hooke_strict(hooke-server)
 target_compile_definitions(hooke-server PRIVATE HOOKE_VERSION="${PROJECT_VERSION}")
