@@ -1,5 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
+find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
@@ -7,10 +8,11 @@ find_package(SQLiteCpp REQUIRED)
 # Each library links only those above it, and only the last one sees gRPC.
 
 hooke_library(hooke_server_base
-  SOURCES base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
+  SOURCES base/authenticator.cc base/tls.cc
+          base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
           base/scheduler.cc base/task.cc base/wait_list.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads
-  PRIVATE spdlog::spdlog)
+  PRIVATE OpenSSL::Crypto spdlog::spdlog)
 
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc store/sqlite_job_queue.cc

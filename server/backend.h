@@ -7,6 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/model/limits.h"
+#include "server/base/quotas.h"
 #include "server/base/scheduler.h"
 
 namespace hooke::server {
@@ -21,6 +22,7 @@ struct BackendOptions {
   // Positive.
   int threads = 2;
   Limits limits;
+  Quotas quotas;
   // How long an unused session stays in memory.
   std::chrono::milliseconds session_idle_time = std::chrono::minutes(5);
 };

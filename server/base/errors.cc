@@ -32,6 +32,8 @@ const char* ReasonOf(const absl::Status& status) {
       return "AT_CAPACITY";
     case absl::StatusCode::kUnavailable:
       return "UNAVAILABLE";
+    case absl::StatusCode::kUnauthenticated:
+      return "UNAUTHENTICATED";
     case absl::StatusCode::kCancelled:
       return "CANCELLED";
     case absl::StatusCode::kDataLoss:

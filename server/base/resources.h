@@ -32,11 +32,16 @@ struct RequestKey {
   std::string id;
   // The method and its target. An id that comes back with another is refused.
   std::string action;
+  // Each owner has ids of their own.
+  std::string owner;
 
   // INVALID_ARGUMENT if the id is too long.
   template <typename Request>
-  static absl::StatusOr<RequestKey> Of(const Request& request, const std::string& target = "") {
-    return Checked({.id = request.request_id(), .action = request.GetTypeName() + " " + target});
+  static absl::StatusOr<RequestKey> Of(const std::string& owner, const Request& request,
+                                       const std::string& target = "") {
+    return Checked({.id = request.request_id(),
+                    .action = request.GetTypeName() + " " + target,
+                    .owner = owner});
   }
 
  private:

@@ -16,9 +16,11 @@ constexpr size_t kBackgroundLane = 2;
 
 }  // namespace
 
-Routine::Routine(Scheduler& scheduler, Priority priority, Body body, OnDone on_done)
+Routine::Routine(Scheduler& scheduler, Priority priority, Body body, OnDone on_done,
+                 std::string owner)
     : scheduler_(scheduler),
       priority_(priority),
+      owner_(std::move(owner)),
       body_(std::move(body)),
       on_done_(std::move(on_done)) {}
 
@@ -97,8 +99,9 @@ Scheduler::Scheduler(int threads) {
 Scheduler::~Scheduler() { Join(); }
 
 std::shared_ptr<Routine> Scheduler::Spawn(Priority priority, Routine::Body body,
-                                          Routine::OnDone on_done) {
-  auto routine = std::make_shared<Routine>(*this, priority, std::move(body), std::move(on_done));
+                                          Routine::OnDone on_done, std::string owner) {
+  auto routine = std::make_shared<Routine>(*this, priority, std::move(body), std::move(on_done),
+                                           std::move(owner));
   const std::lock_guard lock(mutex_);
   routine->interruption_ = stop_reason_;
   routines_.emplace(routine.get(), routine);

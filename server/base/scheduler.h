@@ -13,6 +13,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -56,7 +57,10 @@ class Routine {
   };
 
   // Use Scheduler::Spawn.
-  Routine(Scheduler& scheduler, Priority priority, Body body, OnDone on_done);
+  Routine(Scheduler& scheduler, Priority priority, Body body, OnDone on_done, std::string owner);
+
+  // Whom it works for. Empty for the server itself, and for callers without credentials.
+  const std::string& owner() const { return owner_; }
 
   // For the routine itself: lets others take a turn.
   Pause Yield();
@@ -87,6 +91,7 @@ class Routine {
 
   Scheduler& scheduler_;
   const Priority priority_;
+  const std::string owner_;
 
   // Touched only by the thread that runs the routine.
   Body body_;
@@ -117,7 +122,7 @@ class Scheduler {
   // Runs `body`, and then `on_done` with its result. A routine that is interrupted before its first
   // turn skips `body`. Never call it after Join.
   std::shared_ptr<Routine> Spawn(Priority priority, Routine::Body body,
-                                 Routine::OnDone on_done = nullptr);
+                                 Routine::OnDone on_done = nullptr, std::string owner = "");
 
   // Interrupts every routine, present and future, with UNAVAILABLE.
   void Stop();

@@ -19,7 +19,7 @@ constexpr int kLargestBatch = 10'000;
 
 Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& request,
                                v1::SubmitJobsResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto key, RequestKey::Of(request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto key, RequestKey::Of(routine.owner(), request));
   if (request.scenes().empty()) co_return RequestError("scenes", "at least one is required");
   if (request.scenes_size() > kLargestBatch) {
     co_return RequestError("scenes",
@@ -105,10 +105,11 @@ Task<> JobHandlers::CancelJob(Routine& /*routine*/, const v1::CancelJobRequest& 
   co_return absl::OkStatus();
 }
 
-Task<> JobHandlers::DeleteJob(Routine& /*routine*/, const v1::DeleteJobRequest& request,
+Task<> JobHandlers::DeleteJob(Routine& routine, const v1::DeleteJobRequest& request,
                               v1::DeleteJobResponse& /*response*/) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto key, RequestKey::Of(request, request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto key,
+                            RequestKey::Of(routine.owner(), request, request.name()));
   co_return queue_.Delete(request.name(), key);
 }
 

@@ -6,6 +6,8 @@
 
 #include "absl/status/statusor.h"
 #include "server/backend.h"
+#include "server/base/authenticator.h"
+#include "server/base/tls.h"
 
 namespace hooke::server {
 
@@ -14,6 +16,8 @@ struct RpcOptions {
   std::string listen;
   // A larger request is refused with RESOURCE_EXHAUSTED.
   int max_request_bytes = 1 << 30;
+  TlsIdentity tls;
+  Authenticator authenticator;
 };
 
 // Serves a backend, with gRPC's health and reflection services, until it is destroyed.

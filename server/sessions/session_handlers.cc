@@ -20,10 +20,11 @@ struct Target {
 };
 
 template <typename Request>
-absl::StatusOr<Target> FindTarget(SessionRegistry& registry, const Request& request) {
+absl::StatusOr<Target> FindTarget(SessionRegistry& registry, const Routine& routine,
+                                  const Request& request) {
   Target target;
   HOOKE_ASSIGN_OR_RETURN(target.session, registry.Find(request.name()));
-  HOOKE_ASSIGN_OR_RETURN(target.key, RequestKey::Of(request, request.name()));
+  HOOKE_ASSIGN_OR_RETURN(target.key, RequestKey::Of(routine.owner(), request, request.name()));
   return target;
 }
 
@@ -50,7 +51,7 @@ absl::Status CheckGoal(const v1::StepSessionRequest& request) {
 
 Task<> SessionHandlers::CreateSession(Routine& routine, const v1::CreateSessionRequest& request,
                                       v1::CreateSessionResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key, RequestKey::Of(request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key, RequestKey::Of(routine.owner(), request));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto session,
                             co_await registry_.Create(routine, request.scene(), key));
   HOOKE_CO_ASSIGN_OR_RETURN(const SharedFrame frame, co_await session->Newest(routine));
@@ -89,7 +90,7 @@ Task<> SessionHandlers::SampleSession(Routine& routine, const v1::SampleSessionR
 Task<> SessionHandlers::StepSession(Routine& routine, const v1::StepSessionRequest& request,
                                     Stream<v1::StepSessionResponse>& stream) {
   HOOKE_CO_RETURN_IF_ERROR(CheckGoal(request));
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   FrameTable table;
   if (!request.columns().empty()) {  // Before the step, which a bad pattern must prevent.
     HOOKE_CO_ASSIGN_OR_RETURN(const SharedFrame before, co_await target.session->Newest(routine));
@@ -108,7 +109,7 @@ Task<> SessionHandlers::StepSession(Routine& routine, const v1::StepSessionReque
 Task<> SessionHandlers::SetSession(Routine& routine, const v1::SetSessionRequest& request,
                                    v1::SetSessionResponse& response) {
   if (request.changes().empty()) co_return RequestError("changes", "at least one is required");
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const CommandResult result,
                             co_await target.session->Set(routine, request.changes(), target.key));
   *response.mutable_session() = result.frame->session;
@@ -120,7 +121,7 @@ Task<> SessionHandlers::PlaySession(Routine& routine, const v1::PlaySessionReque
                                     v1::PlaySessionResponse& response) {
   const double speed = request.has_speed() ? request.speed() : 1;
   HOOKE_CO_RETURN_IF_ERROR(Require(speed > 0, "speed", speed, "finite and positive"));
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const CommandResult result,
                             co_await target.session->Play(routine, speed, target.key));
   *response.mutable_session() = result.frame->session;
@@ -129,7 +130,7 @@ Task<> SessionHandlers::PlaySession(Routine& routine, const v1::PlaySessionReque
 
 Task<> SessionHandlers::PauseSession(Routine& routine, const v1::PauseSessionRequest& request,
                                      v1::PauseSessionResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const CommandResult result,
                             co_await target.session->Pause(routine, target.key));
   *response.mutable_session() = result.frame->session;
@@ -144,7 +145,7 @@ Task<> SessionHandlers::WatchSession(Routine& routine, const v1::WatchSessionReq
 
 Task<> SessionHandlers::ForkSession(Routine& routine, const v1::ForkSessionRequest& request,
                                     v1::ForkSessionResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const std::string name,
                             co_await target.session->Fork(routine, target.key));
   HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_session(), store_.Get(name));
@@ -155,16 +156,17 @@ Task<> SessionHandlers::RewindSession(Routine& routine, const v1::RewindSessionR
                                       v1::RewindSessionResponse& response) {
   if (!request.has_to()) co_return RequestError("to", "it is required");
   HOOKE_CO_RETURN_IF_ERROR(Require(true, "to", request.to(), "finite"));
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, request));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const CommandResult result,
                             co_await target.session->Rewind(routine, request.to(), target.key));
   *response.mutable_session() = result.frame->session;
   co_return absl::OkStatus();
 }
 
-Task<> SessionHandlers::DeleteSession(Routine& /*routine*/, const v1::DeleteSessionRequest& request,
+Task<> SessionHandlers::DeleteSession(Routine& routine, const v1::DeleteSessionRequest& request,
                                       v1::DeleteSessionResponse& /*response*/) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key, RequestKey::Of(request, request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key,
+                            RequestKey::Of(routine.owner(), request, request.name()));
   co_return registry_.Delete(request.name(), key);
 }
 

@@ -43,7 +43,8 @@ absl::Status CheckOrCreateTables(SQLite::Database& connection) {
   if (!empty && number("PRAGMA application_id") != kApplicationId) {
     return absl::UnavailableError(absl::StrCat(kFileName, " is not a store of hooke's"));
   }
-  if (const int version = number("PRAGMA user_version"); version > kStoreFormatVersion) {
+  const int version = empty ? 0 : number("PRAGMA user_version");
+  if (version > kStoreFormatVersion) {
     return absl::UnavailableError(absl::StrFormat(
         "the store has format %d, and this release reads up to %d; use a newer hooke-server",
         version, kStoreFormatVersion));
@@ -51,9 +52,10 @@ absl::Status CheckOrCreateTables(SQLite::Database& connection) {
   // The size limit gives back the room that one large write took in the journal.
   connection.exec(
       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA foreign_keys = ON");
-  if (!empty) return absl::OkStatus();
+  if (version == kStoreFormatVersion) return absl::OkStatus();
   SQLite::Transaction transaction(connection);
-  connection.exec(kSchema);
+  if (empty) connection.exec(kSchema);
+  connection.exec(kMigrationTo2);
   connection.exec(absl::StrFormat("PRAGMA application_id = %d; PRAGMA user_version = %d",
                                   kApplicationId, kStoreFormatVersion));
   transaction.commit();

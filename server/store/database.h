@@ -21,7 +21,7 @@
 namespace hooke::server {
 
 // The layout of the tables and of what they hold. A store with a higher one is refused.
-inline constexpr int kStoreFormatVersion = 1;
+inline constexpr int kStoreFormatVersion = 2;
 
 // Runs statements inside one transaction. Failures are thrown, and Database turns them to statuses.
 class Sql {
@@ -65,11 +65,12 @@ class Sql {
     return message;
   }
 
-  // `text` selects a sequence number and a message, with parameters for `after` and for the limit.
-  template <typename Message>
-  Page<Message> QueryPage(const char* text, const PageQuery& query) {
+  // `text` selects a sequence number and a message, with parameters for `after` for the limit,
+  // and for `more`.
+  template <typename Message, typename... Values>
+  Page<Message> QueryPage(const char* text, const PageQuery& query, const Values&... more) {
     Page<Message> page;
-    SQLite::Statement rows = Query(text, query.after, query.size + 1);
+    SQLite::Statement rows = Query(text, query.after, query.size + 1, more...);
     int64_t last = 0;
     while (rows.executeStep()) {
       if (std::ssize(page.items) == query.size) {

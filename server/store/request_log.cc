@@ -8,7 +8,8 @@ namespace hooke::server {
 
 absl::StatusOr<std::optional<std::string>> FindRequest(Sql& sql, const RequestKey& key) {
   if (key.id.empty()) return std::nullopt;
-  SQLite::Statement row = sql.Query("SELECT action, outcome FROM requests WHERE id = ?", key.id);
+  SQLite::Statement row = sql.Query(
+      "SELECT action, outcome FROM requests WHERE owner = ? AND id = ?", key.owner, key.id);
   if (!row.executeStep()) return std::nullopt;
   if (row.getColumn(0).getString() != key.action) {
     return RequestError("request_id", Quoted(key.id) + " was used for a different request");
@@ -19,7 +20,8 @@ absl::StatusOr<std::optional<std::string>> FindRequest(Sql& sql, const RequestKe
 void RecordRequest(Sql& sql, const RequestKey& key, const std::string& outcome) {
   if (key.id.empty()) return;
   sql.Execute("DELETE FROM requests WHERE time < unixepoch('now', '-1 day')");
-  sql.Execute("INSERT INTO requests VALUES (?, ?, ?, unixepoch())", key.id, key.action, outcome);
+  sql.Execute("INSERT INTO requests VALUES (?, ?, ?, ?, unixepoch())", key.owner, key.id,
+              key.action, outcome);
 }
 
 absl::StatusOr<std::string> ChangeOnce(Sql& sql, const RequestKey& key,

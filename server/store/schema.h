@@ -1,4 +1,5 @@
-// The tables of a store. A change here needs a new kStoreFormatVersion, and a migration.
+// The tables of a store. A new one starts at format 1 and takes the same migrations as an old one.
+// A change needs a new kStoreFormatVersion, and a migration of its own.
 #pragma once
 
 namespace hooke::server {
@@ -49,6 +50,43 @@ CREATE TABLE requests (
   outcome TEXT NOT NULL,
   time INTEGER NOT NULL  -- Seconds since 1970.
 );
+CREATE INDEX requests_by_time ON requests (time);
+)sql";
+
+// An owner is empty for what was made without credentials. A checksum is the CRC-32 of its row's
+// message, and NULL in a row from format 1.
+inline constexpr char kMigrationTo2[] = R"sql(
+ALTER TABLE sessions ADD COLUMN owner TEXT NOT NULL DEFAULT '';
+ALTER TABLE sessions ADD COLUMN history_bytes INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN checksum INTEGER;
+-- Counts its writes. SQLite skips a write that changes nothing, and with it the sync.
+ALTER TABLE sessions ADD COLUMN updates INTEGER NOT NULL DEFAULT 0;
+UPDATE sessions SET history_bytes = (
+  SELECT total(64 + length(entry) + ifnull(length(checkpoint), 0))
+  FROM session_history WHERE session = name);
+CREATE INDEX sessions_by_owner ON sessions (owner, sequence);
+ALTER TABLE session_scenes ADD COLUMN checksum INTEGER;
+ALTER TABLE session_history ADD COLUMN checksum INTEGER;
+
+ALTER TABLE jobs ADD COLUMN owner TEXT NOT NULL DEFAULT '';
+ALTER TABLE jobs ADD COLUMN seconds REAL NOT NULL DEFAULT 0;  -- That workers have computed for it.
+CREATE INDEX jobs_by_owner ON jobs (owner, sequence);
+CREATE TABLE job_checkpoints (
+  job TEXT PRIMARY KEY REFERENCES jobs (name) ON DELETE CASCADE,
+  checkpoint BLOB NOT NULL  -- Where its search goes on from.
+);
+
+ALTER TABLE requests RENAME TO requests_without_owner;
+CREATE TABLE requests (
+  owner TEXT NOT NULL,
+  id TEXT NOT NULL,
+  action TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  time INTEGER NOT NULL,  -- Seconds since 1970.
+  PRIMARY KEY (owner, id)
+);
+INSERT INTO requests SELECT '', * FROM requests_without_owner;
+DROP TABLE requests_without_owner;
 CREATE INDEX requests_by_time ON requests (time);
 )sql";
 

@@ -20,7 +20,7 @@ void InsertRecord(Sql& sql, const v1::Session& record) {
 
 void InsertRows(Sql& sql, const SessionUpdate& update) {
   for (const HistoryRow& row : update.rows) {
-    sql.Execute("INSERT INTO session_history VALUES (?, ?, ?, ?, ?)", update.record.name(),
+    sql.Execute("INSERT INTO session_history VALUES (?, ?, ?, ?, ?, NULL)", update.record.name(),
                 row.position, row.progress, row.entry, Sql::Blob{row.checkpoint});
   }
 }
@@ -48,7 +48,7 @@ absl::StatusOr<std::string> SessionStore::Create(const v1::Scene& scene,
   return database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
     return ChangeOnce(sql, first.request, [&] {
       InsertRecord(sql, first.record);
-      sql.Execute("INSERT INTO session_scenes VALUES (?, ?)", first.record.name(), scene);
+      sql.Execute("INSERT INTO session_scenes VALUES (?, ?, NULL)", first.record.name(), scene);
       InsertRows(sql, first);
       return first.record.name();
     });
@@ -61,11 +61,12 @@ absl::StatusOr<std::string> SessionStore::Fork(const std::string& source, const 
     return ChangeOnce(sql, request, [&]() -> absl::StatusOr<std::string> {
       InsertRecord(sql, copy);
       const int scenes = sql.Execute(
-          "INSERT INTO session_scenes SELECT ?, scene FROM session_scenes WHERE session = ?",
+          "INSERT INTO session_scenes SELECT ?, scene, checksum FROM session_scenes WHERE session "
+          "= ?",
           copy.name(), source);
       if (scenes == 0) return kSessions.NotFound(source);
       sql.Execute(
-          "INSERT INTO session_history SELECT ?, position, progress, entry, checkpoint "
+          "INSERT INTO session_history SELECT ?, position, progress, entry, checkpoint, checksum "
           "FROM session_history WHERE session = ?",
           copy.name(), source);
       return copy.name();
