@@ -126,11 +126,37 @@ class Lowerer {
   std::vector<Binding> bindings_;
 };
 
+// The arrays of code that has one lane.
+struct PlainSlots {
+  double& At(int32_t slot, double address) const {
+    return slots[slot][static_cast<int64_t>(address)];
+  }
+  double Search(int32_t slot, int64_t count, double x) const {
+    return SearchSorted(slots[slot], count, x);
+  }
+
+  double* const* slots;
+};
+
+// The arrays as one of several lanes sees them.
+struct LaneSlots {
+  double& At(int32_t slot, double address) const {
+    const auto entry = static_cast<int64_t>(address);
+    return slots[slot][code.wide[slot] ? entry * code.lanes + lane : entry];
+  }
+  double Search(int32_t slot, int64_t count, double x) const {
+    return SearchStrided(&At(slot, 0), count, code.wide[slot] ? code.lanes : 1, x);
+  }
+
+  const Code& code;
+  double* const* slots;
+  int32_t lane;
+};
+
 // Runs the instructions from `depth` inward, and `finish` at the end of each pass. Stops when
 // `finish` returns false.
-template <typename Finish>
-bool RunLevel(const Code& code, size_t depth, double* const* slots, double* r,
-              const Finish& finish) {
+template <typename Slots, typename Finish>
+bool RunLevel(const Code& code, size_t depth, Slots slots, double* r, const Finish& finish) {
   const auto [begin, end] = code.InstructionsAt(depth);
   double* result = r + code.ResultRegister(begin);
   for (int32_t k = begin; k < end; ++k) {
@@ -138,9 +164,9 @@ bool RunLevel(const Code& code, size_t depth, double* const* slots, double* r,
     const double a = r[in.args[0]];
     const double b = r[in.args[1]];
     if (in.op == Op::kLoad) {
-      *result++ = slots[in.slot][static_cast<int64_t>(a)];
+      *result++ = slots.At(in.slot, a);
     } else if (in.op == Op::kSearch) {
-      *result++ = SearchSorted(slots[in.slot], static_cast<int64_t>(b), a);
+      *result++ = slots.Search(in.slot, static_cast<int64_t>(b), a);
     } else {
       *result++ = Apply(in.op, a, b, r[in.args[2]]);
     }
@@ -163,7 +189,7 @@ std::pair<int32_t, int32_t> Code::InstructionsAt(size_t depth) const {
 
 std::vector<double> Code::NewRegisters() const {
   std::vector<double> registers = constants;
-  registers.resize(ResultRegister(instructions.size()));
+  registers.resize(static_cast<size_t>(ResultRegister(instructions.size())) * lanes);
   return registers;
 }
 
@@ -172,7 +198,8 @@ std::string Code::Key() const {
   const auto put = [&](auto... values) {
     (key.append(reinterpret_cast<const char*>(&values), sizeof(values)), ...);
   };
-  put(constants.size(), levels.size(), instructions.size());
+  put(constants.size(), levels.size(), instructions.size(), lanes, wide.size());
+  for (const bool is_wide : wide) put(is_wide);
   for (const double constant : constants) put(constant);
   for (const Level& level : levels) put(level.first, level.last, level.begin);
   for (const Instruction& in : instructions) put(in.op, in.integral, in.slot, in.args);
@@ -183,13 +210,28 @@ std::string Code::Key() const {
 Lowered Lower(const Statement& statement) { return Lowerer(statement).Run(); }
 
 void Interpret(const Code& code, double* const* slots, double* registers) {
-  RunLevel(code, 0, slots, registers, [&] {
-    for (const Code::Write& write : code.writes) {
-      double& entry = slots[write.slot][static_cast<int64_t>(registers[write.address])];
-      entry = write.add ? entry + registers[write.value] : registers[write.value];
-    }
-    return true;
-  });
+  const auto run = [&](auto arrays) {
+    RunLevel(code, 0, arrays, registers, [&] {
+      for (const Code::Write& write : code.writes) {
+        double& entry = arrays.At(write.slot, registers[write.address]);
+        entry = write.add ? entry + registers[write.value] : registers[write.value];
+      }
+      return true;
+    });
+  };
+  if (code.lanes == 1) return run(PlainSlots{slots});
+  for (int32_t lane = 0; lane < code.lanes; ++lane) run(LaneSlots{code, slots, lane});
+}
+
+double SearchStrided(const double* entries, int64_t count, int64_t stride, double x) {
+  int64_t first = 0;
+  while (count > 0) {
+    const int64_t half = count / 2;
+    const bool below = x < entries[(first + half) * stride];
+    first += below ? 0 : half + 1;
+    count = below ? half : count - half - 1;
+  }
+  return static_cast<double>(first);
 }
 
 void ForEachPass(Graph& graph, std::span<const Loop> loops, std::span<const Expr> values,
@@ -205,7 +247,7 @@ void ForEachPass(Graph& graph, std::span<const Loop> loops, std::span<const Expr
   }
   std::vector<double> registers = lowered.code.NewRegisters();
   std::vector<double> row(values.size());
-  RunLevel(lowered.code, 0, slots.data(), registers.data(), [&] {
+  RunLevel(lowered.code, 0, PlainSlots{slots.data()}, registers.data(), [&] {
     for (size_t k = 0; k < row.size(); ++k) row[k] = registers[lowered.code.writes[k].value];
     return visit(row);
   });

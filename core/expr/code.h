@@ -53,6 +53,9 @@ struct Code {
   std::vector<Instruction> instructions;
   std::vector<Write> writes;  // In the innermost loop, after its instructions.
   int32_t slots = 0;
+  // With several lanes: whether each slot points at entries that hold a value for every lane.
+  int32_t lanes = 1;
+  std::vector<bool> wide;
 };
 
 // What a slot points at: an array, moved on by `offset` entries.
@@ -70,6 +73,9 @@ struct Lowered {
 Lowered Lower(const Statement& statement);
 
 void Interpret(const Code& code, double* const* slots, double* registers);
+
+// SearchSorted, among entries that lie `stride` apart.
+double SearchStrided(const double* entries, int64_t count, int64_t stride, double x);
 
 // Calls `visit` with the values of `values` in each pass of `loops`, until it returns false. They
 // may read no array that is not constant.

@@ -1,10 +1,13 @@
 #include "core/jit/emit.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
 #include <vector>
+
+#include "core/jit/lanes.h"
 
 namespace hooke {
 namespace {
@@ -14,11 +17,17 @@ namespace {
 constexpr int32_t kLongestRun = 4000;
 constexpr int32_t kPieceLength = 500;
 
+// What is known of each register.
+struct RegisterFacts {
+  std::vector<int32_t> last_use;  // The last instruction or write that reads it.
+  std::vector<bool> wide;         // Whether it differs between lanes, and so is a vector.
+};
+
 // Emits one function. Its parameters are the slots, which never overlap, and then the registers.
 class Emitter {
  public:
-  Emitter(const Code& code, const std::vector<int32_t>& last_use, llvm::Module& module)
-      : code_(code), last_use_(last_use), module_(module), ir_(module.getContext()) {
+  Emitter(const Code& code, const RegisterFacts& facts, llvm::Module& module)
+      : code_(code), facts_(facts), module_(module), ir_(module.getContext()) {
     const std::vector<llvm::Type*> parameters(code.slots + 1, ir_.getPtrTy());
     function_ = llvm::Function::Create(llvm::FunctionType::get(ir_.getVoidTy(), parameters, false),
                                        llvm::Function::InternalLinkage, "", module);
@@ -44,19 +53,53 @@ class Emitter {
   llvm::Value* Entry(int32_t slot, llvm::Value* address) {
     return ir_.CreateGEP(ir_.getDoubleTy(), function_->getArg(slot), address);
   }
-  llvm::Value* InRegisters(int32_t r) { return Entry(code_.slots, ir_.getInt64(r)); }
-  llvm::Value* Read(llvm::Value* pointer) { return ir_.CreateLoad(ir_.getDoubleTy(), pointer); }
+  llvm::Value* InRegisters(int32_t r) {
+    return Entry(code_.slots, ir_.getInt64(int64_t{r} * code_.lanes));
+  }
+  bool WideSlot(int32_t slot) const { return code_.lanes > 1 && code_.wide[slot]; }
+  llvm::Type* TypeOf(llvm::Type* scalar, bool wide) const {
+    return wide ? llvm::FixedVectorType::get(scalar, code_.lanes) : scalar;
+  }
+  llvm::Value* Spread(llvm::Value* value, bool wide) {
+    return wide && !value->getType()->isVectorTy() ? ir_.CreateVectorSplat(code_.lanes, value)
+                                                   : value;
+  }
+
+  // Where the entry at the address in register `r` is: a pointer, or one for each lane.
+  llvm::Value* Locate(int32_t slot, int32_t r) {
+    llvm::Value* address = Whole(r);
+    if (!WideSlot(slot)) return Entry(slot, address);
+    address = ir_.CreateNSWMul(address, llvm::ConstantInt::get(address->getType(), code_.lanes));
+    if (facts_.wide[r]) address = ir_.CreateAdd(address, ir_.CreateStepVector(address->getType()));
+    return Entry(slot, address);
+  }
+  llvm::Value* Read(llvm::Value* pointer, bool wide) {
+    llvm::Type* type = TypeOf(ir_.getDoubleTy(), wide);
+    const llvm::Align align(sizeof(double));
+    if (pointer->getType()->isVectorTy()) return ir_.CreateMaskedGather(type, pointer, align);
+    return ir_.CreateAlignedLoad(type, pointer, align);
+  }
+  void Put(llvm::Value* value, llvm::Value* pointer) {
+    const llvm::Align align(sizeof(double));
+    if (pointer->getType()->isVectorTy()) {
+      ir_.CreateMaskedScatter(value, pointer, align);
+    } else {
+      ir_.CreateAlignedStore(value, pointer, align);
+    }
+  }
 
   llvm::Value* Real(int32_t r) {
     if (r < std::ssize(code_.constants)) return Real(code_.constants[r]);
     const auto found = reals_.find(r);
-    return found != reals_.end() ? found->second : reals_[r] = Read(InRegisters(r));
+    return found != reals_.end() ? found->second : reals_[r] = Read(InRegisters(r), facts_.wide[r]);
   }
 
   // Index arithmetic is redone in integers, where the optimizer can see its strides.
   llvm::Value* Whole(int32_t r) {
     const auto found = wholes_.find(r);
-    return found != wholes_.end() ? found->second : ir_.CreateFPToSI(Real(r), ir_.getInt64Ty());
+    return found != wholes_.end()
+               ? found->second
+               : ir_.CreateFPToSI(Real(r), TypeOf(ir_.getInt64Ty(), facts_.wide[r]));
   }
 
   void Level(size_t depth) {
@@ -88,13 +131,13 @@ class Emitter {
     std::vector<llvm::Value*> arguments;
     for (llvm::Argument& argument : function_->args()) arguments.push_back(&argument);
     for (; begin < end; begin += kPieceLength) {
-      Emitter piece(code_, last_use_, module_);
+      Emitter piece(code_, facts_, module_);
       piece.function_->addFnAttr(llvm::Attribute::NoInline);
       const int32_t stop = std::min(end, begin + kPieceLength);
       piece.Run(begin, stop);
       for (int32_t k = begin; k < std::min(stop, WritesBegin()); ++k) {
         const int32_t r = code_.ResultRegister(k);
-        if (last_use_[r] >= stop) piece.ir_.CreateStore(piece.Real(r), piece.InRegisters(r));
+        if (facts_.last_use[r] >= stop) piece.Put(piece.Real(r), piece.InRegisters(r));
       }
       piece.ir_.CreateRetVoid();
       ir_.CreateCall(piece.function_, arguments);
@@ -108,18 +151,20 @@ class Emitter {
         continue;
       }
       const Code::Instruction& in = code_.instructions[k];
-      llvm::Value* real = RealResult(in);
+      const bool wide = facts_.wide[code_.ResultRegister(k)];
+      llvm::Value* real = RealResult(in, wide);
       reals_[code_.ResultRegister(k)] = real;
-      if (llvm::Value* whole = in.integral ? WholeResult(in) : nullptr) {
+      if (llvm::Value* whole = in.integral && !wide ? WholeResult(in) : nullptr) {
         wholes_[code_.ResultRegister(k)] = whole;
       }
     }
   }
 
   void Write(const Code::Write& write) {
-    llvm::Value* entry = Entry(write.slot, Whole(write.address));
-    llvm::Value* value = Real(write.value);
-    ir_.CreateStore(write.add ? ir_.CreateFAdd(Read(entry), value) : value, entry);
+    const bool wide = WideSlot(write.slot);
+    llvm::Value* entry = Locate(write.slot, write.address);
+    llvm::Value* value = Spread(Real(write.value), wide);
+    Put(write.add ? ir_.CreateFAdd(Read(entry, wide), value) : value, entry);
   }
 
   llvm::Value* WholeResult(const Code::Instruction& in) {
@@ -141,16 +186,19 @@ class Emitter {
   }
 
   llvm::Value* Truth(llvm::Value* condition) {
-    return ir_.CreateSelect(condition, Real(1.0), Real(0.0));
+    const bool wide = condition->getType()->isVectorTy();
+    return ir_.CreateSelect(condition, Spread(Real(1.0), wide), Spread(Real(0.0), wide));
   }
 
-  llvm::Value* RealResult(const Code::Instruction& in) {
-    if (in.op == Op::kLoad) return Read(Entry(in.slot, Whole(in.args[0])));
-    llvm::Value* a = Real(in.args[0]);
-    llvm::Value* b = Real(in.args[1]);
-    llvm::Value* c = Real(in.args[2]);
+  llvm::Value* RealResult(const Code::Instruction& in, bool wide) {
+    if (in.op == Op::kLoad) return Read(Locate(in.slot, in.args[0]), wide);
+    llvm::Value* a = Spread(Real(in.args[0]), wide);
+    llvm::Value* b = Spread(Real(in.args[1]), wide);
+    llvm::Value* c = Spread(Real(in.args[2]), wide);
+    llvm::Value* zero = Spread(Real(0.0), wide);
     switch (in.op) {
       case Op::kSearch:
+        if (wide) return SearchInLanes(in, a);
         return Call(SearchSorted, {function_->getArg(in.slot), Whole(in.args[1]), a}, true);
       case Op::kNeg:
         return ir_.CreateFNeg(a);
@@ -161,11 +209,11 @@ class Emitter {
       case Op::kDiv:
         return ir_.CreateFDiv(a, b);
       case Op::kFma:
-        return ir_.CreateIntrinsic(llvm::Intrinsic::fma, {ir_.getDoubleTy()}, {a, b, c});
+        return ir_.CreateIntrinsic(llvm::Intrinsic::fma, {a->getType()}, {a, b, c});
       case Op::kGuardedMul:
         return ir_.CreateSelect(
-            ir_.CreateOr(ir_.CreateFCmpOEQ(a, Real(0.0)), ir_.CreateFCmpOEQ(b, Real(0.0))),
-            Real(0.0), ir_.CreateFMul(a, b));
+            ir_.CreateOr(ir_.CreateFCmpOEQ(a, zero), ir_.CreateFCmpOEQ(b, zero)), zero,
+            ir_.CreateFMul(a, b));
       case Op::kSqrt:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
       case Op::kAbs:
@@ -173,7 +221,7 @@ class Emitter {
       case Op::kFloor:
         return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::floor, a);
       case Op::kSingle:
-        return ir_.CreateFPExt(ir_.CreateFPTrunc(a, ir_.getFloatTy()), ir_.getDoubleTy());
+        return ir_.CreateFPExt(ir_.CreateFPTrunc(a, TypeOf(ir_.getFloatTy(), wide)), a->getType());
       case Op::kMin:
         return ir_.CreateSelect(ir_.CreateFCmpOLT(a, b), a, b);
       case Op::kMax:
@@ -185,20 +233,61 @@ class Emitter {
       case Op::kEqual:
         return Truth(ir_.CreateFCmpOEQ(a, b));
       case Op::kSelect:
-        return ir_.CreateSelect(ir_.CreateFCmpUNE(a, Real(0.0)), b, c);
+        return ir_.CreateSelect(ir_.CreateFCmpUNE(a, zero), b, c);
       default:
-        return Call(LibraryFunctionOf(in.op), {a, b}, false);
+        return wide ? CallInLanes(in.op, a, b) : Call(LibraryFunctionOf(in.op), {a, b}, false);
     }
   }
 
+  template <typename OfLane>
+  llvm::Value* LaneByLane(const OfLane& of_lane) {
+    llvm::Value* result = Spread(Real(0.0), true);
+    for (int32_t lane = 0; lane < code_.lanes; ++lane)
+      result = ir_.CreateInsertElement(result, of_lane(lane), lane);
+    return result;
+  }
+
+  llvm::Value* SearchInLanes(const Code::Instruction& in, llvm::Value* x) {
+    const bool wide = WideSlot(in.slot);
+    return LaneByLane([&](int32_t lane) {
+      return Call(SearchStrided,
+                  {Entry(in.slot, ir_.getInt64(wide ? lane : 0)), Whole(in.args[1]),
+                   ir_.getInt64(wide ? code_.lanes : 1), ir_.CreateExtractElement(x, lane)},
+                  true);
+    });
+  }
+
+  llvm::Value* CallInLanes(Op op, llvm::Value* a, llvm::Value* b) {
+    const VectorFunction function = VectorFunctionOf(op);
+    const int32_t width = NativeLanes();
+    if (function == nullptr || code_.lanes < width) {
+      return LaneByLane([&](int32_t lane) {
+        return Call(LibraryFunctionOf(op),
+                    {ir_.CreateExtractElement(a, lane), ir_.CreateExtractElement(b, lane)}, false);
+      });
+    }
+    if (op == Op::kAtan2) {  // As for one lane, zero has no sign.
+      a = ir_.CreateFAdd(a, Spread(Real(0.0), true));
+      b = ir_.CreateFAdd(b, Spread(Real(0.0), true));
+    }
+    std::vector<llvm::Value*> parts;
+    for (int32_t first = 0; first < code_.lanes; first += width) {
+      const auto part = llvm::createSequentialMask(first, width, 0);
+      parts.push_back(Call(
+          function, {ir_.CreateShuffleVector(a, part), ir_.CreateShuffleVector(b, part)}, false));
+    }
+    return parts.size() == 1 ? parts[0] : llvm::concatenateVectors(ir_, parts);
+  }
+
   // Calls by address, so that LLVM neither knows the function nor folds it with another library.
+  // The result has the type of the last argument.
   template <typename Pointer>
   llvm::Value* Call(Pointer target, const std::vector<llvm::Value*>& arguments, bool reads_memory) {
     std::vector<llvm::Type*> types;
     types.reserve(arguments.size());
     for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
     llvm::CallInst* call = ir_.CreateCall(
-        llvm::FunctionType::get(ir_.getDoubleTy(), types, false),
+        llvm::FunctionType::get(types.back(), types, false),
         ir_.CreateIntToPtr(ir_.getInt64(reinterpret_cast<uintptr_t>(target)), ir_.getPtrTy()),
         arguments);
     call->setMemoryEffects(reads_memory ? llvm::MemoryEffects::argMemOnly(llvm::ModRefInfo::Ref)
@@ -209,7 +298,7 @@ class Emitter {
   }
 
   const Code& code_;
-  const std::vector<int32_t>& last_use_;
+  const RegisterFacts& facts_;
   llvm::Module& module_;
   llvm::IRBuilder<> ir_;
   llvm::Function* function_;
@@ -217,25 +306,29 @@ class Emitter {
   absl::flat_hash_map<int32_t, llvm::Value*> wholes_;
 };
 
-// For each register, the last instruction or write that reads it.
-std::vector<int32_t> LastUses(const Code& code) {
+RegisterFacts FactsOf(const Code& code) {
   std::vector<int32_t> last_use(code.ResultRegister(code.instructions.size()), -1);
+  std::vector<bool> wide(last_use.size());
   int32_t k = 0;
   for (const Code::Instruction& in : code.instructions) {
     for (const int32_t r : in.args) last_use[r] = k;
+    const bool reads = in.op == Op::kLoad || in.op == Op::kSearch;
+    wide[code.ResultRegister(k)] =
+        code.lanes > 1 && ((reads && code.wide[in.slot]) ||
+                           std::ranges::any_of(in.args, [&](int32_t r) { return bool{wide[r]}; }));
     ++k;
   }
   for (const Code::Write& write : code.writes)
     last_use[write.address] = last_use[write.value] = k++;
   for (const Code::Level& level : code.levels) last_use[level.first] = last_use[level.last] = k;
-  return last_use;
+  return {std::move(last_use), std::move(wide)};
 }
 
 }  // namespace
 
 void Emit(const Code& code, const std::string& name, llvm::Module& module) {
-  const std::vector<int32_t> last_use = LastUses(code);
-  llvm::Function* body = Emitter(code, last_use, module).Whole();
+  const RegisterFacts facts = FactsOf(code);
+  llvm::Function* body = Emitter(code, facts, module).Whole();
   body->addFnAttr(llvm::Attribute::AlwaysInline);
 
   llvm::IRBuilder<> ir(module.getContext());

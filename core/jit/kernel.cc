@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include "core/base/stopwatch.h"
 #include "core/expr/interval.h"
@@ -9,9 +10,13 @@
 namespace hooke {
 namespace {
 
+constexpr int64_t kLine = 8;  // Doubles in a cache line.
+
 // Places temporaries in one buffer, reusing the room of those that are no longer needed.
 class ScratchPlan {
  public:
+  explicit ScratchPlan(int64_t lanes) : lanes_(lanes) {}
+
   int64_t OffsetOf(Array array) {
     const auto [entry, added] = offsets_.try_emplace(array, size_);
     if (!added) return entry->second;
@@ -19,7 +24,7 @@ class ScratchPlan {
       entry->second = room->second;
       free_.erase(room);
     } else {
-      size_ += (array->size + 7) / 8 * 8;
+      size_ += (array->size * lanes_ + kLine - 1) / kLine * kLine;
     }
     return entry->second;
   }
@@ -32,6 +37,7 @@ class ScratchPlan {
   int64_t size() const { return size_; }
 
  private:
+  int64_t lanes_;
   absl::flat_hash_map<Array, int64_t> offsets_;
   std::multimap<int64_t, int64_t> free_;  // Size to offset.
   int64_t size_ = 0;
@@ -40,9 +46,34 @@ class ScratchPlan {
 // Rough cost of a factorization or a solve, for each entry of the matrix.
 constexpr double kWorkPerEntry = 10;
 
+bool IsWide(Array array, const Function& function, const Lanes& lanes) {
+  return !array->is_constant && std::none_of(lanes.shared.begin(), lanes.shared.end(),
+                                             [&](int k) { return function.arguments[k] == array; });
+}
+
+void Widen(Lowered& lowered, const Function& function, const Lanes& lanes) {
+  lowered.code.lanes = lanes.count;
+  for (Binding& binding : lowered.bindings) {
+    lowered.code.wide.push_back(IsWide(binding.array, function, lanes));
+    if (lowered.code.wide.back()) binding.offset *= lanes.count;
+  }
+}
+
 }  // namespace
 
-Kernel::Kernel(const Function& function, Engine engine) : engine_(engine) {
+bool Kernel::FitsLanes(const Function& function, const Lanes& lanes) {
+  for (const Statement& statement : function.body) {
+    if (statement.solve) return false;
+    for (const Array array : ReadsOf({.loops = statement.loops})) {
+      if (IsWide(array, function, lanes)) return false;
+    }
+  }
+  return true;
+}
+
+Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : engine_(engine) {
+  if (lanes.count > 1 && !FitsLanes(function, lanes))
+    throw std::logic_error("this function cannot run in lanes");
   std::vector<std::vector<Binding>> bindings;
   absl::flat_hash_map<Array, size_t> last_use;
   absl::flat_hash_map<Array, size_t> solver_of;
@@ -61,8 +92,9 @@ Kernel::Kernel(const Function& function, Engine engine) : engine_(engine) {
       work_ += kWorkPerEntry * matrix.pattern->entries();
     } else {
       Lowered lowered = Lower(statement);
+      if (lanes.count > 1) Widen(lowered, function, lanes);
       const double passes = PassesOf(statement.loops);
-      task.passes = std::isfinite(passes) ? passes : 1;
+      task.passes = lanes.count * (std::isfinite(passes) ? passes : 1);
       work_ += task.passes *
                static_cast<double>(lowered.code.instructions.size() + lowered.code.writes.size());
       task.routine = Routine::For(std::move(lowered.code));
@@ -73,7 +105,7 @@ Kernel::Kernel(const Function& function, Engine engine) : engine_(engine) {
   }
 
   for (const Array array : function.arguments) sizes_.push_back(array->size);
-  ScratchPlan scratch;
+  ScratchPlan scratch(lanes.count);
   for (size_t k = 0; k < tasks_.size(); ++k) {
     tasks_[k].first_slot = locations_.size();
     for (const auto& [array, offset] : bindings[k]) {
@@ -96,15 +128,19 @@ Kernel::Kernel(const Function& function, Engine engine) : engine_(engine) {
 
 Machine::Machine(std::shared_ptr<const Kernel> kernel)
     : kernel_(std::move(kernel)),
-      scratch_(kernel_->scratch_size_),
+      scratch_(kernel_->scratch_size_ == 0 ? 0 : kernel_->scratch_size_ + kLine),
       slots_(kernel_->locations_.size()) {
+  void* scratch = scratch_.data();
+  size_t room = scratch_.size() * sizeof(double);
+  std::align(kLine * sizeof(double), 0, scratch, room);
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     const auto& [argument, constant, offset] = kernel_->locations_[slot];
     if (argument >= 0) {
       patches_.push_back({slot, argument, offset});
     } else {
       slots_[slot] =
-          (constant != nullptr ? const_cast<double*>(constant) : scratch_.data()) + offset;
+          (constant != nullptr ? const_cast<double*>(constant) : static_cast<double*>(scratch)) +
+          offset;
     }
   }
   for (const Kernel::Task& task : kernel_->tasks_) {

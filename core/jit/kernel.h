@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/expr/program.h"
+#include "core/jit/lanes.h"
 #include "core/jit/routine.h"
 #include "core/linear/linear_solver.h"
 
@@ -14,9 +15,13 @@ namespace hooke {
 // A function, ready to run. Immutable, and valid while the function's graph lives.
 class Kernel {
  public:
-  Kernel(const Function& function, Engine engine);
+  // With several lanes, it requires FitsLanes.
+  Kernel(const Function& function, Engine engine, const Lanes& lanes = {});
 
-  // The size of each argument.
+  // Whether `function` has no solve, and no loop whose length depends on the lane.
+  static bool FitsLanes(const Function& function, const Lanes& lanes);
+
+  // The size of each argument, for one lane.
   const std::vector<int64_t>& sizes() const { return sizes_; }
   // About how many instructions a call runs.
   double work() const { return work_; }

@@ -20,3 +20,5 @@ set_target_properties(own_stepper PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT
 add_test(NAME Examples.OwnStepper COMMAND own_stepper)
 # The top of the first bounce, at a quarter of the height.
 set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t = 1.50  y = 0.250000")
+
+hooke_test(lanes_test SOURCES lanes_test.cc LIBRARIES hooke_jit)
