@@ -19,6 +19,7 @@ add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(client)
 add_subdirectory(server)
+include(cmake/Install.cmake)
 
 if(HOOKE_TESTS)
   enable_testing()

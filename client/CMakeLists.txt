@@ -27,20 +27,54 @@ hooke_library(hooke_cli_output
   PUBLIC hooke_api_proto hooke_scene_file
   PRIVATE absl::time)
 
+# Samples and results as SVG charts and as frames for ParaView.
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+hooke_library(hooke_picture
+  SOURCES
+    picture/chart.cc picture/figure.cc picture/motion_panel.cc picture/result_plots.cc
+    picture/run_plot.cc picture/scale.cc picture/vtk_frames.cc
+  PUBLIC hooke_api_proto hooke_scene_file
+  PRIVATE Eigen3::Eigen absl::flat_hash_map)
+set_target_properties(hooke_picture PROPERTIES UNITY_BUILD ON)
+target_compile_options(hooke_picture PRIVATE $<$<CONFIG:Release>:-O1>)
+
+hooke_proto_library(hooke_pipe_proto PROTOS hooke/pipe/v1/scene_pipe.proto PUBLIC hooke_scene_proto)
+
+# The scene's JSON Schema, with the proto's comments in it.
+add_executable(hooke_scene_schema scene/schema_main.cc)
+hooke_strict(hooke_scene_schema)
+target_compile_options(hooke_scene_schema PRIVATE -O0)
+target_link_libraries(hooke_scene_schema PRIVATE hooke_scene_file)
+set_target_properties(hooke_scene_schema PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+set(schema "${PROJECT_BINARY_DIR}/share/hooke/scene.schema.json")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/hooke")
+add_custom_command(
+  OUTPUT "${schema}"
+  COMMAND protobuf::protoc -I "${HOOKE_PROTO_DIR}" --include_imports --include_source_info
+          --descriptor_set_out scene.descriptors hooke/v1/scene.proto
+  COMMAND hooke_scene_schema scene.descriptors "${schema}"
+  DEPENDS hooke_scene_schema "${HOOKE_PROTO_DIR}/hooke/v1/scene.proto"
+  VERBATIM)
+add_custom_target(hooke_schema ALL DEPENDS "${schema}")
+
 add_executable(hooke
   cli/command_line.cc
   cli/connection.cc
   cli/console.cc
   cli/job_commands.cc
   cli/main.cc
+  cli/pictures.cc
   cli/private_server.cc
   cli/scene_input.cc
+  cli/scene_pipe.cc
   cli/session_commands.cc
   cli/signals.cc
   cli/simulation_commands.cc)
 hooke_strict(hooke)
-target_link_libraries(hooke PRIVATE hooke_cli_output CLI11::CLI11 gRPC::grpc++)
+target_link_libraries(hooke PRIVATE hooke_cli_output hooke_picture hooke_pipe_proto CLI11::CLI11 gRPC::grpc++)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
+
+add_subdirectory(python)

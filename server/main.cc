@@ -1,6 +1,7 @@
 // hooke-server: reads its command line, and serves until it is told to stop.
 
 #include <poll.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,8 +10,10 @@
 #include <chrono>
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <future>
 #include <string>
+#include <thread>
 
 #include "CLI/CLI.hpp"
 #include "server/backend.h"
@@ -86,6 +89,29 @@ void WaitForClientToLeave(int socket) {
   }
 }
 
+bool Listens(int socket) {
+  int listens = 0;
+  socklen_t size = sizeof listens;
+  return getsockopt(socket, SOL_SOCKET, SO_ACCEPTCONN, &listens, &size) == 0 && listens != 0;
+}
+
+// For a client whose gRPC cannot use a connected socket, as Python's cannot.
+void AdoptOwnUser(int listener, RpcServer& server) {
+  while (true) {
+    const int socket = accept4(listener, nullptr, nullptr, SOCK_CLOEXEC);
+    if (socket < 0 && errno != EINTR && errno != ECONNABORTED) {
+      std::_Exit(Fail("--private-fd", absl::UnavailableError(std::strerror(errno))));
+    }
+    ucred peer{};
+    socklen_t size = sizeof peer;
+    if (getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid()) {
+      server.Adopt(socket);
+    } else {
+      close(socket);
+    }
+  }
+}
+
 int ServeOneClient(int socket, const BackendOptions& backend_options, RpcOptions rpc_options) {
   struct stat file {};
   if (fstat(socket, &file) != 0 || !S_ISSOCK(file.st_mode)) {
@@ -98,7 +124,11 @@ int ServeOneClient(int socket, const BackendOptions& backend_options, RpcOptions
   const auto server = RpcServer::Start(**backend, rpc_options);
   if (!server.ok()) return Fail("cannot start", server.status());
   const int watched = dup(socket);  // gRPC may close its own at any time.
-  (*server)->Adopt(socket);
+  if (Listens(socket)) {
+    std::thread(AdoptOwnUser, socket, std::ref(**server)).detach();
+  } else {
+    (*server)->Adopt(socket);
+  }
   WaitForClientToLeave(watched);
   std::_Exit(0);  // There is nothing to store, and nobody to wait for.
 }
@@ -131,7 +161,7 @@ int Main(int argc, char** argv) {
           ->type_name("ADDRESS");
   CLI::Option* serve_one =
       app.add_option("--private-fd", private_socket,
-                     "Serve only this connected socket, until it or standard input closes")
+                     "Serve only this connected or listening socket, until standard input closes")
           ->type_name("FD")
           ->excludes(listen, keep, health);
   try {

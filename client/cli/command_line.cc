@@ -6,12 +6,17 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <array>
+#include <cerrno>
 #include <cmath>
+#include <cstring>
+#include <filesystem>
 #include <sstream>
 
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/text.h"
 
 namespace hooke::client {
@@ -79,6 +84,32 @@ class Grammar {
     });
   }
 
+  // Finds most reasons why the file could not be written before the work is done, and not after.
+  static void OutputFile(CLI::App& command, const std::string& flag, const std::string& extension,
+                         const std::string& help, std::string& value) {
+    Text(command, flag, "FILE" + extension, help,
+         [flag, extension, &value](const std::string& path) {
+           const std::string origin = absl::StrCat(flag.substr(0, flag.find(',')), " ", path);
+           std::error_code ignored;
+           if (path == "-" || std::filesystem::is_directory(path, ignored) ||
+               !absl::EndsWithIgnoreCase(path, extension)) {
+             throw CLI::ValidationError(
+                 origin, absl::StrCat("expected the name of a file",
+                                      extension.empty() ? "" : " that ends in ", extension));
+           }
+           const std::string folder = std::filesystem::path(path).replace_filename(".");
+           if (access(path.c_str(), W_OK) != 0 &&
+               (errno != ENOENT || access(folder.c_str(), W_OK) != 0)) {
+             throw CLI::ValidationError(origin, std::strerror(errno));
+           }
+           value = path;
+         });
+  }
+
+  void AddPlotFlag(CLI::App& command, const std::string& what) {
+    OutputFile(command, "--plot", ".svg", "Also draw " + what, options_.plot);
+  }
+
   static CLI::Option* List(CLI::App& command, const std::string& flag, const std::string& type,
                            const std::string& help, std::vector<std::string>& values) {
     return command.add_option(flag, values, help)->option_text(type)->allow_extra_args(false);
@@ -141,6 +172,9 @@ class Grammar {
                        "hooke run examples/triangle.yaml --columns 'a.*,area' --format json"})));
     run.add_flag("--last", options_.last, "Only the last sample");
     run.add_flag("--stats", options_.stats, "Report the work done on standard error");
+    AddPlotFlag(run, "the motion, and the columns against time");
+    OutputFile(run, "--frames", ".pvd", "Also write each sample's shapes, for ParaView",
+               options_.frames);
 
     WithScene(Add(app_, "check", CheckScene, "Validate a scene and describe its model",
                   {"hooke check examples/triangle.yaml"}));
@@ -150,6 +184,7 @@ class Grammar {
             {"hooke compare examples/oscillator.yaml --methods euler,verlet,rk4 --dt 0.01"}));
     List(compare, "--methods", "A,B", "The default is all that suit the scene", options_.methods)
         ->delimiter(',');
+    AddPlotFlag(compare, "each method's error, cost and order");
 
     WithScene(Add(app_, "gradient", DifferentiateScene, "Print a scene's cost and its gradient",
                   {"hooke gradient examples/triangle.yaml --format json"}));
@@ -157,8 +192,9 @@ class Grammar {
     CLI::App& optimize =
         WithScene(Add(app_, "optimize", OptimizeScene, "Tune the parameters that a scene varies",
                       {"hooke optimize examples/triangle.yaml -o tuned.yaml"}));
-    Text(optimize, "-o,--output", "FILE", "Write the scene with the result in it",
-         [this](const std::string& path) { options_.output = path; });
+    OutputFile(optimize, "-o,--output", "", "Write the scene with the result in it",
+               options_.output);
+    AddPlotFlag(optimize, "the cost's history, and the run before and after, or the fit");
   }
 
   void AddSessionCommands(CLI::App& session) {
@@ -266,6 +302,31 @@ absl::Status UsageError(const CLI::App& app, std::string cause) {
       absl::StrCat(cause, "\nSee `", absl::StrJoin(chain, " ", name), " --help`."));
 }
 
+// What the last of `words` could become, one to a line. Nothing leaves it to the shell to offer
+// files.
+std::string Completions(const CLI::App& app, const std::vector<std::string>& words) {
+  if (words.empty()) return "";
+  const CLI::App* command = &app;
+  const CLI::Option* awaited = nullptr;
+  for (size_t w = 0; w + 1 < words.size(); ++w) {
+    for (const CLI::App* inner : command->get_subcommands({})) {
+      if (inner->get_name() == words[w]) command = inner;
+    }
+    awaited = words[w].starts_with("-") ? command->get_option_no_throw(words[w]) : nullptr;
+  }
+  std::vector<std::string> known;
+  if (awaited != nullptr && awaited->get_items_expected_max() > 0) {
+    const std::string type = awaited->get_type_name();
+    if (absl::StrContains(type, '|')) known = absl::StrSplit(type, '|');
+  } else if (words.back().starts_with("-")) {
+    for (const CLI::Option* option : command->get_options()) known.push_back(option->get_name());
+  } else {
+    for (const CLI::App* inner : command->get_subcommands({})) known.push_back(inner->get_name());
+  }
+  std::erase_if(known, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  return absl::StrJoin(known, "\n") + (known.empty() ? "" : "\n");
+}
+
 }  // namespace
 
 absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv) {
@@ -274,6 +335,10 @@ absl::StatusOr<Invocation> ParseCommandLine(int argc, const char* const* argv) {
   if (const char* address = std::getenv("HOOKE_SERVER")) invocation.options.server = address;
   Grammar grammar(invocation);
   CLI::App& app = grammar.app();
+  // The scripts in client/completion ask this way.
+  if (argc > 1 && std::string_view(argv[1]) == "--complete") {
+    return Invocation{.help = Completions(app, {argv + 2, argv + argc})};
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

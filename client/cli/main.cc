@@ -6,6 +6,7 @@
 #include "client/cli/command_line.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/scene_pipe.h"
 #include "client/cli/signals.h"
 #include "client/scene/text_file.h"
 #include "core/base/status_macros.h"
@@ -54,6 +55,7 @@ absl::Status Invoke(int argc, const char* const* argv) try {
 
 int Main(int argc, const char* const* argv) {
   ReserveStandardStreams();
+  if (argc == 2 && argv[1] == kScenePipeFlag) return ServeScenePipe();
   HandleSignals();
   const absl::Status status = Invoke(argc, argv);
   EraseProgress();

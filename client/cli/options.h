@@ -34,6 +34,8 @@ struct Options {
   bool stats = false;
   std::vector<std::string> methods;
   std::string output;
+  std::string plot;
+  std::string frames;
 
   // A session or a job.
   std::string id;

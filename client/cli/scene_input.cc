@@ -14,15 +14,6 @@ absl::Status ApplySet(const std::string& text, SceneFile& file) {
   return absl::OkStatus();
 }
 
-void ApplyOverride(const FieldOverride& change, SceneFile& file) {
-  google::protobuf::Message& section = *v1::Scene::GetReflection()->MutableMessage(
-      &file.scene(), v1::Scene::descriptor()->FindFieldByName(change.section));
-  section.GetReflection()->SetString(
-      &section, section.GetDescriptor()->FindFieldByName(change.field), change.value);
-  if (change.field == "method") file.scene().mutable_integrator()->clear_tableau();
-  file.Attribute(change.section + "." + change.field, change.flag + " " + change.value);
-}
-
 }  // namespace
 
 absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& options) {
@@ -33,7 +24,11 @@ absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& opti
           absl::StrCat(options.scenes.size() > 1 ? path + ": " : "", "--set ", text), status);
     }
   }
-  for (const FieldOverride& change : options.overrides) ApplyOverride(change, file);
+  for (const FieldOverride& change : options.overrides) {
+    HOOKE_RETURN_IF_ERROR(ReplaceField(change.section, change.field, change.value, file.scene()));
+    file.Attribute(absl::StrCat(change.section, ".", change.field),
+                   absl::StrCat(change.flag, " ", change.value));
+  }
   return file;
 }
 

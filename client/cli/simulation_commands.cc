@@ -1,14 +1,10 @@
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
 
 #include "absl/strings/str_cat.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/pictures.h"
 #include "client/cli/reports.h"
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
@@ -20,24 +16,8 @@
 namespace hooke::client {
 namespace {
 
-// Finds most reasons why `-o` would fail before the work is done, and not after.
-absl::Status CheckWritable(const std::string& path) {
-  if (path.empty()) return absl::OkStatus();
-  std::error_code ignored;
-  if (path == "-" || std::filesystem::is_directory(path, ignored)) {
-    return absl::InvalidArgumentError(absl::StrCat("-o ", path, ": expected the name of a file"));
-  }
-  const std::string folder = std::filesystem::path(path).replace_filename(".");
-  if (access(path.c_str(), W_OK) == 0 || (errno == ENOENT && access(folder.c_str(), W_OK) == 0)) {
-    return absl::OkStatus();
-  }
-  return absl::InvalidArgumentError(absl::StrCat("-o ", path, ": ", std::strerror(errno)));
-}
-
 absl::Status SaveOptimum(const v1::Optimum& optimum, const std::string& path, SceneFile& file) {
-  for (const v1::NamedValues& tuned : optimum.parameters()) {
-    HOOKE_RETURN_IF_ERROR(ApplySetting(SettingOf(tuned), file.scene()).status());
-  }
+  HOOKE_RETURN_IF_ERROR(ApplyOptimum(optimum, file.scene()));
   const DeferInterrupt defer;
   HOOKE_ASSIGN_OR_RETURN(const bool kept_layout, file.Save(path));
   if (!kept_layout) {
@@ -54,12 +34,19 @@ absl::Status RunScene(const Options& options, Connection& server) {
   v1::RunRequest request;
   *request.mutable_scene() = file.scene();
   request.mutable_columns()->Add(options.columns.begin(), options.columns.end());
-  request.set_last(options.last);
+  RunPictures pictures(options, file.scene(), server);
+  // Pictures need every sample, even if only the last one is printed.
+  const bool held_back = options.last && pictures.wanted();
+  request.set_last(options.last && !held_back);
   SampleFormatter formatter(options.format, options.last);
   SetProgress("starting");
+  const auto print = [&](const v1::SampleChunk& chunk) -> absl::Status {
+    HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter.Add(chunk));
+    return Print(lines);
+  };
   const auto receive = [&](const v1::RunResponse& response) -> absl::Status {
-    HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter.Add(response.samples()));
-    HOOKE_RETURN_IF_ERROR(Print(lines));
+    HOOKE_RETURN_IF_ERROR(pictures.Add(response.samples()));
+    if (!held_back) HOOKE_RETURN_IF_ERROR(print(response.samples()));
     Warn(response.warnings());
     if (response.has_progress()) {
       SetProgress(absl::StrCat(static_cast<int>(100 * response.progress().fraction()),
@@ -71,7 +58,10 @@ absl::Status RunScene(const Options& options, Connection& server) {
     }
     return absl::OkStatus();
   };
-  return PlaceError(server.Stream<v1::RunResponse>(request, receive), {&file, 1});
+  absl::Status outcome = PlaceError(server.Stream<v1::RunResponse>(request, receive), {&file, 1});
+  outcome.Update(pictures.Finish(outcome));
+  if (held_back && !absl::IsInvalidArgument(outcome)) outcome.Update(print(pictures.Last()));
+  return outcome;
 }
 
 absl::Status CheckScene(const Options& options, Connection& server) {
@@ -86,13 +76,15 @@ absl::Status CompareMethods(const Options& options, Connection& server) {
   v1::CompareRequest request;
   request.mutable_methods()->Add(options.methods.begin(), options.methods.end());
   SetProgress("comparing");
-  HOOKE_ASSIGN_OR_RETURN(const auto response,
-                         CallWithScene<v1::CompareResponse>(request, options, server));
-  const v1::Comparison& comparison = response.comparison();
+  HOOKE_ASSIGN_OR_RETURN(const SceneFile file, LoadScene(options.scenes.front(), options));
+  *request.mutable_scene() = file.scene();
+  const auto response = server.Call<v1::CompareResponse>(request);
+  HOOKE_RETURN_IF_ERROR(PlaceError(response.status(), {&file, 1}));
+  const v1::Comparison& comparison = response->comparison();
   Warn(comparison.warnings());
   HOOKE_RETURN_IF_ERROR(Print(FormatComparison(comparison, options.format)));
   if (std::ranges::any_of(comparison.methods(), [](auto& row) { return row.failure().empty(); })) {
-    return absl::OkStatus();
+    return PlotComparison(options, file.scene(), comparison);
   }
   return absl::AbortedError("every method failed");
 }
@@ -106,14 +98,17 @@ absl::Status DifferentiateScene(const Options& options, Connection& server) {
 }
 
 absl::Status OptimizeScene(const Options& options, Connection& server) {
-  HOOKE_RETURN_IF_ERROR(CheckWritable(options.output));
   HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(options.scenes.front(), options));
   v1::OptimizeRequest request;
   *request.mutable_scene() = file.scene();
   v1::Optimum best;
+  std::vector<Point> history;
   SetProgress("starting");
   const absl::Status status = server.Stream<v1::OptimizeResponse>(request, [&](auto& response) {
     best = response.optimum();
+    for (const v1::CostPoint& point : response.history()) {
+      history.push_back({static_cast<double>(point.iteration()), point.cost()});
+    }
     SetProgress(OptimumProgress(best));
     return absl::OkStatus();
   });
@@ -127,6 +122,7 @@ absl::Status OptimizeScene(const Options& options, Connection& server) {
   absl::Status outcome;
   if (!options.output.empty()) outcome = SaveOptimum(best, options.output, file);
   outcome.Update(Print(FormatRecord(OptimumRecord(best, options.format), options.format)));
+  outcome.Update(PlotOptimum(options, request.scene(), best, history, server));
   return outcome;
 }
 

@@ -223,4 +223,26 @@ absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene
                                                  Quoted(setting.name()), Suggestion(stem, known)));
 }
 
+absl::Status ApplyOptimum(const v1::Optimum& optimum, v1::Scene& scene) {
+  for (const v1::NamedValues& tuned : optimum.parameters()) {
+    HOOKE_RETURN_IF_ERROR(ApplySetting(SettingOf(tuned), scene).status());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status ReplaceField(const std::string& section, const std::string& field,
+                          const std::string& value, v1::Scene& scene) {
+  const auto* outer = v1::Scene::descriptor()->FindFieldByName(section);
+  const auto* type = outer == nullptr || outer->is_repeated() ? nullptr : outer->message_type();
+  const auto* inner = type == nullptr ? nullptr : type->FindFieldByName(field);
+  if (inner == nullptr || inner->is_repeated() ||
+      inner->type() != google::protobuf::FieldDescriptor::TYPE_STRING) {
+    return absl::InvalidArgumentError(absl::StrCat("a scene has no field ", section, ".", field));
+  }
+  google::protobuf::Message& message = *v1::Scene::GetReflection()->MutableMessage(&scene, outer);
+  message.GetReflection()->SetString(&message, inner, value);
+  if (field == "method") scene.mutable_integrator()->clear_tableau();
+  return absl::OkStatus();
+}
+
 }  // namespace hooke::client

@@ -22,4 +22,12 @@ v1::Parameter SettingOf(const v1::NamedValues& values);
 // at 0 goes into `w_values`, which `w` then reads. INVALID_ARGUMENT for an unknown name or entry.
 absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene& scene);
 
+// Gives the varied parameters their values in `optimum`. Fails as ApplySetting does.
+absl::Status ApplyOptimum(const v1::Optimum& optimum, v1::Scene& scene);
+
+// Replaces a text field in a section of the scene, such as `dt` in `integrator`. A `method` also
+// removes a `tableau`. INVALID_ARGUMENT if there is no such field.
+absl::Status ReplaceField(const std::string& section, const std::string& field,
+                          const std::string& value, v1::Scene& scene);
+
 }  // namespace hooke::client

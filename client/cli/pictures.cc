@@ -1,0 +1,162 @@
+#include "client/cli/pictures.h"
+
+#include <filesystem>
+
+#include "absl/strings/str_cat.h"
+#include "client/cli/connection.h"
+#include "client/cli/signals.h"
+#include "client/scene/overrides.h"
+#include "client/scene/text_file.h"
+#include "core/base/status_macros.h"
+
+namespace hooke::client {
+namespace {
+
+absl::Status WritePlot(const Options& options, const v1::Scene& scene, Chart chart,
+                       const absl::Status& outcome = absl::OkStatus()) {
+  chart.title = scene.name();
+  if (chart.title.empty() && options.scenes.front() != "-") {
+    // A file's name need not be UTF-8.
+    const auto name = DecodeText("", std::filesystem::path(options.scenes.front()).stem());
+    if (name.ok()) chart.title = name->text;
+  }
+  if (!outcome.ok()) {
+    chart.title += absl::IsCancelled(outcome) ? " (interrupted)" : " (failed)";
+    chart.note = std::string(outcome.message());
+  }
+  const DeferInterrupt defer;
+  return WriteTextFile(options.plot, {.text = Svg(chart)});
+}
+
+// Of as much of the run as succeeds.
+absl::StatusOr<Chart> ChartOfRun(const Options& options, const v1::Scene& scene,
+                                 Connection& server) {
+  RunPictures pictures(options, scene, server);
+  v1::RunRequest request;
+  *request.mutable_scene() = scene;
+  const absl::Status status = server.Stream<v1::RunResponse>(
+      request, [&](const v1::RunResponse& response) { return pictures.Add(response.samples()); });
+  if (!status.ok() && !absl::IsAborted(status)) return status;
+  return pictures.Plot();
+}
+
+}  // namespace
+
+RunPictures::RunPictures(const Options& options, const v1::Scene& scene, Connection& server)
+    : options_(options), scene_(scene), server_(server) {
+  if (!options.frames.empty()) frames_.emplace(options.frames);
+}
+
+// The client evaluates nothing, so it asks the server for the value of one more parameter.
+std::vector<double> RunPictures::ValuesOf(const std::string& expression, size_t count) const {
+  v1::CheckRequest request;
+  v1::Scene& scene = *request.mutable_scene();
+  scene.set_seed(scene_.seed());
+  *scene.mutable_parameters() = scene_.parameters();
+  scene.add_equations("drawn_state' = 0");
+  v1::Assignment& start = *scene.add_initial();
+  start.set_name("drawn_state");
+  start.set_value("0");
+  v1::Parameter& asked = *scene.add_parameters();
+  asked.set_name(count == 0 ? "drawn_size" : "drawn_size[i]");
+  asked.mutable_value()->set_expression(
+      count == 0 ? expression : absl::StrCat("(", expression, ") for i in 0..", count - 1));
+  const absl::StatusOr<v1::CheckResponse> response = server_.Call<v1::CheckResponse>(request);
+  if (!response.ok()) return {};
+  for (const v1::NamedValues& named : response->model().parameters()) {
+    if (named.name() == "drawn_size") return {named.values().begin(), named.values().end()};
+  }
+  return {};
+}
+
+absl::Status RunPictures::Take(Row row) {
+  if (!figure_) {
+    figure_.emplace(scene_, rows_.columns(), [this](const std::string& expression, size_t count) {
+      return ValuesOf(expression, count);
+    });
+    if (frames_ && figure_->empty()) {
+      return absl::InvalidArgumentError(
+          options_.columns.empty()
+              ? "--frames: the scene has no particles, strands or bodies; try --plot"
+              : "--frames: --columns leaves no position of a particle, a strand or a body");
+    }
+    if (!options_.plot.empty()) {
+      plot_.emplace(scene_, rows_.columns(), !options_.columns.empty(), *figure_);
+    }
+  }
+  if (plot_) plot_->Add(row);
+  if (!frames_) return absl::OkStatus();
+  Mesh mesh = figure_->At(row);
+  figure_->AddGround(mesh);
+  return frames_->Add(row[0], mesh);
+}
+
+absl::Status RunPictures::Add(const v1::SampleChunk& chunk) {
+  if (!wanted()) return absl::OkStatus();
+  return rows_.Add(chunk, [this](Row row) { return Take(row); });
+}
+
+v1::SampleChunk RunPictures::Last() const {
+  v1::SampleChunk chunk;
+  if (rows_.last().empty()) return chunk;
+  chunk.set_column_count(std::ssize(rows_.columns()));
+  chunk.mutable_columns()->Add(rows_.columns().begin(), rows_.columns().end());
+  chunk.mutable_values()->Add(rows_.last().begin(), rows_.last().end());
+  return chunk;
+}
+
+Chart RunPictures::Plot() const { return plot_ ? plot_->Finish(rows_.last()) : Chart(); }
+
+absl::Status RunPictures::Finish(const absl::Status& outcome) const {
+  absl::Status written;
+  if (plot_) written = WritePlot(options_, scene_, Plot(), outcome);
+  if (frames_ && figure_ && !figure_->empty()) written.Update(frames_->Finish());
+  return written;
+}
+
+absl::Status SweepPicture::Add(const v1::SweepResponse& response) {
+  if (options_.plot.empty()) return absl::OkStatus();
+  if (response.member_count() > SweepPlot::kMostMembers) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("--plot: the sweep has ", response.member_count(),
+                     " members, past a plot's limit of ", SweepPlot::kMostMembers));
+  }
+  return rows_.Add(response.samples(), [this](Row row) {
+    if (!plot_) {
+      std::vector<std::string> outputs;
+      outputs.reserve(request_.scene().outputs_size());
+      for (const v1::Assignment& output : request_.scene().outputs()) {
+        outputs.push_back(output.name());
+      }
+      plot_.emplace(rows_.columns(), request_.axes_size(), outputs);
+    }
+    plot_->Add(row);
+    return absl::OkStatus();
+  });
+}
+
+absl::Status SweepPicture::Finish(const absl::Status& outcome) const {
+  return plot_ ? WritePlot(options_, request_.scene(), plot_->Finish(), outcome) : absl::OkStatus();
+}
+
+absl::Status PlotComparison(const Options& options, const v1::Scene& scene,
+                            const v1::Comparison& comparison) {
+  if (options.plot.empty()) return absl::OkStatus();
+  return WritePlot(options, scene, ComparisonChart(comparison));
+}
+
+absl::Status PlotOptimum(const Options& options, const v1::Scene& scene, const v1::Optimum& optimum,
+                         const std::vector<Point>& history, Connection& server) {
+  if (options.plot.empty()) return absl::OkStatus();
+  Chart chart = OptimumChart(optimum, history);
+  if (!scene.optimize().has_fit()) {
+    v1::Scene tuned = scene;
+    HOOKE_RETURN_IF_ERROR(ApplyOptimum(optimum, tuned));
+    HOOKE_ASSIGN_OR_RETURN(const Chart before, ChartOfRun(options, scene, server));
+    HOOKE_ASSIGN_OR_RETURN(Chart after, ChartOfRun(options, tuned, server));
+    AddBeforeAndAfter(before, std::move(after), chart);
+  }
+  return WritePlot(options, scene, std::move(chart));
+}
+
+}  // namespace hooke::client

@@ -1,0 +1,86 @@
+"""TLS and tokens, by the command line's rules."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import grpc
+
+from hooke._errors import InputError
+
+Pem: TypeAlias = str | os.PathLike[str]
+"""The path of a PEM file, or its text."""
+
+
+def _is_local(address: str) -> bool:
+    host = address.rpartition(":")[0]
+    loopback = host.startswith("127.") and host.replace(".", "").isdigit()
+    return loopback or host in ("localhost", "[::1]") or address.startswith("unix:")
+
+
+def _read(path: Pem, origin: str) -> bytes:
+    try:
+        return Path(path).read_bytes()
+    except OSError as error:
+        # It is not quoted, since it may be a secret in the wrong place.
+        raise InputError(f"{origin}: cannot read that file: {error.strerror}") from None
+
+
+def _pem(given: Pem | None, name: str) -> bytes | None:
+    variable = f"HOOKE_{name.upper()}"
+    origin, value = (name, given) if given else (variable, os.getenv(variable))
+    if not value:
+        return None
+    pem = os.fsencode(value)
+    if b"-----BEGIN" not in pem:
+        pem = _read(value, origin)
+    if b"-----BEGIN" not in pem:
+        raise InputError(f"{origin}: {value} is not in the PEM format")
+    return pem.removeprefix(b"\xef\xbb\xbf")
+
+
+@dataclass(frozen=True, repr=False)
+class Credentials:
+    """Whatever is not given comes from the environment."""
+
+    token: str | None
+    tls_ca: Pem | None
+    tls_cert: Pem | None
+    tls_key: Pem | None
+    insecure: bool
+
+    def open(
+        self, address: str, options: Sequence[tuple[str, int]]
+    ) -> tuple[grpc.Channel, list[tuple[str, str]]]:
+        """A channel, and the metadata for each call on it."""
+        ca = _pem(self.tls_ca, "tls_ca")
+        cert, key = _pem(self.tls_cert, "tls_cert"), _pem(self.tls_key, "tls_key")
+        if (cert is None) != (key is None):
+            raise InputError("give both tls_cert and tls_key, or neither")
+        target = address.removeprefix("tls://")
+        token = self._token()
+        metadata = [("authorization", f"Bearer {token}")] if token else []
+        if _is_local(target):
+            options = [*options, ("grpc.enable_http_proxy", 0)]
+        if target != address or ca or cert:
+            secrets = grpc.ssl_channel_credentials(ca, key, cert)
+            return grpc.secure_channel(target, secrets, options), metadata
+        if token and not (_is_local(target) or self.insecure or os.getenv("HOOKE_INSECURE") == "1"):
+            raise InputError(
+                f"the token would travel to {address} unencrypted; "
+                f"use tls://{address}, or allow it with insecure=True"
+            )
+        return grpc.insecure_channel(target, options), metadata
+
+    def _token(self) -> str:
+        token = self.token or os.getenv("HOOKE_TOKEN", "")
+        if not token and (path := os.getenv("HOOKE_TOKEN_FILE")):
+            data = _read(path, "HOOKE_TOKEN_FILE")
+            wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+            token = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+        token = token.strip()
+        if not (token.isascii() and token.isprintable()):
+            raise InputError("the token must be one line of ASCII")
+        return token
