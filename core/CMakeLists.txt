@@ -46,6 +46,7 @@ hooke_library(hooke_integrate
     integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc integrate/splitting.cc
     integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
     integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
+    integrate/lie.cc
   PUBLIC hooke_system hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 
@@ -56,6 +57,9 @@ hooke_library(hooke_model
     model/lagrangian.cc model/mass_matrix.cc model/matching.cc model/mechanics.cc model/model.cc
     model/objective.cc model/outputs.cc model/parameters.cc model/particles.cc model/springs.cc
     model/tables.cc model/tracer.cc model/variable.cc
+    model/bodies.cc model/body_dynamics.cc model/body_entry.cc model/body_springs.cc
+    model/obstacles.cc model/rates.cc model/rotation.cc model/spring_law.cc model/surroundings.cc
+    model/vectors.cc model/world.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)

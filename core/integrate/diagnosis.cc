@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "absl/strings/str_format.h"
+#include "core/base/text.h"
 #include "core/integrate/stability.h"
 
 namespace hooke {
@@ -48,6 +49,16 @@ bool RanAway(const Run& run, const Suspect& suspect) {
 }
 
 absl::Status NoRate(const Run& run, const Suspect& suspect, const std::string& advice = "") {
+  const auto [group, member, quantity] =
+      run.system->layout->Locate({Region::kState, suspect.index / (run.system->directions + 1)});
+  if (group != nullptr && !group->owner.empty() && suspect.index >= run.system->positions) {
+    return run.Failure(absl::StrFormat(
+        "the %s on the %s %s is %s; look for a root or logarithm of a negative number, or a "
+        "division by zero%s",
+        suspect.index < 2 * run.system->positions ? "force" : "torque", group->owner,
+        Quoted(group->MemberName(member)), std::isnan(suspect.rate) ? "not a number" : "infinite",
+        advice));
+  }
   return run.Failure(absl::StrFormat("the rate of change of %s is %s, with its value at %g; %s%s",
                                      suspect.name,
                                      std::isnan(suspect.rate) ? "not a number" : "infinite",

@@ -30,6 +30,7 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
       follow_(run.system, "follow", run.system->follow),
       surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
       surface_rates_(SurfaceRatesEvaluator(run)),
+      normalize_(run),
       latched_(run.system->events.size()),
       shifts_(latched_.size()) {
   for (const EventRule& event : run.system->events) {
@@ -44,7 +45,23 @@ void InstantHandler::FollowParameters() {
   if (!run_.system->follow.body.empty()) follow_(run_.Here());
 }
 
+absl::Status InstantHandler::Normalize() {
+  const std::optional<Rotations>& rotations = run_.system->rotations;
+  if (!rotations) return absl::OkStatus();
+  normalize_(run_.state.z.data());
+  for (int64_t i = rotations->first; i < rotations->first + rotations->count; ++i) {
+    if (std::isfinite(run_.state.z[i])) continue;
+    const auto [group, member, quantity] =
+        run_.system->layout->Locate({Region::kState, i / (run_.system->directions + 1)});
+    return run_.Failure(
+        absl::StrCat("the orientation of the body ", Quoted(group->MemberName(member)),
+                     " is a quaternion of length 0; no rotation at all has qw = 1"));
+  }
+  return absl::OkStatus();
+}
+
 absl::Status InstantHandler::Start() {
+  HOOKE_RETURN_IF_ERROR(Normalize());
   std::vector<double>& conditions = run_.state.conditions;
   if (!conditions.empty()) conditions = conditions_(run_.Here());
   const std::vector<double> as_written = conditions;
@@ -70,6 +87,7 @@ absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_ag
 
 absl::Status InstantHandler::Changed() {
   run_.state.primed = false;
+  HOOKE_RETURN_IF_ERROR(Normalize());
   FollowParameters();
   return Resolve({}, {});
 }
@@ -103,7 +121,20 @@ absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
 
   run_.state.clear_until = run_.state.now;
   run_.state.switch_ahead = -1;
+  if (!run_.state.stopped) HOOKE_RETURN_IF_ERROR(CheckRequirements());
   return agenda_.Read();
+}
+
+absl::Status InstantHandler::CheckRequirements() const {
+  for (const auto& [first, names, what, rule] : run_.system->requirements) {
+    for (int64_t m = 0; m < names.size(); ++m) {
+      if (!Holds(run_.state.conditions[first + m])) continue;
+      return run_.Failure(absl::StrCat(what, " of the ", names.owner, " ",
+                                       Quoted(names.MemberName(m)), " is no longer ", rule,
+                                       "; add an event that stops what uses it up"));
+    }
+  }
+  return absl::OkStatus();
 }
 
 absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
@@ -143,6 +174,7 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
     }
     value += width;
   }
+  HOOKE_RETURN_IF_ERROR(Normalize());
   ++run_.events;
   state.last_fired[event] = state.now;
   state.stopped |= rule.stop;

@@ -30,6 +30,9 @@ class InstantHandler {
   absl::Status Resolve(std::span<const int64_t> crossed,
                        const std::vector<Agenda::Occurrence>& due);
   absl::Status Fire(size_t event, int64_t row);
+  // After the state was set. Fails if a quaternion is 0.
+  absl::Status Normalize();
+  absl::Status CheckRequirements() const;
   absl::Status CheckPileUp(size_t event, double blur);
   // `cause` is the event that has just fired, if one has.
   void Latch(std::optional<size_t> cause = std::nullopt);
@@ -42,6 +45,7 @@ class InstantHandler {
   TimeShift& shift_;
   Evaluator conditions_, follow_, surface_tangents_;
   MovingEvaluator surface_rates_;
+  Normalizer normalize_;
   std::deque<Evaluator> actions_;
   std::vector<bool> latched_;  // The `when` events whose conditions have turned true.
   std::vector<std::vector<double>>

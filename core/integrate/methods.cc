@@ -4,6 +4,7 @@
 
 #include "core/integrate/adams.h"
 #include "core/integrate/automatic.h"
+#include "core/integrate/lie.h"
 #include "core/integrate/newton.h"
 #include "core/integrate/radau.h"
 #include "core/integrate/rosenbrock.h"
@@ -70,7 +71,7 @@ const std::vector<Method>& BuiltInMethods() {
       {.name = "abm4", .order = 4, .make = FromStepper(NewAdamsStepper)},
       {.name = "semi_implicit_euler",
        .needs = Needs::kSomeSecondOrder,
-       .make = FromScheme(SemiImplicitEulerScheme)},
+       .make = FromScheme([](const System& /*system*/) { return SemiImplicitEulerScheme(); })},
       {.name = "verlet",
        .order = 2,
        .needs = Needs::kAllSecondOrder,
@@ -88,7 +89,7 @@ const std::vector<Method>& BuiltInMethods() {
       {.name = "variational",
        .order = 2,
        .implicit = true,
-       .needs = Needs::kAllSecondOrder,
+       .needs = Needs::kOnlyPositions,
        .make = FromStepper(NewVariationalStepper)},
       {.name = "backward_euler", .implicit = true, .make = FromStepper(NewBackwardEulerStepper)},
       {.name = "linearized_backward_euler",
@@ -98,6 +99,11 @@ const std::vector<Method>& BuiltInMethods() {
        .order = 2,
        .implicit = true,
        .make = FromStepper(NewImplicitMidpointStepper)},
+      {.name = "lie_rk4", .order = 4, .make = FromScheme(LieRk4Scheme)},
+      {.name = "lie_verlet",
+       .order = 2,
+       .needs = Needs::kSomeSecondOrder,
+       .make = FromScheme(VerletScheme)},
       EmbeddedMethod("dopri5", 5, Dopri5Tableau()),
       EmbeddedMethod("dop853", 8, Dop853Tableau()),
       {.name = "rodas",
@@ -125,7 +131,10 @@ const Method* FindMethod(std::string_view name) {
 }
 
 bool Suits(const Method& method, const Definition& system) {
-  return method.needs == Needs::kNothing || system.states == 2 * system.positions ||
+  const int64_t turning = system.rotations && method.needs != Needs::kOnlyPositions
+                              ? Rotations::kStatesEach * system.rotations->count
+                              : 0;
+  return method.needs == Needs::kNothing || system.states == 2 * system.positions + turning ||
          (method.needs == Needs::kSomeSecondOrder && system.positions > 0);
 }
 

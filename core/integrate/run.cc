@@ -44,6 +44,16 @@ const std::vector<double>& MovingEvaluator::operator()(const Point& at) {
   return (*evaluator)(at);
 }
 
+Normalizer::Normalizer(const Run& run) : run_(run) {
+  if (run.system->rotations) unit_.emplace(run.system, "unit", run.system->rotations->unit);
+}
+
+void Normalizer::operator()(double* state) {
+  if (!unit_) return;
+  const std::vector<double>& unit = (*unit_)({.state = state});
+  std::copy(unit.begin(), unit.end(), state + run_.system->rotations->first);
+}
+
 MovingEvaluator RatesEvaluator(const Run& run) {
   return {run, "rates", [](const System& system) { return system->rates; }};
 }

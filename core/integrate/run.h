@@ -52,6 +52,10 @@ struct RunState {
     visit("conserved", s.conserved);
     visit("conserved_scales", s.conserved_scales);
     visit("drifts", s.drifts);
+    visit("energy", s.energy);
+    visit("energy_scale", s.energy_scale);
+    visit("energy_drift", s.energy_drift);
+    visit("touching", s.touching);
   }
 
   // Steps start from `t`, which is on a fixed step's grid. It is reported as `now`, which is the
@@ -98,6 +102,13 @@ struct RunState {
   std::vector<double> conserved;
   std::vector<double> conserved_scales;
   std::vector<double> drifts;
+  // Of a scene that nothing feeds: the energy after the last event, the largest of its size and of
+  // the kinetic energy since, and the largest drift.
+  double energy = kNan;
+  double energy_scale = 0;
+  double energy_drift = 0;
+
+  std::vector<double> touching;  // Whether each pair of Definition::contact stays in touch.
 };
 
 struct RunSettings {
@@ -153,6 +164,17 @@ class MovingEvaluator {
   std::string key_;
   Trace trace_;
   std::array<std::optional<Evaluator>, 2> evaluators_;
+};
+
+// Gives the quaternions in a state length 1.
+class Normalizer {
+ public:
+  explicit Normalizer(const Run& run);
+  void operator()(double* state);
+
+ private:
+  const Run& run_;
+  std::optional<Evaluator> unit_;
 };
 
 // Evaluates the derivative of the state.

@@ -76,6 +76,14 @@ Matrix Trace::Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivotin
   return {pattern, ShiftedValues(out, *pattern, jacobian, shift, scale), needs_pivoting};
 }
 
+void Trace::AssignAround(const View& state, const View& rotations, const Entry& entry) {
+  const int64_t first = system->rotations->first;
+  const int64_t last = first + rotations.size;
+  out.Assign(state.Part(0, first), entry);
+  out.Copy(state.Part(first, rotations.size), rotations);
+  out.Assign(state.Part(last, n - last), [&](Expr i) { return entry(i + last); });
+}
+
 Expr Trace::Mix(std::span<const double> weights, std::span<const View> vectors, Expr i) {
   Expr sum = 0;
   for (size_t k = 0; k < weights.size(); ++k) {
@@ -152,7 +160,7 @@ void SchemeStepper::Start(const Step& step, double* z) {
 }
 
 Trial SchemeStepper::Try(const Step& step, double* z, double* next) {
-  Trial trial{.error_order = scheme_.error_order, .implicit = scheme_.implicit};
+  Trial trial{.error_order = scheme_.error_order, .implicit = scheme_.implicit, .unit = true};
   step_->Run({&step.t, step.parameters, step.modes, z, next, stages_.data(), &trial.squared_error});
   work_ += scheme_.step_work;
   return trial;
@@ -201,7 +209,13 @@ Function SchemeStepper::TraceStep() const {
   return system_.Cached<Function>(scheme_.key + " trace", [this] {
     Trace trace(system_, scheme_.memory_size);
     const StepResults results = AddResults(trace);
-    const Expr squared_error = scheme_.step(trace, results);
+    StepResults raw = results;
+    if (system_->rotations) raw.y = trace.out.Temporary(trace.n);
+    const Expr squared_error = scheme_.step(trace, raw);
+    if (system_->rotations) {
+      const View unit = trace.Evaluate(system_->rotations->unit, trace.Clock(trace.end), raw.y);
+      trace.AssignAround(results.y, unit, [&](Expr i) { return raw.y[i]; });
+    }
     const Array error = trace.out.Argument(1);
     if (scheme_.error_order > 0) trace.out.Fill(error, squared_error);
     return System::Tuned(trace.Finish());
@@ -232,7 +246,8 @@ std::optional<Function> SchemeStepper::TraceRepeat() const {
   if (step.body.size() != 1 || !step.body[0].loops.empty() || step.body[0].solve) {
     const bool bound_by_memory = Kernel(step, system_->engine).work() <=
                                  kWorkPerStateInPlace * static_cast<double>(system_->states);
-    return scheme_.in_place && bound_by_memory ? std::optional(InPlace(step)) : std::nullopt;
+    return scheme_.in_place && bound_by_memory && !system_->rotations ? std::optional(InPlace(step))
+                                                                      : std::nullopt;
   }
   const View range = graph.NewArray(kRangeEntries, kFromTime);
   const Expr k = graph.Index(0);

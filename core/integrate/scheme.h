@@ -31,6 +31,9 @@ class Trace {
   // shift*I - scale*J.
   Matrix Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting);
 
+  // state[i] = entry(i), but for `rotations`, which are its quaternions and perhaps its spins.
+  void AssignAround(const View& state, const View& rotations, const Entry& entry);
+
   // The sum of weights[k]*vectors[k][i], in order.
   static Expr Mix(std::span<const double> weights, std::span<const View> vectors, Expr i);
   // The mean square of `error`, in units of the tolerance for a step from `y` to `after`.

@@ -11,7 +11,7 @@ namespace {
 // The rates without the stores that give only those of positions, which are the velocities again.
 const Function& Forces(const System& system) {
   return system.Cached<Function>("forces", [&] {
-    Function forces = system->rates;
+    Function forces = system->rotations ? System::Tuned(system->rotations->kicks) : system->rates;
     for (Statement& statement : forces.body) {
       std::erase_if(statement.stores, [&](const Store& store) {
         return store.array == forces.arguments[kResult] &&
@@ -23,14 +23,21 @@ const Function& Forces(const System& system) {
   });
 }
 
+// Whether these states are all positions, or all quaternions.
+bool OnlyDrifts(const Definition& system, const Range& states) {
+  if (states.high < static_cast<double>(system.positions)) return true;
+  const std::optional<Rotations>& rotations = system.rotations;
+  return rotations && states.low >= static_cast<double>(rotations->first) &&
+         states.high < static_cast<double>(rotations->first + 4 * rotations->count);
+}
+
 bool ForcesReadVelocities(const System& system) {
   return system.Cached<bool>("forces read velocities", [&] {
     const Function& forces = Forces(system);
     for (const Statement& statement : forces.body) {
       for (const Node* node : PostOrder(RootsOf(statement))) {
         if (node->op == Op::kLoad && node->array == forces.arguments[kState] &&
-            RangeOver(statement.loops, node->args[0]).high >=
-                static_cast<double>(system->positions)) {
+            !OnlyDrifts(*system, RangeOver(statement.loops, node->args[0]))) {
           return true;
         }
       }
@@ -49,6 +56,32 @@ struct Halves {
 };
 
 Halves NewState(Trace& trace) { return {trace, trace.out.Temporary(trace.n)}; }
+
+// Writes to `moved` where positions `q` and the rest `v` drift in a time `h`, whose middle is at
+// `time`.
+void Drift(Trace& trace, Expr time, Expr h, const View& q, const Entry& v, const Halves& moved) {
+  const std::optional<Rotations>& rotations = trace.system->rotations;
+  if (!rotations) {
+    trace.out.Assign(moved.q, [&](Expr i) { return q[i] + h * v(i); });
+    trace.out.Assign(moved.v, v);
+    return;
+  }
+  const Halves middle = NewState(trace);
+  trace.out.Assign(middle.q, [&](Expr i) { return q[i] + (0.5 * h) * v(i); });
+  trace.out.Assign(middle.v, v);
+  const View coasted = trace.Evaluate(rotations->coast, trace.Clock(time, h), middle.all);
+  const Halves straight = NewState(trace);
+  trace.out.Assign(straight.q, [&](Expr i) { return q[i] + h * v(i); });
+  trace.out.Assign(straight.v, v);
+  trace.AssignAround(moved.all, coasted, [&](Expr i) { return straight.all[i]; });
+}
+
+Halves Drifted(Trace& trace, Expr time, Expr h, const Halves& state) {
+  const Halves moved = NewState(trace);
+  Drift(
+      trace, time, h, state.q, [&](Expr i) { return state.v[i]; }, moved);
+  return moved;
+}
 
 View Accelerations(Trace& trace, Expr time, const Halves& state) {
   return Halves(trace, trace.Evaluate(Forces(trace.system), trace.Clock(time), state.all)).v;
@@ -70,70 +103,76 @@ View ImplicitAccelerations(Trace& trace, Expr time, const Halves& state, const V
 
 Expr TraceSemiImplicitEuler(Trace& trace, const StepResults& results) {
   const Halves before(trace, trace.y);
-  const Halves after(trace, results.y);
+  const View v = trace.out.Temporary(before.v.size);
   const int64_t kicked = trace.system->kick ? before.q.size : 0;
-  if (trace.system->kick) {
-    trace.Evaluate(*trace.system->kick, trace.Clock(trace.t, trace.h), trace.y,
-                   after.v.Part(0, kicked));
-  }
+  if (trace.system->kick)
+    trace.Evaluate(*trace.system->kick, trace.Clock(trace.t, trace.h), trace.y, v.Part(0, kicked));
   const View a = Accelerations(trace, trace.t, before);
-  trace.out.Assign(after.v.Part(kicked, after.v.size - kicked),
+  trace.out.Assign(v.Part(kicked, v.size - kicked),
                    [&](Expr i) { return before.v[i + kicked] + trace.h * a[i + kicked]; });
-  trace.out.Assign(after.q, [&](Expr i) { return before.q[i] + trace.h * after.v[i]; });
+  Drift(trace, trace.t, trace.h, before.q, [&](Expr i) { return v[i]; }, {trace, results.y});
   return {};
+}
+
+// For forces that read only positions, and no bodies: nothing is copied.
+void TraceLeanVerlet(Trace& trace, const StepResults& results) {
+  const Halves before(trace, trace.y);
+  const Halves after(trace, results.y);
+  const Expr half = 0.5 * trace.h;
+  const Expr i = trace.out.graph().Index(0);
+  const std::vector<Loop> loops = {{0, 0, after.q.size - 1}};
+  const Expr v = before.v[i] + half * trace.memory[i];
+  trace.out.Add({loops,
+                 {{after.all.array, after.q.Address(i), before.q[i] + trace.h * v},
+                  {after.all.array, after.v.Address(i), v}}});
+  trace.Evaluate(Forces(trace.system), trace.Clock(trace.end), after.all,
+                 results.memory.Part(-after.q.size, trace.n));
+  trace.out.Add({loops, {{after.all.array, after.v.Address(i), half * results.memory[i], true}}});
 }
 
 void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
   const Halves before(trace, trace.y);
   const Halves after(trace, results.y);
   const Expr half = 0.5 * trace.h;
-  const Expr i = trace.out.graph().Index(0);
-  const std::vector<Loop> loops = {{0, 0, after.q.size - 1}};
-  const Entry v = [&](Expr k) { return before.v[k] + half * trace.memory[k]; };
-  trace.out.Add({loops,
-                 {{after.all.array, after.q.Address(i), before.q[i] + trace.h * v(i)},
-                  {after.all.array, after.v.Address(i), v(i)}}});
-  if (evaluations == 1) {
-    // The forces then read only positions and write only accelerations, so neither is copied.
-    trace.Evaluate(Forces(trace.system), trace.Clock(trace.end), after.all,
-                   results.memory.Part(-after.q.size, trace.n));
-  } else {
-    const Halves guess = NewState(trace);
-    trace.out.Copy(guess.q, after.q);
-    trace.out.Assign(guess.v, [&](Expr k) { return v(k) + half * trace.memory[k]; });
-    trace.out.Copy(results.memory,
-                   ImplicitAccelerations(trace, trace.end, guess, trace.out.Map(after.v.size, v),
-                                         half, evaluations));
-  }
-  trace.out.Add({loops, {{after.all.array, after.v.Address(i), half * results.memory[i], true}}});
+  const Halves moved = NewState(trace);
+  Drift(
+      trace, trace.TimeAt(0.5), trace.h, before.q,
+      [&](Expr i) { return before.v[i] + half * trace.memory[i]; }, moved);
+  const Halves guess = NewState(trace);
+  trace.out.Copy(guess.q, moved.q);
+  trace.out.Assign(guess.v, [&](Expr i) { return moved.v[i] + half * trace.memory[i]; });
+  const View a = ImplicitAccelerations(trace, trace.end, guess, moved.v, half, evaluations);
+  trace.out.Copy(results.memory, a);
+  trace.out.Copy(after.q, moved.q);
+  trace.out.Assign(after.v, [&](Expr i) { return moved.v[i] + half * a[i]; });
 }
 
 void TraceYoshida4(Trace& trace, const StepResults& results, int evaluations) {
   const double outer = 1 / (2 - std::cbrt(2.0));
   Halves state(trace, trace.y);
   double elapsed = 0;
-  double last_weight = 0;
+  const auto drift = [&](double share) {
+    state = Drifted(trace, trace.TimeAt(elapsed + share / 2), share * trace.h, state);
+    elapsed += share;
+  };
+  double owed = 0;
   for (const double weight : {outer, 1 - 2 * outer, outer}) {
-    const double drift = (last_weight + weight) / 2;
-    elapsed += drift;
-    const Halves moved = NewState(trace);
-    trace.out.Assign(moved.q, [&](Expr i) { return state.q[i] + (drift * trace.h) * state.v[i]; });
-    trace.out.Copy(moved.v, state.v);
-    const View a = ImplicitAccelerations(trace, trace.TimeAt(elapsed), moved, state.v,
+    // Two drifts in a straight line are one, but two turns are not.
+    if (trace.system->rotations && owed != 0) drift(std::exchange(owed, 0));
+    drift(owed + weight / 2);
+    const Halves moved = state;
+    const View a = ImplicitAccelerations(trace, trace.TimeAt(elapsed), moved, moved.v,
                                          weight / 2 * trace.h, evaluations);
-    state.q = moved.q;
     state.v = trace.out.Map(a.size, [&](Expr i) { return moved.v[i] + (weight * trace.h) * a[i]; });
-    last_weight = weight;
+    owed = weight / 2;
   }
-  const Halves after(trace, results.y);
-  trace.out.Assign(after.q,
-                   [&](Expr i) { return state.q[i] + (outer / 2 * trace.h) * state.v[i]; });
-  trace.out.Copy(after.v, state.v);
+  Drift(trace, trace.TimeAt(1 - owed / 2), owed * trace.h, state.q,
+        [&](Expr i) { return state.v[i]; }, {trace, results.y});
 }
 
 }  // namespace
 
-Scheme SemiImplicitEulerScheme(const System& /*system*/) {
+Scheme SemiImplicitEulerScheme() {
   return {.key = "semi_implicit_euler",
           .step_work = {.evaluations = 1},
           .step = TraceSemiImplicitEuler,
@@ -142,18 +181,19 @@ Scheme SemiImplicitEulerScheme(const System& /*system*/) {
 
 Scheme VerletScheme(const System& system) {
   const int evaluations = ForcesReadVelocities(system) ? 3 : 1;
+  const bool lean = evaluations == 1 && system->states == 2 * system->positions;
   return {.key = "verlet",
           .memory_size = system->states - system->positions,
           .start_work = {.evaluations = 1},
           .step_work = {.evaluations = evaluations},
-          .in_place = evaluations == 1,
+          .in_place = lean,
           .start =
               [](Trace& trace) {
                 trace.out.Copy(trace.memory, Accelerations(trace, trace.t, {trace, trace.y}));
               },
           .step =
-              [evaluations](Trace& trace, const StepResults& after) {
-                TraceVerlet(trace, after, evaluations);
+              [evaluations, lean](Trace& trace, const StepResults& after) {
+                lean ? TraceLeanVerlet(trace, after) : TraceVerlet(trace, after, evaluations);
                 return Expr();
               },
           .interpolate = HermiteInterpolation};

@@ -1,7 +1,8 @@
 // Methods for second-order systems that alternate between moving positions and velocities.
 //
 // Where forces read velocities, a kick is implicit. It is then solved by as many fixed-point
-// iterations as keep the method's order and, to that order, its symmetry in time.
+// iterations as keep the method's order and, to that order, its symmetry in time. A drift lets
+// bodies turn as they would with no torque, which keeps their angular momentum.
 #pragma once
 
 #include "core/integrate/scheme.h"
@@ -9,7 +10,7 @@
 namespace hooke {
 
 // Kick, then drift. Any first-order states take an Euler step.
-Scheme SemiImplicitEulerScheme(const System& system);
+Scheme SemiImplicitEulerScheme();
 
 // Half a kick, a drift, and half a kick.
 Scheme VerletScheme(const System& system);

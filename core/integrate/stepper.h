@@ -21,6 +21,7 @@ struct Step {
   double atol = 0;
   const double* parameters = nullptr;
   const double* modes = nullptr;
+  double horizon = 0;  // With substeps: where the scene's present step ends.
 };
 
 // Equal steps from `anchor`: step k starts at fma(k, h, anchor). Kernels read it as an array.
@@ -40,6 +41,8 @@ struct Trial {
   int error_order = 0;
   // Whether an implicit method took it, whose errors follow another pattern from step to step.
   bool implicit = false;
+  // Whether the quaternions of bodies have length 1 already.
+  bool unit = false;
 };
 
 // The state during a step, as a polynomial in the fraction of the step that has passed.
@@ -90,6 +93,9 @@ class Stepper {
   // Takes all of `range` in place, with the bits that Try would give.
   virtual void Repeat(const StepRange& /*range*/, const Step& /*first*/, double* /*z*/) {}
 
+  // Whether its steps keep particles out of obstacles. If not, the driver does.
+  virtual bool SolvesContact() const { return false; }
+
   // The work done since the last call.
   virtual Work TakeWork() { return std::exchange(work_, {}); }
 
@@ -99,7 +105,7 @@ class Stepper {
 
 struct Method {
   // What a model must be for the method to apply.
-  enum class Needs : uint8_t { kNothing, kSomeSecondOrder, kAllSecondOrder };
+  enum class Needs : uint8_t { kNothing, kSomeSecondOrder, kAllSecondOrder, kOnlyPositions };
 
   std::string name;
   int order = 1;

@@ -39,6 +39,7 @@ Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
       modes_(modes),
       watchdog_(watchdog),
       rates_(RatesEvaluator(run)),
+      normalize_(run),
       audit_(run, modes) {
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
   run.state.z.resize(run.system->states + rig().stepper->memory_size());
@@ -155,6 +156,7 @@ Trial Strider::Try() {
   Stepper& stepper = *rig().stepper;
   interpolated_ = false;
   Trial trial = stepper.Try(stride_.step, state.z.data(), next_.data());
+  if (!trial.unit) normalize_(next_.data());
   next_finite_ = AllFinite(next_);
   if ((next_finite_ && trial.converged) || state.modes.empty()) return trial;
   // A frozen branch may have no value past its switch, as sqrt(abs(x)) has none. As written it
@@ -162,6 +164,7 @@ Trial Strider::Try() {
   stride_.step.modes = run_.literal_modes.data();
   stepper.Start(stride_.step, state.z.data());
   trial = stepper.Try(stride_.step, state.z.data(), next_.data());
+  if (!trial.unit) normalize_(next_.data());
   next_finite_ = AllFinite(next_);
   return trial;
 }
@@ -270,6 +273,7 @@ void Strider::CutAtSwitch() {
   s.completes_step = run_.method.adaptive;
   s.end = s.shown = s.step.t + crossing.x * s.step.h;
   polynomial.Evaluate(crossing.x, {next_.data(), static_cast<size_t>(run_.system->states)});
+  normalize_(next_.data());
 }
 
 const Interpolant& Strider::interpolant() {
@@ -282,6 +286,7 @@ const Interpolant& Strider::interpolant() {
 std::span<const double> Strider::StateAt(double time) {
   between_.resize(run_.system->states);
   interpolant().Evaluate((time - stride_.step.t) / stride_.step.h, between_);
+  normalize_(between_.data());
   return between_;
 }
 

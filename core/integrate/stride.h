@@ -73,6 +73,7 @@ class Strider {
   Watchdog& watchdog_;
   std::array<Rig, 2> rigs_;
   MovingEvaluator rates_;
+  Normalizer normalize_;
   StepAudit audit_;
   std::optional<Evaluator> step_size_;
   Stride stride_;

@@ -30,6 +30,10 @@ constexpr double kAllowedDrift = 0.01;
 // at rest is. Its drift is measured against those terms.
 constexpr double kNegligibleShare = 1e-9;
 
+const char* DriftAdvice(const Run& run) {
+  return run.method.adaptive ? "a smaller rtol" : "a smaller dt or another method";
+}
+
 }  // namespace
 
 Watchdog::Watchdog(Run& run)
@@ -41,6 +45,7 @@ Watchdog::Watchdog(Run& run)
   run.state.conserved.resize(count);
   run.state.conserved_scales.resize(count);
   run.state.drifts.resize(count);
+  if (run.system->energy) energy_.emplace(run.system, "energy", run.system->energy->values);
 }
 
 int64_t Watchdog::NextInspection(int64_t accepted) {
@@ -58,10 +63,41 @@ double Watchdog::Size() const { return LargestSize(State()); }
 
 void Watchdog::AllowForJump(double before) {
   run_.state.usual_size = std::max(run_.state.usual_size, Size() - before);
+  ResetEnergy();
+}
+
+void Watchdog::ResetEnergy() {
+  if (!energy_) return;
+  RunState& state = run_.state;
+  state.energy = (*energy_)(run_.Here())[0];
+  state.energy_scale = std::max(state.energy_scale, std::abs(state.energy));
+}
+
+void Watchdog::NoteEnergy(const Point& at) {
+  if (!energy_) return;
+  RunState& state = run_.state;
+  const std::vector<double>& values = (*energy_)(at);
+  const double change = values[0] - state.energy;
+  state.energy_scale = std::max(state.energy_scale, values[1]);
+  if (std::abs(change) > std::abs(state.energy_drift) &&
+      (change > 0 || !run_.system->energy->may_lose))
+    state.energy_drift = change;
+}
+
+void Watchdog::WarnOfEnergy() {
+  const RunState& state = run_.state;
+  // A scene that rests at the zero of energy has nothing to measure a drift against.
+  const double drift = state.energy_scale > 0 ? state.energy_drift / state.energy_scale : 0;
+  if (std::abs(drift) <= kAllowedDrift) return;
+  run_.WarnOnce("energy", absl::StrFormat("nothing in the scene %s energy, but by t = %.9g "
+                                          "`world.energy` has a drift of %+.3g%%; use %s",
+                                          drift > 0 ? "adds" : "takes away", state.now, 100 * drift,
+                                          DriftAdvice(run_)));
 }
 
 void Watchdog::Reset() {
   ResetSize();
+  ResetEnergy();
   RunState& state = run_.state;
   if (state.conserved.empty()) return;
   state.conserved = conserved_(run_.Here());
@@ -91,6 +127,8 @@ absl::Status Watchdog::CheckPace() {
 absl::Status Watchdog::Inspect(bool last) {
   CheckDrift(run_.Here());
   if (last) WarnOfSmallStates(run_);
+  // In the first steps from rest, any error is a large share of the little energy that has moved.
+  if (last || run_.state.accepted >= kInspectionInterval) WarnOfEnergy();
   if (run_.system->single_precision && run_.state.accepted >= kMostFloatSteps) {
     run_.WarnOnce("float", absl::StrFormat("by t = %.9g there have been so many steps that the "
                                            "rounding of `precision: float` may swamp them",
@@ -120,6 +158,7 @@ absl::Status Watchdog::Inspect(bool last) {
 }
 
 void Watchdog::CheckDrift(const Point& at) {
+  NoteEnergy(at);
   RunState& state = run_.state;
   if (state.conserved.empty()) return;
   const std::vector<double>& values = conserved_(at);
@@ -136,7 +175,7 @@ void Watchdog::CheckDrift(const Point& at) {
           "%s should be conserved, but by t = %.9g it has a drift of %.3g%%, from %.6g to %.6g; "
           "use %s",
           Quoted(run_.system->conserved_labels[k]), at.t, 100 * drift, state.conserved[k],
-          values[k], run_.method.adaptive ? "a smaller rtol" : "a smaller dt or another method"));
+          values[k], DriftAdvice(run_)));
     }
     state.drifts[k] = std::isnan(drift) ? kInfinity : drift;
   }

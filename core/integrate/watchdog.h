@@ -21,7 +21,8 @@ class Watchdog {
   void Reset();
   // Of the largest entry of the state.
   double Size() const;
-  // Discounts the growth since the state's Size was `before`, which events caused.
+  // Discounts the growth since the state's Size was `before`, which events caused, and measures the
+  // energy's drift from here on.
   void AllowForJump(double before);
 
   // Fails if an unstable fixed step has blown the state up, and warns if it has begun to.
@@ -41,6 +42,9 @@ class Watchdog {
 
  private:
   void ResetSize();
+  void ResetEnergy();
+  void NoteEnergy(const Point& at);
+  void WarnOfEnergy();
   absl::Status CheckPace();
   std::span<const double> State() const {
     return {run_.state.z.data(), static_cast<size_t>(run_.system->states)};
@@ -48,6 +52,7 @@ class Watchdog {
 
   Run& run_;
   Evaluator conserved_, spread_;
+  std::optional<Evaluator> energy_;
   std::vector<double> sound_;
 };
 

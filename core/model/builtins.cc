@@ -175,9 +175,8 @@ Expr Sum(Tracer& tracer, const Syntax& call, const Scope& scope) {
 
   const Array total =
       tracer.graph().NewArray(std::max<int64_t>(entry.count, 1), term.sources() | kFromParameter);
-  tracer.Define(
-      total, {{.loops = {{0, 0, total->size - 1}}, .stores = {{total, tracer.graph().Index(0), 0}}},
-              {.loops = loops, .stores = {{total, entry.position, term, true}}}});
+  tracer.Define(total,
+                {Zeros(total), {.loops = loops, .stores = {{total, entry.position, term, true}}}});
   return Load(total, entry.position);
 }
 

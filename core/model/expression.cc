@@ -239,8 +239,8 @@ Expr EvaluateField(Tracer& tracer, const std::string& field, const std::string& 
 }
 
 Expr EvaluateStartingField(Tracer& tracer, const std::string& field, const std::string& text,
-                           std::optional<Expr> absent) {
-  const Expr value = EvaluateField(tracer, field, text, absent);
+                           std::optional<Expr> absent, Scope scope) {
+  const Expr value = EvaluateField(tracer, field, text, absent, std::move(scope));
   if ((value.sources() & kFromMotion) != 0) {
     throw BadInput(
         {field},

@@ -18,7 +18,7 @@ Expr EvaluateField(Tracer& tracer, const std::string& field, const std::string& 
 
 // The same, for a field that is read once and so may read parameters but not the motion.
 Expr EvaluateStartingField(Tracer& tracer, const std::string& field, const std::string& text,
-                           std::optional<Expr> absent = std::nullopt);
+                           std::optional<Expr> absent = std::nullopt, Scope scope = {});
 
 // Whether `e` is constant but for jumps at its switches.
 bool IsStepwise(Expr e);

@@ -62,19 +62,14 @@ StateValues TraceAssignments(Tracer& tracer,
   return values;
 }
 
-Statement Zeros(Array array) {
-  return {.loops = {{0, 0, array->size - 1}}, .stores = {{array, array->graph->Index(0), 0}}};
-}
-
 }  // namespace
 
 void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equations,
-                  Particles* particles) {
+                  World* world) {
   const Array result = tracer.graph().NewArray(tracer.state->size);
   std::vector<Statement> statements = {Zeros(result)};
-  if (particles != nullptr) {
-    for (Statement& statement : particles->Initial(result))
-      statements.push_back(std::move(statement));
+  if (world != nullptr) {
+    for (Statement& statement : world->Initial(result)) statements.push_back(std::move(statement));
   }
   StateValues values = TraceAssignments(tracer, scene.initial(), "initial", result);
   for (Statement& statement : values.statements) statements.push_back(std::move(statement));
@@ -98,7 +93,8 @@ void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equat
     if (std::isfinite(tracer.start_state[i])) continue;
     const int k = values.given_by[i];
     throw BadInput(
-        {k < 0 ? "particles" : absl::StrCat("initial[", k, "].value")},
+        {k < 0 ? (world->particles() == nullptr ? "bodies" : "particles")
+               : absl::StrCat("initial[", k, "].value")},
         absl::StrCat("the starting value of ", Quoted(layout.NameOf({Region::kState, i})), " is ",
                      std::isnan(tracer.start_state[i]) ? "NaN" : "infinite",
                      ", not a finite number"));

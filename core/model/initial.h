@@ -2,13 +2,12 @@
 #pragma once
 
 #include "core/model/equations.h"
-#include "core/model/particles.h"
+#include "core/model/world.h"
 
 namespace hooke {
 
-// Sets the system's `initial` and the tracer's starting state. `particles` may be null.
-void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equations,
-                  Particles* particles);
+// Sets the system's `initial` and the tracer's starting state. `world` may be null.
+void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equations, World* world);
 
 void TraceExact(Tracer& tracer, const v1::Scene& scene);
 

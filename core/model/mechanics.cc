@@ -1,38 +1,35 @@
 #include "core/model/mechanics.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/base/text.h"
-#include "core/model/expression.h"
+#include "core/model/obstacles.h"
+#include "core/model/surroundings.h"
 
 namespace hooke {
 
-Mechanics::Mechanics(Tracer& tracer, const v1::Scene& scene, std::shared_ptr<Particles> particles)
+Mechanics::Mechanics(Tracer& tracer, const v1::Scene& scene, std::shared_ptr<Particles> particles,
+                     std::vector<int> springs)
     : tracer_(tracer),
       scene_(scene),
       particles_(std::move(particles)),
-      particle_(tracer.graph().Index(0)) {}
+      particle_(tracer.graph().Index(0)),
+      chosen_springs_(std::move(springs)) {}
 
 const Springs* Mechanics::springs() {
-  if (scene_.springs().empty()) return nullptr;
+  if (chosen_springs_.empty()) return nullptr;
   if (!springs_) {
     const Tracer::Working working(tracer_, &springs_, "world.energy", {"springs"});
-    springs_.emplace(tracer_, scene_, *particles_);
+    springs_.emplace(tracer_, scene_, chosen_springs_, *particles_);
   }
   return &*springs_;
 }
 
 Scope Mechanics::EachParticle() const {
-  Scope scope{.loops = {{0, 0, particles_->count() - 1}}};
-  const Vector here = particles_->Position(particle_);
-  for (size_t axis = 0; axis < 3; ++axis)
-    scope.locals.emplace_back(std::string("here.") + "xyz"[axis],
-                              axis < here.size() ? here[axis] : 0);
-  return scope;
+  return WithHere({.loops = {{0, 0, particles_->count() - 1}}},
+                  InSpace(particles_->Position(particle_)));
 }
 
 Vector Mechanics::Gravity() const {
-  const Tracer::Working working(tracer_, &particle_, "world.gravity", {"world.gravity"});
-  return particles_->ReadVector("world.gravity", scene_.world().gravity(), true, EachParticle());
+  return GravityAt(tracer_, scene_.world(), particles_->dimensions(), EachParticle());
 }
 
 Vector Mechanics::Undamped() {
@@ -41,10 +38,10 @@ Vector Mechanics::Undamped() {
     std::vector<Expr> applied;
     for (int k = 0; k < particles_->count(); ++k) {
       const auto& texts = scene_.particles(k).force();
-      const Vector force =
-          texts.empty()
-              ? Vector(dimensions)
-              : particles_->ReadVector(absl::StrCat("particles[", k, "].force"), texts, true);
+      const Vector force = texts.empty()
+                               ? Vector(dimensions)
+                               : ReadVector(tracer_, absl::StrCat("particles[", k, "].force"),
+                                            texts, dimensions, true);
       applied.insert(applied.end(), force.begin(), force.end());
     }
     ArrayInfo* forces = tracer_.graph().NewArray(std::ssize(applied));
@@ -52,6 +49,9 @@ Vector Mechanics::Undamped() {
         {.loops = {{0, 0, forces->size - 1}},
          .stores = {{forces, particle_, tracer_.Column(applied)(particle_)}}}};
     if (springs() != nullptr) statements.push_back(springs()->AddForces(forces));
+    if (more_forces) {
+      for (Statement& statement : more_forces(forces)) statements.push_back(std::move(statement));
+    }
     forces->sources = SourcesOf(statements) | kFromParameter;
     tracer_.Define(forces_ = forces, std::move(statements));
   }
@@ -59,6 +59,8 @@ Vector Mechanics::Undamped() {
   for (int axis = 0; axis < dimensions; ++axis) {
     acceleration[axis] +=
         Load(forces_, particle_ * dimensions + axis) * (1 / particles_->Mass()(particle_));
+    if (Obstacles::AnyIn(scene_))
+      acceleration[axis] += Load(tracer_.parameters, particle_ * dimensions + (Held() + axis));
   }
   return acceleration;
 }
@@ -79,65 +81,53 @@ Statement Mechanics::ForEachParticle(Array array, int64_t shift,
 
 Statement Mechanics::Accelerations(Array rates) {
   const Vector undamped = Undamped();
-  const Expr drag = EvaluateField(tracer_, "world.drag", scene_.world().drag(), 0, EachParticle());
-  if (drag.levels() == 0 && !(tracer_.Values({&drag, 1})[0] >= 0))
-    throw BadInput({"world.drag"}, "`drag` must not be negative");
-  if (drag.Is(0.0) && !scene_.world().wind().empty())
-    tracer_.warnings.emplace_back("`wind` acts through `drag`, which is 0");
-  const Vector wind =
-      particles_->ReadVector("world.wind", scene_.world().wind(), true, EachParticle());
+  const Drag drag(tracer_, scene_.world(), particles_->dimensions(), EachParticle());
   const Vector velocity = particles_->Velocity(particle_);
   return ForEachParticle(rates, tracer_.definition.positions, [&](int axis) {
-    return undamped[axis] - drag * (velocity[axis] - wind[axis]);
+    return drag.Acceleration(axis, velocity[axis], undamped[axis]);
   });
 }
 
 std::optional<Statement> Mechanics::Kick(Array velocities) {
-  const Expr drag = EvaluateField(tracer_, "world.drag", scene_.world().drag(), 0, EachParticle());
-  if (drag.Is(0.0)) return std::nullopt;
-  const Expr h = Load(tracer_.clock, 1);
+  const Drag drag(tracer_, scene_.world(), particles_->dimensions(), EachParticle());
+  if (!drag.acts()) return std::nullopt;
   const Vector undamped = Undamped();
-  const Vector wind =
-      particles_->ReadVector("world.wind", scene_.world().wind(), true, EachParticle());
   const Vector velocity = particles_->Velocity(particle_);
   return ForEachParticle(velocities, 0, [&](int axis) {
-    return wind[axis] + Exp(-(drag * h)) * (velocity[axis] - wind[axis]) + h * undamped[axis];
+    return drag.Kicked(axis, velocity[axis], undamped[axis], Load(tracer_.clock, 1));
   });
 }
 
-Expr Mechanics::Total(const std::string& name, Expr term, bool with_springs) {
-  ArrayInfo* total = tracer_.graph().NewArray(1);
-  std::vector<Statement> statements = {
-      {.stores = {{total, 0, 0}}},
-      {.loops = EachParticle().loops, .stores = {{total, 0, term, true}}}};
-  if (with_springs && springs() != nullptr) statements.push_back(springs()->AddEnergy(total));
-  total->sources = SourcesOf(statements) | kFromState;
-  tracer_.Define(total, std::move(statements));
-  return totals_[name] = Load(total, 0);
+int64_t Mechanics::Held() {
+  if (!held_) {
+    held_ = tracer_.AddParameters(particles_->count() * particles_->dimensions(), {"world"}).offset;
+  }
+  return *held_;
 }
 
-Expr Mechanics::Read(const Syntax& use, const Scope& scope) {
-  const std::vector<std::string> fields = {"lx", "ly", "lz", "energy"};
-  const auto axis =
-      static_cast<size_t>(std::find(fields.begin(), fields.end(), use.field) - fields.begin());
-  if (axis == fields.size() || use.primes > 0 || !use.indices.empty()) {
-    scope.source->Fail(use,
-                       "`world` has .energy, .lx, .ly and .lz" + Suggestion(use.field, fields));
-  }
-  if (tracer_.definition.initial.arguments.empty())
-    scope.source->Fail(use, "a parameter or a starting value cannot read `world`");
-  if (const auto found = totals_.find(use.field); found != totals_.end()) return found->second;
-  Vector r = particles_->Position(particle_);
-  Vector v = particles_->Velocity(particle_);
-  const Expr mass = particles_->Mass()(particle_);
-  if (use.field == "energy")
-    return Total(use.field, mass * (0.5 * Dot(v, v) - Dot(Gravity(), r)), true);
-  r.resize(3);
-  v.resize(3);
-  return Total(
-      use.field,
-      mass * (r[(axis + 1) % 3] * v[(axis + 2) % 3] - r[(axis + 2) % 3] * v[(axis + 1) % 3]),
-      false);
+Expr Mechanics::Total(Expr term, bool with_springs) {
+  return tracer_.Total([&](Array total) {
+    std::vector<Statement> statements = {{EachParticle().loops, {{total, 0, term, true}}}};
+    if (with_springs && springs() != nullptr) statements.push_back(springs()->AddEnergy(total));
+    return statements;
+  });
+}
+
+Expr Mechanics::KineticEnergy() {
+  const Vector v = particles_->Velocity(particle_);
+  return Total(particles_->Mass()(particle_) * (0.5 * Dot(v, v)), false);
+}
+
+Expr Mechanics::Energy() {
+  const Vector v = particles_->Velocity(particle_);
+  const Expr height = Dot(Gravity(), particles_->Position(particle_));
+  return Total(particles_->Mass()(particle_) * (0.5 * Dot(v, v) - height), true);
+}
+
+Expr Mechanics::AngularMomentum(int axis) {
+  const Vec3<Expr> moment =
+      Cross(InSpace(particles_->Position(particle_)), InSpace(particles_->Velocity(particle_)));
+  return Total(particles_->Mass()(particle_) * moment[axis], false);
 }
 
 }  // namespace hooke

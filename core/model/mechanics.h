@@ -1,4 +1,4 @@
-// Newton's law for particles, and the totals that `world` offers to expressions.
+// Newton's law for particles.
 #pragma once
 
 #include <optional>
@@ -8,9 +8,11 @@
 
 namespace hooke {
 
-class Mechanics final : public Symbol {
+class Mechanics {
  public:
-  Mechanics(Tracer& tracer, const v1::Scene& scene, std::shared_ptr<Particles> particles);
+  // `springs` are the positions in the scene's list of those that join two particles.
+  Mechanics(Tracer& tracer, const v1::Scene& scene, std::shared_ptr<Particles> particles,
+            std::vector<int> springs);
 
   // Stores the particles' accelerations to a derivative of the state.
   Statement Accelerations(Array rates);
@@ -18,8 +20,16 @@ class Mechanics final : public Symbol {
   // See Definition::kick.
   std::optional<Statement> Kick(Array velocities);
 
-  std::string Kind() const override { return "the world"; }
-  Expr Read(const Syntax& use, const Scope& scope) override;
+  // Totals over the particles and their springs.
+  Expr KineticEnergy();
+  Expr Energy();
+  Expr AngularMomentum(int axis);
+
+  // Where each particle's acceleration from contact is in the parameters. See Contact.
+  int64_t Held();
+
+  // If set, it adds other forces to an array with a vector for each particle.
+  std::function<std::vector<Statement>(Array forces)> more_forces;
 
  private:
   const Springs* springs();
@@ -30,15 +40,16 @@ class Mechanics final : public Symbol {
   Vector Undamped();
   // Stores `value` for each axis of each particle that is not pinned, and 0 for the others.
   Statement ForEachParticle(Array array, int64_t shift, const std::function<Expr(int axis)>& value);
-  Expr Total(const std::string& name, Expr term, bool with_springs);
+  Expr Total(Expr term, bool with_springs);
 
   Tracer& tracer_;
   const v1::Scene& scene_;
   std::shared_ptr<Particles> particles_;
   Expr particle_;
+  std::vector<int> chosen_springs_;
   std::optional<Springs> springs_;
   Array forces_ = nullptr;
-  absl::flat_hash_map<std::string, Expr> totals_;
+  std::optional<int64_t> held_;
 };
 
 }  // namespace hooke

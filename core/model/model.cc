@@ -6,62 +6,26 @@
 #include "core/model/events.h"
 #include "core/model/initial.h"
 #include "core/model/integrator.h"
-#include "core/model/mass_matrix.h"
-#include "core/model/mechanics.h"
 #include "core/model/outputs.h"
 #include "core/model/parameters.h"
+#include "core/model/rates.h"
 #include "core/model/tables.h"
 #include "core/system/switches.h"
 
 namespace hooke {
 namespace {
 
-void LayStates(Tracer& tracer, Equations& equations, Particles* particles) {
+void LayStates(Tracer& tracer, Equations& equations, World* world) {
   Definition& system = tracer.definition;
   equations.Shape();
-  system.positions = equations.positions() +
-                     (particles != nullptr ? particles->count() * particles->dimensions() : 0);
-  tracer.state->size = system.states = 2 * system.positions + equations.others();
+  if (world != nullptr) world->Shape();
+  system.positions = equations.positions() + (world != nullptr ? world->positions() : 0);
+  const int64_t before_rotations = 2 * system.positions + equations.others();
+  tracer.state->size = system.states = before_rotations + (world != nullptr ? world->others() : 0);
   tracer.CheckCount(static_cast<double>(system.states), "states", {});
   equations.Lay();
-  if (particles != nullptr) particles->Lay(equations.positions());
+  if (world != nullptr) world->Lay(equations.positions(), before_rotations);
   tracer.states_placed = true;
-}
-
-// The velocities after a kick: an Euler step, but for the particles under drag.
-void TraceKick(Tracer& tracer, Mechanics& mechanics, Equations& equations) {
-  const int64_t positions = tracer.definition.positions;
-  const Array velocities = tracer.graph().NewArray(positions);
-  const std::optional<Statement> of_particles = mechanics.Kick(velocities);
-  if (!of_particles) return;
-  const Array rates = tracer.graph().NewArray(tracer.state->size);
-  std::vector<Statement> statements = equations.Rates(rates);
-  const Expr i = tracer.graph().Index(0);
-  const Expr kicked =
-      Load(tracer.state, i + positions) + Load(tracer.clock, 1) * Load(rates, i + positions);
-  if (equations.positions() > 0)
-    statements.push_back({{{0, 0, equations.positions() - 1}}, {{velocities, i, kicked}}});
-  statements.push_back(*of_particles);
-  tracer.definition.kick = tracer.Assemble(velocities, statements);
-}
-
-void TraceRates(Tracer& tracer, Equations& equations, Mechanics* mechanics) {
-  Definition& system = tracer.definition;
-  const Array rates = tracer.graph().NewArray(system.states);
-  equations.CheckHelpers();
-  std::vector<Statement> statements = equations.Rates(rates);
-  const Expr i = tracer.graph().Index(0);
-  if (system.positions > 0) {
-    statements.push_back(
-        {{{0, 0, system.positions - 1}}, {{rates, i, Load(tracer.state, i + system.positions)}}});
-  }
-  if (mechanics != nullptr) statements.push_back(mechanics->Accelerations(rates));
-  std::optional<Lagrangian> lagrangian;
-  if (equations.text().lagrangian != nullptr) lagrangian.emplace(tracer, equations);
-  DefineUnknowns(tracer, equations, lagrangian ? &*lagrangian : nullptr, rates, statements);
-  system.rates = tracer.Assemble(rates, statements);
-  if (lagrangian) system.momenta = lagrangian->Momenta(system.rates);
-  if (mechanics != nullptr) TraceKick(tracer, *mechanics, equations);
 }
 
 std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
@@ -76,7 +40,8 @@ std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
   if (layout->columns.empty()) {
     throw BadInput(
         {},
-        "the scene has nothing to simulate; give it `equations`, a `lagrangian` or `particles`");
+        "the scene has nothing to simulate; give it `equations`, a `lagrangian`, `particles`, "
+        "`strands` or `bodies`");
   }
   return layout;
 }
@@ -118,21 +83,20 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   // Every name is declared before any expression is read, so the order of definitions is free.
   const auto parameters = DeclareParameters(tracer, scene);
   const auto build_tables = DeclareTables(tracer, scene);
-  const std::shared_ptr<Particles> particles = Particles::Declare(tracer, scene);
+  const std::shared_ptr<World> world = World::Declare(tracer, scene);
   Equations equations(tracer, scene);
   Outputs outputs(tracer, scene);
-  const auto mechanics =
-      particles ? std::make_shared<Mechanics>(tracer, scene, particles) : nullptr;
-  if (mechanics && tracer.Find("world") == nullptr) tracer.Declare("world", mechanics, {});
+  if (world && tracer.Find("world") == nullptr) tracer.Declare("world", world, {});
 
   for (const auto& parameter : parameters) parameter->block();
   build_tables();
   const Expr start = TraceSettings(tracer, scene);
-  LayStates(tracer, equations, particles.get());
-  TraceInitial(tracer, scene, equations, particles.get());
-  TraceRates(tracer, equations, mechanics.get());
-  std::vector<Group> output_groups = outputs.Trace();
+  LayStates(tracer, equations, world.get());
+  TraceInitial(tracer, scene, equations, world.get());
+  TraceRates(tracer, equations, world.get());
+  std::vector<Group> output_groups = outputs.Trace(world.get());
   TraceEvents(tracer, scene, start);
+  if (world) world->Finish();
   TraceExact(tracer, scene);
   request_->method = ChooseMethod(tracer, scene, own_methods);
   if (scene.has_optimize()) objective_ = TraceObjective(tracer, scene.optimize());

@@ -5,6 +5,7 @@
 #include "core/expr/reroll.h"
 #include "core/model/expression.h"
 #include "core/model/formula.h"
+#include "core/model/world.h"
 
 namespace hooke {
 
@@ -67,7 +68,7 @@ Outputs::Outputs(Tracer& tracer, const v1::Scene& scene) : tracer_(tracer), scen
   }
 }
 
-std::vector<Group> Outputs::Trace() {
+std::vector<Group> Outputs::Trace(World* world) {
   Layout states{.columns = tracer_.state_groups};
   for (const ParameterBlock& block : tracer_.blocks) {
     if (block.is_column) states.columns.push_back(block.group);
@@ -76,6 +77,8 @@ std::vector<Group> Outputs::Trace() {
   std::vector<Group> groups;
   std::vector<Statement> statements;
   std::vector<Store> singles;
+  if (world != nullptr) world->AddDriven(result, statements, groups);
+  states.columns.insert(states.columns.end(), groups.begin(), groups.end());
   for (size_t k = 0; k < outputs_.size(); ++k) {
     Output& output = *outputs_[k];
     const std::string field = absl::StrCat("outputs[", k, "].name");

@@ -9,13 +9,16 @@
 
 namespace hooke {
 
+class World;
+
 class Outputs {
  public:
   // Declares their names, after all others.
   Outputs(Tracer& tracer, const v1::Scene& scene);
 
   // Sets the system's outputs and conserved quantities, and returns the outputs' columns.
-  std::vector<Group> Trace();
+  // `world` may be null.
+  std::vector<Group> Trace(World* world);
 
  private:
   class Output;

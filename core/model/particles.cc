@@ -16,20 +16,8 @@ std::string FieldOf(int64_t particle, const char* part) {
 
 }  // namespace
 
-Expr Dot(const Vector& a, const Vector& b) {
-  Expr sum = 0;
-  for (size_t k = 0; k < a.size(); ++k) sum += a[k] * b[k];
-  return sum;
-}
-
 std::shared_ptr<Particles> Particles::Declare(Tracer& tracer, const v1::Scene& scene) {
-  if (scene.particles().empty()) {
-    if (!scene.springs().empty())
-      throw BadInput({"springs[0]"}, "there are springs, but no particles for them to join");
-    if (scene.world().ByteSizeLong() > 0)
-      tracer.warnings.emplace_back("`world` acts on particles, and the scene has none");
-    return nullptr;
-  }
+  if (scene.particles().empty()) return nullptr;
   auto particles = std::make_shared<Particles>(tracer, scene);
   for (int k = 0; k < scene.particles_size(); ++k) {
     const std::string field = FieldOf(k, "name");
@@ -74,23 +62,6 @@ Vector Particles::StateOf(Expr particle, int64_t shift) const {
   return vector;
 }
 
-Vector Particles::ReadVector(const std::string& field,
-                             const google::protobuf::RepeatedPtrField<std::string>& texts,
-                             bool live, const Scope& scope) const {
-  Vector vector(dimensions_);
-  if (!texts.empty() && texts.size() != dimensions_) {
-    throw BadInput({field},
-                   absl::StrCat(Quoted(field.substr(field.rfind('.') + 1)), " has ", texts.size(),
-                                " entries, but the scene's vectors have ", dimensions_));
-  }
-  for (int axis = 0; axis < texts.size(); ++axis) {
-    const std::string entry = absl::StrCat(field, "[", axis, "]");
-    vector[axis] = live ? EvaluateField(tracer_, entry, texts[axis], std::nullopt, scope)
-                        : EvaluateStartingField(tracer_, entry, texts[axis]);
-  }
-  return vector;
-}
-
 std::vector<Statement> Particles::Initial(Array state) {
   std::vector<Store> stores;
   for (int k = 0; k < count(); ++k) {
@@ -98,8 +69,10 @@ std::vector<Statement> Particles::Initial(Array state) {
     if (particle.position().empty())
       throw BadInput({FieldOf(k, "position")},
                      "the particle " + Quoted(particle.name()) + " needs a `position`");
-    const Vector position = ReadVector(FieldOf(k, "position"), particle.position(), false);
-    const Vector velocity = ReadVector(FieldOf(k, "velocity"), particle.velocity(), false);
+    const Vector position =
+        ReadVector(tracer_, FieldOf(k, "position"), particle.position(), dimensions_, false);
+    const Vector velocity =
+        ReadVector(tracer_, FieldOf(k, "velocity"), particle.velocity(), dimensions_, false);
     for (int axis = 0; axis < dimensions_; ++axis) {
       stores.push_back({state, Address(k, axis), position[axis]});
       if (velocity[axis].Is(0.0)) continue;

@@ -1,4 +1,4 @@
-// Point masses, the springs between them, and the world around them.
+// Point masses.
 #pragma once
 
 #include <memory>
@@ -6,15 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/model/tracer.h"
+#include "core/model/vectors.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
-
-// A vector of the scene's 2 or 3 dimensions.
-using Vector = std::vector<Expr>;
-
-Expr Dot(const Vector& a, const Vector& b);
 
 // Their names, their places in the state, and their masses.
 class Particles final : public Symbol {
@@ -38,11 +33,6 @@ class Particles final : public Symbol {
   std::vector<Statement> Initial(Array state);
   // The starting state must be known.
   const Entry& Mass();
-
-  // A vector field of the scene, or zeros if it is empty. With `live`, it may read the motion.
-  Vector ReadVector(const std::string& field,
-                    const google::protobuf::RepeatedPtrField<std::string>& texts, bool live,
-                    const Scope& scope = {}) const;
 
   std::string Kind() const override { return "a particle"; }
   Expr Read(const Syntax& use, const Scope& scope) override;

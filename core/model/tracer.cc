@@ -138,6 +138,15 @@ Entry Tracer::Column(const std::vector<Expr>& values) {
   return [array](Expr i) { return Load(array, i); };
 }
 
+Expr Tracer::Total(const std::function<std::vector<Statement>(Array)>& add) {
+  ArrayInfo* total = graph().NewArray(1);
+  std::vector<Statement> statements = add(total);
+  statements.insert(statements.begin(), {.stores = {{total, 0, 0}}});
+  total->sources = SourcesOf(statements) | kFromState;
+  Define(total, std::move(statements));
+  return Load(total, 0);
+}
+
 std::vector<double> Tracer::Run(const Function& function, int result) {
   std::array<std::vector<double>, 3> results;
   for (size_t k = kResult; k < function.arguments.size(); ++k)
@@ -215,6 +224,10 @@ void Tracer::CheckCount(double count, const std::string& things, const Place& pl
 int Tracer::Label(std::string text) {
   definition.switch_labels.push_back(std::move(text));
   return static_cast<int>(definition.switch_labels.size()) - 1;
+}
+
+Statement Zeros(Array array) {
+  return {.loops = {{0, 0, array->size - 1}}, .stores = {{array, array->graph->Index(0), 0}}};
 }
 
 Sources SourcesOf(const std::vector<Statement>& statements) {

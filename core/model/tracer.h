@@ -113,6 +113,9 @@ class Tracer {
   // One expression of a position that gives each of `values`.
   Entry Column(const std::vector<Expr>& values);
 
+  // A sum over the state, which the statements that `add` gives add to the first entry of an array.
+  Expr Total(const std::function<std::vector<Statement>(Array)>& add);
+
   // Results at the start: with the parameters so far, and the state once that is known.
   std::vector<double> Run(const Function& function, int result = kResult);
   std::vector<double> Values(std::span<const Expr> values);
@@ -154,6 +157,8 @@ class Tracer {
   absl::flat_hash_map<Array, std::vector<Statement>> definitions_;
   std::vector<std::pair<const void*, std::string>> working_;
 };
+
+Statement Zeros(Array array);
 
 // The sources of everything that these statements store.
 Sources SourcesOf(const std::vector<Statement>& statements);

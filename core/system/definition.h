@@ -9,6 +9,7 @@
 #include "core/expr/program.h"
 #include "core/jit/routine.h"
 #include "core/system/layout.h"
+#include "core/system/mechanics.h"
 
 namespace hooke {
 
@@ -105,9 +106,14 @@ struct Definition {
   std::optional<Function> momenta;
   // The velocities after a kick that lasts the second clock entry, with drag integrated exactly.
   std::optional<Function> kick;
+  std::optional<Rotations> rotations;
+  std::optional<Contact> contact;
+  Substeps substeps;
+  std::optional<EnergyWatch> energy;
 
   std::vector<EventRule> events;
   Function conditions;  // Nonzero where a `when` holds.
+  std::vector<Requirement> requirements;
   Function schedule;
 
   std::vector<std::string> switch_labels;
@@ -122,6 +128,9 @@ struct Definition {
   int64_t directions = 0;
   Function surface_tangents;
 };
+
+// The functions of `definition`, besides its rates, that say how the state moves.
+std::vector<Function*> OtherMotions(Definition& definition);
 
 inline int64_t ResultSize(const Function& function) { return function.arguments[kResult]->size; }
 

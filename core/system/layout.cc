@@ -108,18 +108,23 @@ std::optional<Selection> Layout::Find(std::string_view name) const {
 }
 
 std::string Layout::NameOf(Cell cell) const {
+  const auto [group, member, quantity] = Locate(cell);
+  return group == nullptr ? "an internal quantity" : group->MemberName(member) + quantity->suffix;
+}
+
+std::tuple<const Group*, int64_t, const Group::Quantity*> Layout::Locate(Cell cell) const {
   for (const std::vector<Group>* groups : {&columns, &parameters}) {
     for (const Group& group : *groups) {
       for (const Group::Quantity& quantity : group.quantities) {
         const int64_t along = cell.offset - quantity.first.offset;
         if (quantity.first.region == cell.region && along >= 0 && along % quantity.stride == 0 &&
             along / quantity.stride < group.size()) {
-          return group.MemberName(along / quantity.stride) + quantity.suffix;
+          return {&group, along / quantity.stride, &quantity};
         }
       }
     }
   }
-  return "an internal quantity";
+  return {};
 }
 
 std::vector<std::string> Layout::KnownNames() const {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "core/expr/interval.h"
@@ -42,6 +43,8 @@ struct Group {
   std::optional<int64_t> set_flags;
   // Why it cannot change during a run, if it cannot.
   std::string fixed_because;
+  // What a member is, such as "body", if forces act on it as a whole.
+  std::string owner;
 };
 
 // Numbers picked out by a name.
@@ -59,6 +62,8 @@ struct Layout {
   // A number such as `u[3]'` or `k`, or every member of an array such as `rest`.
   std::optional<Selection> Find(std::string_view name) const;
   std::string NameOf(Cell cell) const;
+  // The group and the member that a cell belongs to. No group for an internal quantity.
+  std::tuple<const Group*, int64_t, const Group::Quantity*> Locate(Cell cell) const;
   // Names to suggest for a misspelt one.
   std::vector<std::string> KnownNames() const;
 

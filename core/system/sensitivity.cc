@@ -96,9 +96,18 @@ Definition WithSensitivities(const Definition& plain, int64_t directions) {
        {&wide.rates, &wide.follow, &wide.set_up, &wide.settings, &wide.schedule}) {
     *function = widen.Derivatives(*function, false);
   }
-  for (std::optional<Function>* function : {&wide.momenta, &wide.kick}) {
-    if (*function) *function = widen.Derivatives(**function, false);
+  for (Function* function : OtherMotions(wide)) *function = widen.Derivatives(*function, false);
+  if (std::optional<Rotations>& rotations = wide.rotations) {
+    rotations->first *= directions + 1;
+    rotations->count *= directions + 1;
+    rotations->unit = widen.Derivatives(rotations->unit, false);
+    rotations->turn = widen.Derivatives(rotations->turn, false);
   }
+  if (wide.contact) {
+    wide.contact->geometry = widen.Derivatives(wide.contact->geometry, true);
+    wide.contact->gaps = widen.Values(wide.contact->gaps);
+  }
+  if (wide.energy) wide.energy->values = widen.Values(wide.energy->values);
   wide.surface_tangents = widen.Derivatives(plain.surfaces, false);
   wide.initial = widen.Derivatives(plain.initial, true);
   if (wide.cost) wide.cost = widen.Derivatives(*plain.cost, true);

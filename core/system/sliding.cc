@@ -76,8 +76,7 @@ Definition SlidingDefinition(const Definition& plain) {
   result.rates = sliding(plain.rates);
   result.surfaces = sliding(plain.surfaces);
   result.outputs = sliding(plain.frozen_outputs);
-  if (plain.momenta) result.momenta = sliding(*plain.momenta);
-  if (plain.kick) result.kick = sliding(*plain.kick);
+  for (Function* function : OtherMotions(result)) *function = sliding(*function);
   result.watch =
       TraceLike(plain.surfaces, plain.switches, [&](Builder& out, std::vector<View> arguments) {
         const View flags = arguments[kModes].Part(plain.switches, plain.switches);

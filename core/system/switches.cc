@@ -126,9 +126,8 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::s
   Freezer freezer(definition, modes);
   definition.conditions = freezer.Freeze(definition.conditions, Use::kCondition);
   definition.rates = freezer.Freeze(definition.rates, Use::kRates);
-  for (std::optional<Function>* function : {&definition.momenta, &definition.kick}) {
-    if (*function) *function = freezer.Freeze(**function, Use::kOther);
-  }
+  for (Function* function : OtherMotions(definition))
+    *function = freezer.Freeze(*function, Use::kOther);
   definition.frozen_outputs = freezer.Freeze(definition.outputs, Use::kOther);
   modes->size = 2 * definition.switches;
   definition.watch = definition.surfaces = freezer.Surfaces();
