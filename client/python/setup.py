@@ -12,7 +12,6 @@ from pathlib import Path
 
 from setuptools import Distribution, setup
 from setuptools.command.build_py import build_py
-from setuptools.errors import SetupError
 from wheel.bdist_wheel import bdist_wheel
 
 PROJECT = Path(__file__).resolve().parents[2]
@@ -36,7 +35,7 @@ def call(*command: str | Path) -> None:
     try:
         subprocess.run(command, check=True)
     except (OSError, subprocess.CalledProcessError) as error:
-        raise SetupError(
+        raise SystemExit(
             f"{error}\nBuilding hooke's Python package takes protoc, and either hooke on PATH "
             "or the packages in deploy/packages/build.txt. See docs/install.md."
         ) from error
@@ -46,7 +45,7 @@ def add_messages(library: Path) -> None:
     root = PROJECT / "proto"
     protos = [*root.glob("hooke/v1/*.proto"), *root.glob("hooke/pipe/v1/*.proto")]
     if not protos:
-        raise SetupError(f"{root} is missing: build the wheel from a checkout of the whole project")
+        raise SystemExit(f"{root} is missing: build the wheel from a checkout of the whole project")
     call("protoc", f"-I{root}", f"--python_out={library}", f"--pyi_out={library}", *protos)
 
 
@@ -68,7 +67,7 @@ class BuildPackage(build_py):
         shutil.rmtree(library / "hooke", ignore_errors=True)
         super().run()
         if self.editable_mode:
-            raise SetupError("to work on the package, use PYTHONPATH=build/python; see ./dev help")
+            raise SystemExit("to work on the package, use ./dev python")
         add_messages(library)
         if FOLDER is not None:
             add_programs(FOLDER, library)
@@ -79,7 +78,7 @@ class MaybeBinary(Distribution):
         return FOLDER is not None
 
 
-class AnyPythonWheel(bdist_wheel):
+class AnyPythonWheel(bdist_wheel):  # type: ignore[misc]
     """The programs tie a wheel to a platform, but to no version of Python."""
 
     def get_tag(self) -> tuple[str, str, str]:

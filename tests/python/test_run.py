@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BLOW_UP, EXAMPLES, SPRING, cli, eventually
+from support import BLOW_UP, EXAMPLES, SPRING, call, cli, eventually
 
 import hooke
 
@@ -150,6 +150,34 @@ def test_threads_share_a_client():
     with ThreadPoolExecutor(4) as pool:
         ends = list(pool.map(lambda w: hooke.run(scene, set={"k": w * w}).last["x"], range(12)))
     assert_allclose(ends, np.cos(range(12)), atol=1e-6)
+
+
+FORK = f"""
+import hooke, multiprocessing
+def end(until):
+    try:
+        return round(hooke.run({SPRING!r}, until=until).last["x"], 3)
+    except hooke.ServerError as error:
+        return str(error)[:19]
+def in_children():
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        print(*pool.map(end, [1, 2]), end(3))
+try:
+    hooke.run({BLOW_UP!r})
+except hooke.SimulationError as error:
+    kept = error
+in_children()
+frames = hooke.session({SPRING!r}).watch()
+next(frames)
+in_children()
+"""
+
+
+def test_a_forked_child_works_or_says_why_not():
+    assert call(sys.executable, "-c", FORK, timeout=20).stdout.splitlines() == [
+        "0.54 -0.416 -0.99",
+        "gRPC cannot be used gRPC cannot be used -0.99",
+    ]
 
 
 def children(parent):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import queue
 import secrets
 import socket
@@ -15,6 +14,7 @@ from typing import Any, TypeVar
 import grpc
 from google.protobuf.message import Message
 
+from hooke._channel import Channel
 from hooke._credentials import Credentials
 from hooke._errors import Error, InputError, NotFoundError, ServerError, SimulationError
 from hooke._programs import Program
@@ -69,13 +69,13 @@ class Connection:
     def __init__(self, address: str, credentials: Credentials, patience: float):
         self._address = address
         self._patience = patience
-        self._owner = os.getpid()
         self._answered = False
         self._closed = threading.Event()
         self._server: Program | None = None
         self._metadata: list[tuple[str, str]] = []
         if address:
-            self._channel, self._metadata = credentials.open(address, _CHANNEL_OPTIONS)
+            opener, self._metadata = credentials.prepare(address, _CHANNEL_OPTIONS)
+            self._channel = Channel(opener)
             return
         # The server lets in only its own user, and a socket without a file leaves nothing behind.
         name = f"hooke-{secrets.token_hex(16)}"
@@ -85,16 +85,15 @@ class Connection:
             number = listener.fileno()
             self._server = Program("hooke-server", "--private-fd", str(number), keep_open=(number,))
         options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
-        self._channel = grpc.insecure_channel(f"unix-abstract:{name}", options)
+        self._channel = Channel(lambda: grpc.insecure_channel(f"unix-abstract:{name}", options))
 
     @property
     def usable(self) -> bool:
-        return self._owner == os.getpid() and (self._server is None or self._server.usable)
+        return self._server is None or self._server.usable
 
     def close(self) -> None:
         self._closed.set()
-        if self._owner == os.getpid():
-            self._channel.close()
+        self._channel.close()
         if self._server is not None:
             self._server.stop()
 
@@ -106,12 +105,8 @@ class Connection:
         timeout: float | None = None,
     ) -> Generator[_Response, None, None]:
         """Calls the method that takes `request`. Closing the generator cancels the call."""
-        self._require_open()
         # On the wire, a single response is a stream of one.
-        method = self._channel.unary_stream(
-            _method_taking(request), type(request).SerializeToString, kind.FromString
-        )
-        return self._responses(method(request, metadata=self._metadata, timeout=timeout), scenes)
+        return self._exchange("unary_stream", request, request, kind, scenes, timeout)
 
     def call(
         self, request: Message, kind: type[_Response], scenes: Sequence[Scene] = ()
@@ -127,12 +122,8 @@ class Connection:
         scenes: Sequence[Scene],
     ) -> Generator[_Response, None, None]:
         """A two-way call that sends `first`, and then what is put in `rest` until that is None."""
-        self._require_open()
-        method = self._channel.stream_stream(
-            _method_taking(first), type(first).SerializeToString, kind.FromString
-        )
         rest.put(first)
-        return self._responses(method(iter(rest.get, None), metadata=self._metadata), scenes)
+        return self._exchange("stream_stream", first, iter(rest.get, None), kind, scenes, None)
 
     def patiently(self, action: Callable[[], _Result]) -> _Result:
         """Repeats `action` while a server that has been lost may yet come back."""
@@ -153,34 +144,50 @@ class Connection:
                     raise ServerError(str(error), error.reason, error.metadata) from None
                 self._closed.wait(_RETRY_SECONDS)
 
-    def _require_open(self) -> None:
+    def _exchange(
+        self,
+        shape: str,
+        first: Message,
+        sent: Message | Iterator[Message],
+        kind: type[_Response],
+        scenes: Sequence[Scene],
+        timeout: float | None,
+    ) -> Generator[_Response, None, None]:
         if self._closed.is_set():
             raise ServerError("the client has been closed")
-        if self._owner != os.getpid():
-            raise ServerError("a connection does not survive a fork; make a new one")
+        with self._channel.use() as channel:
+            method = getattr(channel, shape)(
+                _method_taking(first), type(first).SerializeToString, kind.FromString
+            )
+            call = method(sent, metadata=self._metadata, timeout=timeout)
+            try:
+                for response in call:
+                    self._answered = True
+                    yield response
+                return
+            except grpc.RpcError as failure:
+                error = self._explain(failure)
+                # The failure is the call itself, which must not live on in a cycle of references.
+                failure.__traceback__ = None
+            finally:
+                call.cancel()
+                del call, method, channel
+        raise placed(error, scenes) if isinstance(error, Error) else error
 
-    def _responses(self, call: Any, scenes: Sequence[Scene]) -> Generator[_Response, None, None]:
-        try:
-            for response in call:
-                self._answered = True
-                yield response
-        except grpc.RpcError as failure:
-            raise placed(self._explain(failure), scenes) from None
-        finally:
-            call.cancel()
-
-    def _explain(self, failure: Any) -> Error:
-        self._require_open()
+    def _explain(self, failure: Any) -> Error | TimeoutError:
+        if self._closed.is_set():
+            return ServerError("the client has been closed")
         code, message = failure.code(), failure.details() or ""
         lost = self._answered and self._server is None and code == grpc.StatusCode.UNAVAILABLE
+        trouble: type[Error] = _Lost if lost else ServerError
         for key, value in failure.trailing_metadata() or ():
             if key != "grpc-status-details-bin":
                 continue
             for detail in errors_pb2.ErrorTrailer.FromString(value).details:
-                kind = _Lost if lost else _KINDS.get(detail.info.reason, ServerError)
+                kind = _KINDS.get(detail.info.reason, trouble)
                 return kind(message, detail.info.reason, dict(detail.info.metadata))
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
-            raise TimeoutError("the time to wait has run out") from None
+            return TimeoutError("the time to wait has run out")
         if code == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in message:
             return InputError(f"the request is past the server's limit on size: {message}")
         if code == grpc.StatusCode.UNIMPLEMENTED:
@@ -189,4 +196,4 @@ class Connection:
         if self._server is not None:
             return ServerError(f"the private server {self._server.fate() or 'failed: ' + message}")
         what = "lost the server" if self._answered else "cannot reach a hooke server"
-        return (_Lost if lost else ServerError)(f"{what} at {self._address}: {message}")
+        return trouble(f"{what} at {self._address}: {message}")

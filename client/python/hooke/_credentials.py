@@ -1,7 +1,7 @@
 """TLS and tokens, by the command line's rules."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -51,10 +51,10 @@ class Credentials:
     tls_key: Pem | None
     insecure: bool
 
-    def open(
+    def prepare(
         self, address: str, options: Sequence[tuple[str, int]]
-    ) -> tuple[grpc.Channel, list[tuple[str, str]]]:
-        """A channel, and the metadata for each call on it."""
+    ) -> tuple[Callable[[], grpc.Channel], list[tuple[str, str]]]:
+        """What opens a channel, and the metadata for each call on one."""
         ca = _pem(self.tls_ca, "tls_ca")
         cert, key = _pem(self.tls_cert, "tls_cert"), _pem(self.tls_key, "tls_key")
         if (cert is None) != (key is None):
@@ -66,16 +66,16 @@ class Credentials:
             options = [*options, ("grpc.enable_http_proxy", 0)]
         if target != address or ca or cert:
             secrets = grpc.ssl_channel_credentials(ca, key, cert)
-            return grpc.secure_channel(target, secrets, options), metadata
+            return lambda: grpc.secure_channel(target, secrets, options), metadata
         if token and not (_is_local(target) or self.insecure or os.getenv("HOOKE_INSECURE") == "1"):
             raise InputError(
                 f"the token would travel to {address} unencrypted; "
                 f"use tls://{address}, or allow it with insecure=True"
             )
-        return grpc.insecure_channel(target, options), metadata
+        return lambda: grpc.insecure_channel(target, options), metadata
 
     def _token(self) -> str:
-        token = self.token or os.getenv("HOOKE_TOKEN", "")
+        token = self.token or os.getenv("HOOKE_TOKEN") or ""
         if not token and (path := os.getenv("HOOKE_TOKEN_FILE")):
             data = _read(path, "HOOKE_TOKEN_FILE")
             wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))

@@ -71,7 +71,9 @@ class _Reader:
             if len(prefix) < 4 or len(data) < length:
                 raise ServerError(f"`hooke`, which reads scenes, {program.fate() or 'failed'}")
             self._program = program
-        return scene_pipe_pb2.Reply.FromString(data)
+        reply = scene_pipe_pb2.Reply()
+        reply.ParseFromString(data)
+        return reply
 
 
 _reader = _Reader()
