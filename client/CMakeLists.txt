@@ -61,6 +61,7 @@ add_executable(hooke
   cli/command_line.cc
   cli/connection.cc
   cli/console.cc
+  cli/credentials.cc
   cli/job_commands.cc
   cli/main.cc
   cli/pictures.cc

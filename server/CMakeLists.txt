@@ -4,26 +4,29 @@ find_package(OpenSSL REQUIRED)
 find_package(spdlog REQUIRED)
 find_package(SQLite3 REQUIRED)
 find_package(SQLiteCpp REQUIRED)
+find_package(ZLIB REQUIRED)
+# Its CMake package would also look for an HTTP server and client.
+find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 
 # Each library links only those above it, and only the last one sees gRPC.
 
 hooke_library(hooke_server_base
-  SOURCES base/authenticator.cc base/tls.cc
+  SOURCES base/authenticator.cc base/gate.cc base/memory.cc base/metrics.cc base/tls.cc
           base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
           base/scheduler.cc base/task.cc base/wait_list.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads
-  PRIVATE OpenSSL::Crypto spdlog::spdlog)
+  PRIVATE OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
 
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc store/sqlite_job_queue.cc
-  PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3)
+  PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3 ZLIB::ZLIB)
 
 hooke_library(hooke_server_backend
   SOURCES backend.cc
           jobs/job_handlers.cc jobs/job_workers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
-          sessions/watch.cc
+          sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc
   PUBLIC hooke_server_store hooke::core)
 
@@ -42,7 +45,10 @@ hooke_library(hooke_server_rpc
 
 add_subdirectory(http)
 
-add_executable(hooke-server main.cc)
+add_executable(hooke-server allocator.cc flags.cc main.cc monitor.cc)
 hooke_strict(hooke-server)
-target_compile_definitions(hooke-server PRIVATE HOOKE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(hooke-server PRIVATE hooke_server_rpc CLI11::CLI11)
+# Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
+set_source_files_properties(flags.cc PROPERTIES
+  COMPILE_OPTIONS -O0
+  COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
+target_link_libraries(hooke-server PRIVATE hooke_server_rpc hooke_server_listener CLI11::CLI11)

@@ -1,5 +1,6 @@
 #include "server/backend.h"
 
+#include "server/base/metrics.h"
 #include "server/jobs/job_handlers.h"
 #include "server/jobs/job_workers.h"
 #include "server/sessions/session_handlers.h"
@@ -11,24 +12,43 @@
 
 namespace hooke::server {
 
+namespace {
+
+void SetGauges(const Scheduler& scheduler, const SessionRegistry& registry) {
+  const auto set = [](const char* name, const char* help, size_t count) {
+    Gauge(name, help).Set(static_cast<double>(count));
+  };
+  const Scheduler::Load load = scheduler.load();
+  set("hooke_routines", "Calls, playing sessions and other lines of work.", load.routines);
+  set("hooke_routines_waiting", "Those that are ready, and have no thread.", load.waiting);
+  set("hooke_threads", "Threads that compute, spare ones included.", load.threads);
+  set("hooke_sessions_in_memory", "Sessions that are in use, or lately were.",
+      registry.in_memory());
+}
+
+}  // namespace
+
 struct Backend::Parts {
   explicit Parts(const BackendOptions& options)
-      : scheduler(options.threads),
+      : quotas(options.quotas),
+        scheduler(options.threads),
         database(options.data),
         registry({scheduler, session_store, options.limits}, options.session_idle_time),
         workers(scheduler, queue, options.limits),
         simulations(options.limits),
         jobs(queue, workers, options.limits) {}
 
+  const Quotas quotas;
   Scheduler scheduler;
   Database database;
-  SessionStore session_store{database};
+  SessionStore session_store{database, quotas};
   SqliteJobQueue queue{database};
   SessionRegistry registry;
   JobWorkers workers;
   SimulationHandlers simulations;
   SessionHandlers sessions{registry, session_store};
   JobHandlers jobs;
+  ScrapeHook gauges{[this] { SetGauges(scheduler, registry); }};
 };
 
 Backend::Backend(const BackendOptions& options) : parts_(std::make_unique<Parts>(options)) {}
@@ -46,6 +66,7 @@ absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& op
   return backend;
 }
 
+const Quotas& Backend::quotas() const { return parts_->quotas; }
 Scheduler& Backend::scheduler() { return parts_->scheduler; }
 SimulationHandlers& Backend::simulations() { return parts_->simulations; }
 SessionHandlers& Backend::sessions() { return parts_->sessions; }

@@ -35,6 +35,7 @@ class Backend {
   static absl::StatusOr<std::unique_ptr<Backend>> Start(const BackendOptions& options);
   ~Backend();
 
+  const Quotas& quotas() const;
   Scheduler& scheduler();
   SimulationHandlers& simulations();
   SessionHandlers& sessions();

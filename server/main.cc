@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
@@ -15,35 +14,25 @@
 #include <string>
 #include <thread>
 
-#include "CLI/CLI.hpp"
 #include "server/backend.h"
-#include "server/base/cpu_quota.h"
 #include "server/base/log.h"
-#include "server/rpc/listen_address.h"
+#include "server/base/memory.h"
+#include "server/flags.h"
+#include "server/monitor.h"
 #include "server/rpc/rpc_server.h"
 
 namespace hooke::server {
 namespace {
 
-constexpr int kFailed = 1;
-constexpr int kBadUsage = 2;
-
 // gRPC waits without end, whatever its deadline, for a client that has left its socket full.
 constexpr std::chrono::seconds kLongestClose(2);
-
-constexpr char kExamples[] = R"(Examples:
-  hooke-server --data hooke-data
-  hooke-server --listen unix:hooke.sock --data hooke-data
-  hooke-server --health-check 127.0.0.1:50051
-
-It has no authentication or encryption: whoever can connect can use all of it.)";
 
 int Fail(const std::string& what, const absl::Status& cause) {
   LogError(what, cause);
   return absl::IsInvalidArgument(cause) ? kBadUsage : kFailed;
 }
 
-int ServeUntilSignal(const BackendOptions& backend_options, const RpcOptions& rpc_options) {
+int ServeUntilSignal(const ServerOptions& options) {
   // Blocked before any thread starts, so that only `sigwait` sees them.
   sigset_t stop_signals;
   sigemptyset(&stop_signals);
@@ -51,24 +40,32 @@ int ServeUntilSignal(const BackendOptions& backend_options, const RpcOptions& rp
   sigaddset(&stop_signals, SIGINT);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
-  const std::string cannot_listen = "cannot listen on " + rpc_options.listen;
-  const absl::StatusOr<ListenAddress> address = ListenAddress::Parse(rpc_options.listen);
-  if (!address.ok()) return Fail(cannot_listen, address.status());
-  const std::string data = backend_options.data;
-  const auto backend = Backend::Start(backend_options);
+  const std::string cannot_listen = "cannot listen on " + options.rpc.listen;
+  if (const absl::Status safe = CheckExposure(options.rpc.listen, options); !safe.ok()) {
+    return Fail(cannot_listen, safe);
+  }
+  Monitor monitor;  // First, since opening a large store takes a while.
+  if (!options.metrics_address.empty()) {
+    const absl::Status started = monitor.Start(options.metrics_address);
+    if (!started.ok()) return Fail("cannot serve metrics on " + options.metrics_address, started);
+  }
+  const std::string data = options.backend.data;
+  const auto backend = Backend::Start(options.backend);
   if (!backend.ok()) return Fail("cannot keep data in " + data, backend.status());
-  auto server = RpcServer::Start(**backend, rpc_options);
+  auto server = RpcServer::Start(**backend, options.rpc);
   if (!server.ok()) return Fail(cannot_listen, server.status());
 
+  monitor.SetReady(true);
   LogInfo("listening on " + (*server)->address());
   LogInfo(data.empty() ? "sessions and jobs end with this process; --data keeps them"
                        : "keeping sessions and jobs in " + data);
-  if (!address->IsLocal()) LogWarning("other machines can connect, and nobody is authenticated");
 
   int signal = 0;
   sigwait(&stop_signals, &signal);
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);  // A second signal ends it at once.
+  monitor.SetReady(false);
   LogInfo("stopping");
+  (*server)->Drain(Clock::now() + std::chrono::duration_cast<Clock::duration>(options.drain_time));
   const std::future<void> closed = std::async(std::launch::async, [&] { server->reset(); });
   if (closed.wait_for(kLongestClose) == std::future_status::timeout) {
     (*backend)->scheduler().Join();  // All that must be stored is stored after this.
@@ -134,56 +131,23 @@ int ServeOneClient(int socket, const BackendOptions& backend_options, RpcOptions
 }
 
 int Main(int argc, char** argv) {
-  // With two threads, one long piece of work that cannot be sliced does not stop all the rest.
-  BackendOptions backend{.threads = std::max(2, UsableCores())};
-  RpcOptions rpc{.listen = "127.0.0.1:50051"};
-  std::string data;
-  int max_request_mebibytes = rpc.max_request_bytes >> 20;
-  int private_socket = -1;
-  std::string health_address;
-
-  CLI::App app("Serves hooke's simulations, sessions and jobs over gRPC.", "hooke-server");
-  app.footer(kExamples);
-  app.set_version_flag("--version", "hooke-server " HOOKE_VERSION);
-  CLI::Option* listen = app.add_option("--listen", rpc.listen, "host:port or unix:PATH")
-                            ->type_name("ADDRESS")
-                            ->capture_default_str();
-  CLI::Option* keep =
-      app.add_option("--data", data, "Keep sessions and jobs here, and not just in memory")
-          ->type_name("DIR");
-  app.add_option("--threads", backend.threads, "Threads that compute; by default one to a core")
-      ->check(CLI::Range(1, 4096));
-  app.add_option("--max-request-mib", max_request_mebibytes, "The largest request, in MiB")
-      ->check(CLI::Range(1, 2047))
-      ->capture_default_str();
-  CLI::Option* health =
-      app.add_option("--health-check", health_address, "Exit with 0 if that server is serving")
-          ->type_name("ADDRESS");
-  CLI::Option* serve_one =
-      app.add_option("--private-fd", private_socket,
-                     "Serve only this connected or listening socket, until standard input closes")
-          ->type_name("FD")
-          ->excludes(listen, keep, health);
-  try {
-    app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kBadUsage;
-  }
-  backend.data = data;
-  rpc.max_request_bytes = max_request_mebibytes << 20;
-
+  ServerOptions options;
+  if (const std::optional<int> status = ParseFlags(argc, argv, options)) return *status;
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error of the one write.
-  StartLogging(/*errors_only=*/serve_one->count() > 0);
-  if (keep->count() > 0 && data.empty()) {
-    return Fail("--data", absl::InvalidArgumentError("the directory's name is empty"));
+  StartLogging(options.log);
+  SetMemoryLimit(options.memory_bytes);
+  if (options.private_socket)
+    return ServeOneClient(*options.private_socket, options.backend, options.rpc);
+
+  if (const absl::Status loaded = LoadCredentials(options); !loaded.ok()) {
+    return Fail("cannot use the credentials", loaded);
   }
-  if (health->count() > 0) {
-    const absl::Status status = CheckHealth(health_address);
-    return status.ok() ? 0 : Fail(health_address + " is not healthy", status);
+  if (options.health_address) {
+    const absl::Status status = CheckHealth(*options.health_address, options.rpc.tls);
+    return status.ok() ? 0 : Fail(*options.health_address + " is not healthy", status);
   }
-  return serve_one->count() > 0 ? ServeOneClient(private_socket, backend, rpc)
-                                : ServeUntilSignal(backend, rpc);
+  return ServeUntilSignal(options);
 }
 
 }  // namespace

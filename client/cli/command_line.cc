@@ -62,8 +62,23 @@ class Grammar {
 
  private:
   void AddServerFlag(CLI::App& command) {
-    Text(command, "--server", "ADDRESS", "host:port or unix:PATH; the default is $HOOKE_SERVER",
+    Text(command, "--server", "ADDRESS",
+         "host:port, tls://host:port or unix:PATH; the default is $HOOKE_SERVER",
          [this](const std::string& address) { options_.server = address; });
+    const auto add = [&](const char* flag, const char* help, std::string& path) {
+      Text(command, flag, "FILE", help, [&path](const std::string& text) {
+        path = text;
+      })->group("Credentials");
+    };
+    CredentialFlags& flags = options_.credentials;
+    add("--token-file", "A bearer token; or set $HOOKE_TOKEN", flags.token_file);
+    add("--tls-ca", "Use TLS, and trust this authority", flags.authority);
+    add("--tls-cert", "Use TLS, and show this certificate", flags.certificate);
+    add("--tls-key", "Its private key", flags.key);
+    command
+        .add_flag_callback(
+            "--insecure", [&flags] { flags.insecure = true; }, "Send the token without TLS")
+        ->group("Credentials");
   }
 
   // A flag with one value. Given twice, the last one counts.
@@ -122,6 +137,15 @@ class Grammar {
     command.footer("Examples:\n  " + absl::StrJoin(examples, "\n  "));
     parent.require_subcommand(0, 1);
     AddServerFlag(command);
+    if (name == "watch" || name == "wait") {
+      Number(command, "--reconnect", "SECONDS",
+             "How long to wait for a server that went away; the default is 300",
+             options_.reconnect);
+    } else if (&parent != &app_ && name != "list" && name != "show") {
+      Text(command, "--request-id", "TEXT",
+           "Repeated with the same one, the command takes effect once",
+           [this](const std::string& id) { options_.request_id = id; });
+    }
     Text(command, "--format", "table|csv|json", "The default is table on a terminal, and else csv",
          [this](const std::string& name) {
            if (name != "table" && name != "csv" && name != "json") {

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "client/cli/options.h"
 #include "hooke/v1/errors.pb.h"
 
 namespace hooke::client {
@@ -19,8 +20,8 @@ namespace hooke::client {
 // UNAVAILABLE if the server cannot be reached. Use it from the main thread.
 class Connection {
  public:
-  // Prepares calls to `address`, or to a private server, started at once, if that is empty.
-  static absl::StatusOr<Connection> Open(const std::string& address);
+  // Prepares calls to `options.server`, or to a private server, started at once, if that is empty.
+  static absl::StatusOr<Connection> Open(const Options& options);
 
   Connection(Connection&&) noexcept;
   Connection& operator=(Connection&&) noexcept;
@@ -43,6 +44,10 @@ class Connection {
     Response response;
     return Exchange(request, response, [&] { return receive(response); });
   }
+
+  // Makes the call in `attempt` again whenever a named server that it had reached goes away, until
+  // it has been gone for `options.reconnect`. For calls that only follow something.
+  absl::Status Persist(const std::function<absl::Status()>& attempt);
 
   // Gives each page of a List method to `receive`.
   template <typename Request, typename Response>

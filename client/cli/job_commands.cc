@@ -35,13 +35,15 @@ absl::Status SubmitJobs(const Options& options, Connection& server) {
 
 absl::Status WaitForJob(const Options& options, Connection& server) {
   v1::Job job;
-  HOOKE_RETURN_IF_ERROR(server.Stream<v1::WatchJobResponse>(
-      JobRequest<v1::WatchJobRequest>(options), [&](const v1::WatchJobResponse& response) {
-        job = response.job();
-        SetProgress(job.has_best() ? OptimumProgress(job.best())
-                                   : StateCell(v1::JobState_Name(job.state())).table);
-        return absl::OkStatus();
-      }));
+  const auto receive = [&](const v1::WatchJobResponse& response) {
+    job = response.job();
+    SetProgress(job.has_best() ? OptimumProgress(job.best())
+                               : StateCell(v1::JobState_Name(job.state())).table);
+    return absl::OkStatus();
+  };
+  HOOKE_RETURN_IF_ERROR(server.Persist([&] {
+    return server.Stream<v1::WatchJobResponse>(JobRequest<v1::WatchJobRequest>(options), receive);
+  }));
   if (job.state() == v1::JOB_STATE_FAILED) return absl::AbortedError(job.failure());
   if (job.has_best()) {
     Warn(job.best().warnings());

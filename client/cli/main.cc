@@ -47,7 +47,7 @@ absl::Status Invoke(int argc, const char* const* argv) try {
   HOOKE_ASSIGN_OR_RETURN(const Invocation invocation, ParseCommandLine(argc, argv));
   if (invocation.command == nullptr) return Print(invocation.help);
   // A private server gets ready while the scene is read.
-  HOOKE_ASSIGN_OR_RETURN(Connection server, Connection::Open(invocation.options.server));
+  HOOKE_ASSIGN_OR_RETURN(Connection server, Connection::Open(invocation.options));
   return invocation.command(invocation.options, server);
 } catch (const std::bad_alloc&) {
   return absl::AbortedError("out of memory");

@@ -18,10 +18,23 @@ struct FieldOverride {
   std::string value;
 };
 
+// Each is empty if it was not given.
+struct CredentialFlags {
+  std::string token_file;
+  std::string authority;
+  std::string certificate;
+  std::string key;
+  bool insecure = false;
+};
+
 // Each command reads the fields that it has flags for.
 struct Options {
   // Empty asks for a private server.
   std::string server;
+  CredentialFlags credentials;
+  std::string request_id;
+  // Seconds.
+  std::optional<double> reconnect;
   Format format = Format::kCsv;
 
   std::vector<std::string> scenes;

@@ -8,6 +8,7 @@
 #include "client/cli/resources.h"
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
+#include "client/cli/watch_joiner.h"
 #include "client/scene/overrides.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
@@ -53,25 +54,31 @@ absl::Status AddChanges(const Options& options,
   return absl::OkStatus();
 }
 
-// Prints the samples and warnings of a stream. ABORTED once the session has failed.
-template <typename Response>
-absl::Status PrintSamples(const google::protobuf::Message& request, SampleFormatter formatter,
-                          Connection& server) {
-  v1::SessionState state = v1::SESSION_STATE_UNSPECIFIED;
-  return server.Stream<Response>(request, [&](const Response& response) -> absl::Status {
-    HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter.Add(response.samples()));
+// Prints the samples and warnings of a stream.
+class SamplePrinter {
+ public:
+  SamplePrinter(Format format, bool single) : formatter_(format, single) {}
+
+  // ABORTED once the session has failed.
+  template <typename Response>
+  absl::Status operator()(const Response& response) {
+    HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter_.Add(response.samples()));
     HOOKE_RETURN_IF_ERROR(Print(lines));
     if constexpr (requires { response.warnings(); }) Warn(response.warnings());
     const v1::Session& session = response.session();
-    if (!response.has_session() || std::exchange(state, session.state()) == session.state()) {
+    if (!response.has_session() || std::exchange(state_, session.state()) == session.state()) {
       return absl::OkStatus();
     }
-    if (state == v1::SESSION_STATE_ENDED)
+    if (state_ == v1::SESSION_STATE_ENDED)
       Say("the session ended at t = " + ExactText(session.time()));
-    return state == v1::SESSION_STATE_FAILED ? absl::AbortedError(session.failure())
-                                             : absl::OkStatus();
-  });
-}
+    return state_ == v1::SESSION_STATE_FAILED ? absl::AbortedError(session.failure())
+                                              : absl::OkStatus();
+  }
+
+ private:
+  SampleFormatter formatter_;
+  v1::SessionState state_ = v1::SESSION_STATE_UNSPECIFIED;
+};
 
 }  // namespace
 
@@ -89,7 +96,8 @@ absl::Status StepSession(const Options& options, Connection& server) {
   if (options.by) request.set_by(*options.by);
   HOOKE_RETURN_IF_ERROR(AddChanges(options, *request.mutable_changes()));
   SetProgress("stepping");
-  return PrintSamples<v1::StepSessionResponse>(request, {options.format, /*single=*/true}, server);
+  return server.Stream<v1::StepSessionResponse>(request,
+                                                SamplePrinter(options.format, /*single=*/true));
 }
 
 absl::Status SetSession(const Options& options, Connection& server) {
@@ -101,13 +109,21 @@ absl::Status SetSession(const Options& options, Connection& server) {
 }
 
 absl::Status ShowSession(const Options& options, Connection& server) {
-  return PrintSamples<v1::SampleSessionResponse>(SessionRequest<v1::SampleSessionRequest>(options),
-                                                 {options.format, /*single=*/true}, server);
+  return server.Stream<v1::SampleSessionResponse>(SessionRequest<v1::SampleSessionRequest>(options),
+                                                  SamplePrinter(options.format, /*single=*/true));
 }
 
 absl::Status WatchSession(const Options& options, Connection& server) {
-  return PrintSamples<v1::WatchSessionResponse>(SessionRequest<v1::WatchSessionRequest>(options),
-                                                {options.format, /*single=*/false}, server);
+  const auto request = SessionRequest<v1::WatchSessionRequest>(options);
+  SamplePrinter print(options.format, /*single=*/false);
+  WatchJoiner joiner;
+  return server.Persist([&] {
+    joiner.Restart();
+    return server.Stream<v1::WatchSessionResponse>(request, [&](const auto& part) {
+      const v1::WatchSessionResponse* whole = joiner.Add(part);
+      return whole == nullptr ? absl::OkStatus() : print(*whole);
+    });
+  });
 }
 
 absl::Status PlaySession(const Options& options, Connection& server) {

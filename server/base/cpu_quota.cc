@@ -1,6 +1,7 @@
 #include "server/base/cpu_quota.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -30,9 +31,16 @@ std::optional<double> QuotaOfGroup(const fs::path& group) {
   return quota / period;
 }
 
-}  // namespace
+// No limit is spelled `max` in version 2, and as a huge number in version 1.
+std::optional<double> MemoryOfGroup(const fs::path& group) {
+  double bytes = 0;
+  if (!(std::ifstream(group / "memory.max") >> bytes))
+    std::ifstream(group / "memory.limit_in_bytes") >> bytes;
+  return bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
 
-std::optional<double> CpuQuota(const fs::path& root) {
+std::optional<double> Tightest(const fs::path& root, const std::string& controller,
+                               std::optional<double> (*read)(const fs::path& group)) {
   std::optional<double> tightest;
   std::ifstream groups(root / "proc/self/cgroup");
   for (std::string line; std::getline(groups, line);) {
@@ -40,16 +48,26 @@ std::optional<double> CpuQuota(const fs::path& root) {
     const std::vector<std::string> fields = absl::StrSplit(line, absl::MaxSplits(':', 2));
     if (fields.size() != 3) continue;
     const std::vector<std::string> controllers = absl::StrSplit(fields[1], ',');
-    if (!fields[1].empty() && std::ranges::count(controllers, "cpu") == 0) continue;
+    if (!fields[1].empty() && std::ranges::count(controllers, controller) == 0) continue;
 
     const fs::path mount = root / "sys/fs/cgroup" / fields[1];
     for (fs::path path = fs::path(fields[2]).relative_path();; path = path.parent_path()) {
-      const std::optional<double> quota = QuotaOfGroup(mount / path);
+      const std::optional<double> quota = read(mount / path);
       if (quota && (!tightest || *quota < *tightest)) tightest = quota;
       if (path.empty()) break;
     }
   }
   return tightest;
+}
+
+}  // namespace
+
+std::optional<double> CpuQuota(const fs::path& root) { return Tightest(root, "cpu", QuotaOfGroup); }
+
+int64_t UsableMemory(const fs::path& root) {
+  const auto machine = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  return static_cast<int64_t>(
+      std::min(machine, Tightest(root, "memory", MemoryOfGroup).value_or(machine)));
 }
 
 int UsableCores() {

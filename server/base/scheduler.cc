@@ -4,11 +4,14 @@
 #include <system_error>
 #include <utility>
 
+#include "server/base/memory.h"
+
 namespace hooke::server {
 namespace {
 
-// Room for the deepest recursion that the limits on a scene allow. Unused pages cost nothing.
-constexpr size_t kStackBytes = size_t{64} << 20;
+constexpr std::chrono::microseconds kBriefTurn(500);
+constexpr std::chrono::milliseconds kOverdueTurn(50);
+constexpr size_t kMostSpareThreads = 32;
 
 constexpr size_t kPromptLane = 0;
 constexpr size_t kLongLane = 1;
@@ -47,6 +50,18 @@ void Routine::Wake() {
   scheduler_.WakeLocked(*this);
 }
 
+void Routine::WakeHere() {
+  std::unique_lock lock(scheduler_.mutex_);
+  if (state_ != State::kParked || last_turn_ > kBriefTurn || !interruption_.ok()) {
+    scheduler_.WakeLocked(*this);
+    return;
+  }
+  scheduler_.Unpark(*this);
+  scheduler_.RunTurn(*this, lock);
+  if (state_ == State::kQueued) scheduler_.CallWorker();
+  if (scheduler_.joining_) scheduler_.work_.notify_all();
+}
+
 void Routine::Interrupt(const absl::Status& reason) {
   const std::lock_guard lock(scheduler_.mutex_);
   scheduler_.InterruptLocked(*this, reason);
@@ -68,6 +83,7 @@ bool Routine::Resume() {
     }
   }
   if (task_) {
+    const RefusableAllocations refusable;
     next_.resume();
     if (!task_->await_ready()) return false;
     result = task_->await_resume();
@@ -78,22 +94,28 @@ bool Routine::Resume() {
   return true;
 }
 
-Scheduler::Scheduler(int threads) {
+Scheduler::Scheduler(int threads) : places_(threads) {
+  const std::lock_guard lock(mutex_);
+  int error = 0;
+  for (int i = 0; i < threads && error == 0; ++i) error = AddWorker();
+  if (workers_.empty()) throw std::system_error(error, std::generic_category(), "starting threads");
+  supervisor_ = std::thread([this] { Supervise(); });
+}
+
+int Scheduler::AddWorker() {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, kStackBytes);
   const auto work = [](void* self) -> void* {
-    static_cast<Scheduler*>(self)->Work();
+    Worker& worker = *static_cast<Worker*>(self);
+    worker.scheduler->Work(worker);
     return nullptr;
   };
-  int error = 0;
-  for (int i = 0; i < threads && error == 0; ++i) {
-    pthread_t thread{};
-    error = pthread_create(&thread, &attributes, work, this);
-    if (error == 0) threads_.push_back(thread);
-  }
+  Worker& worker = workers_.emplace_back(Worker{.scheduler = this});
+  const int error = pthread_create(&worker.thread, &attributes, work, &worker);
+  if (error != 0) workers_.pop_back();
   pthread_attr_destroy(&attributes);
-  if (threads_.empty()) throw std::system_error(error, std::generic_category(), "starting threads");
+  return error;
 }
 
 Scheduler::~Scheduler() { Join(); }
@@ -106,7 +128,7 @@ std::shared_ptr<Routine> Scheduler::Spawn(Priority priority, Routine::Body body,
   routine->interruption_ = stop_reason_;
   routines_.emplace(routine.get(), routine);
   Enqueue(*routine, /*yielded=*/false);
-  work_.notify_one();
+  CallWorker();
   return routine;
 }
 
@@ -123,14 +145,23 @@ void Scheduler::Join() {
     if (std::exchange(joining_, true)) return;
   }
   work_.notify_all();
-  for (const pthread_t thread : threads_) pthread_join(thread, nullptr);
+  supervision_.notify_one();
+  supervisor_.join();  // No worker is added after this.
+  for (const Worker& worker : workers_) pthread_join(worker.thread, nullptr);
 }
 
-void Scheduler::Work() {
+Scheduler::Load Scheduler::load() const {
+  const std::lock_guard lock(mutex_);
+  Load load{.routines = routines_.size(), .threads = workers_.size()};
+  for (const Lane& lane : lanes_) load.waiting += lane.queue.size();
+  return load;
+}
+
+void Scheduler::Work(Worker& worker) {
   std::unique_lock lock(mutex_);
   while (!joining_ || !routines_.empty()) {
     RingAlarms();
-    Lane* lane = NextLane();
+    Lane* lane = places_taken_ < places_ ? NextLane() : nullptr;
     if (lane == nullptr) {
       if (alarms_.empty()) {
         work_.wait(lock);
@@ -143,26 +174,65 @@ void Scheduler::Work() {
     Routine& routine = *lane->queue.front();
     lane->queue.pop_front();
     last_used_ = lane->used;
-    routine.state_ = Routine::State::kRunning;
-    routine.woken_ = false;
-
-    lock.unlock();
-    const Clock::time_point start = Clock::now();
-    const bool done = routine.Resume();
-    const std::chrono::duration<double> turn = Clock::now() - start;
-    lock.lock();
+    worker.placed_since = Clock::now();
+    ++places_taken_;
+    ++turns_;
+    if (!std::exchange(supervising_, true)) supervision_.notify_one();
+    const std::chrono::duration<double> turn = RunTurn(routine, lock);
+    --turns_;
+    if (std::exchange(worker.placed_since, std::nullopt)) --places_taken_;
 
     // One turn that could not be sliced must not shut its whole lane out for long afterwards.
     constexpr double kLongestCharge = 0.02;
     lane->used += std::min(turn.count(), kLongestCharge) / lane->share;
-    if (done) {
-      routine.state_ = Routine::State::kDone;
-      routines_.erase(&routine);
-    } else {
-      Suspend(routine);
-    }
   }
   work_.notify_all();
+}
+
+Clock::duration Scheduler::RunTurn(Routine& routine, std::unique_lock<std::mutex>& lock) {
+  routine.state_ = Routine::State::kRunning;
+  routine.woken_ = false;
+  lock.unlock();
+  const Clock::time_point start = Clock::now();
+  const bool done = routine.Resume();
+  const Clock::duration turn = Clock::now() - start;
+  lock.lock();
+  routine.last_turn_ = turn;
+  if (done) {
+    routine.state_ = Routine::State::kDone;
+    routines_.erase(&routine);
+  } else {
+    Suspend(routine);
+  }
+  return turn;
+}
+
+void Scheduler::Supervise() {
+  std::unique_lock lock(mutex_);
+  while (!joining_) {
+    supervising_ = places_taken_ > 0;
+    if (!supervising_) supervision_.wait(lock, [this] { return supervising_ || joining_; });
+    if (supervision_.wait_for(lock, kOverdueTurn / 2, [this] { return joining_; })) return;
+    const Clock::time_point overdue = Clock::now() - kOverdueTurn;
+    for (Worker& worker : workers_) {
+      if (worker.placed_since.value_or(overdue) >= overdue) continue;
+      worker.placed_since.reset();
+      --places_taken_;
+      work_.notify_one();
+    }
+    const size_t wanted = places_ + std::min(turns_ - places_taken_, kMostSpareThreads);
+    while (workers_.size() < wanted && AddWorker() == 0) {
+    }
+  }
+}
+
+void Scheduler::CallWorker() {
+  if (places_taken_ < places_) work_.notify_one();
+}
+
+void Scheduler::Unpark(Routine& routine) {
+  if (routine.alarm_) alarms_.erase(*routine.alarm_);
+  routine.alarm_.reset();
 }
 
 void Scheduler::Suspend(Routine& routine) {
@@ -191,10 +261,9 @@ void Scheduler::Enqueue(Routine& routine, bool yielded) {
 void Scheduler::WakeLocked(Routine& routine) {
   routine.woken_ = true;
   if (routine.state_ != Routine::State::kParked) return;
-  if (routine.alarm_) alarms_.erase(*routine.alarm_);
-  routine.alarm_.reset();
+  Unpark(routine);
   Enqueue(routine, /*yielded=*/false);
-  work_.notify_one();
+  CallWorker();
 }
 
 void Scheduler::InterruptLocked(Routine& routine, const absl::Status& reason) {

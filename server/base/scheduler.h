@@ -9,11 +9,13 @@
 #include <coroutine>
 #include <deque>
 #include <functional>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -31,6 +33,9 @@ enum class Priority {
   kInteractive,  // Someone is waiting for it.
   kBackground,   // A job.
 };
+
+// Room for the deepest recursion that the limits on a scene allow. Unused pages cost nothing.
+inline constexpr size_t kStackBytes = size_t{64} << 20;
 
 class Scheduler;
 
@@ -76,6 +81,10 @@ class Routine {
   // Ends a Park. Safe from any thread, also once the routine is done.
   void Wake();
 
+  // The same, but a routine whose last turn was brief takes its next one in the calling thread,
+  // which saves a switch of threads. That needs a stack of kStackBytes, and must hold no lock.
+  void WakeHere();
+
   // Asks the routine to end with `reason`, which is not OK. The first reason stays. Safe from any
   // thread, also once the routine is done.
   void Interrupt(const absl::Status& reason);
@@ -103,6 +112,7 @@ class Routine {
   // Guarded by the scheduler's mutex.
   State state_ = State::kQueued;
   bool woken_ = false;
+  Clock::duration last_turn_{0};
   absl::Status interruption_;
   std::optional<std::multimap<Clock::time_point, Routine*>::iterator> alarm_;
 };
@@ -110,6 +120,8 @@ class Routine {
 // Runs routines in three lanes, which share the threads' time 16 to 4 to 1 when all are busy:
 // interactive routines that have just started or woken, those that have yielded, and background
 // ones. So a short call overtakes long runs, calls go before jobs, and nothing starves.
+// A turn that cannot be sliced, such as the building of a model, soon stops counting against
+// `threads`: a spare thread takes its place, and the kernel shares the cores between them.
 // Thread-safe. It must outlive every use of its routines.
 class Scheduler {
  public:
@@ -130,7 +142,16 @@ class Scheduler {
   // Stops, and waits for the routines and the threads to end. Never call it from a routine.
   void Join();
 
-  int threads() const { return static_cast<int>(threads_.size()); }
+  int threads() const { return places_; }
+
+  struct Load {
+    size_t routines = 0;
+    // Those that are ready, and have no thread.
+    size_t waiting = 0;
+    // Spare ones included.
+    size_t threads = 0;
+  };
+  Load load() const;
 
  private:
   friend class Routine;
@@ -142,9 +163,24 @@ class Scheduler {
     std::deque<Routine*> queue;
   };
 
-  void Work();
+  struct Worker {
+    Scheduler* scheduler = nullptr;
+    pthread_t thread{};
+    // When its turn began, while that takes up one of the places.
+    std::optional<Clock::time_point> placed_since;
+  };
+
+  void Work(Worker& worker);
+  // Frees the places of turns that are overdue.
+  void Supervise();
 
   // These require `mutex_`.
+  // Returns 0, or the error's number.
+  int AddWorker();
+  // Releases `lock` meanwhile, and returns how long it took.
+  Clock::duration RunTurn(Routine& routine, std::unique_lock<std::mutex>& lock);
+  void Unpark(Routine& routine);
+  void CallWorker();
   void Enqueue(Routine& routine, bool yielded);
   void WakeLocked(Routine& routine);
   void InterruptLocked(Routine& routine, const absl::Status& reason);
@@ -160,7 +196,13 @@ class Scheduler {
   std::map<Routine*, std::shared_ptr<Routine>> routines_;
   absl::Status stop_reason_;
   bool joining_ = false;
-  std::vector<pthread_t> threads_;
+  const int places_;
+  int places_taken_ = 0;
+  size_t turns_ = 0;  // Under way on workers, overdue ones included.
+  std::list<Worker> workers_;
+  std::condition_variable supervision_;
+  bool supervising_ = false;
+  std::thread supervisor_;
 };
 
 }  // namespace hooke::server

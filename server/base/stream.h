@@ -1,4 +1,4 @@
-// The sending side of a streaming call, apart from the transport that carries it.
+// The two sides of a streaming call, apart from the transport that carries it.
 #pragma once
 
 #include <utility>
@@ -14,7 +14,7 @@ class Stream {
  public:
   virtual ~Stream() = default;
 
-  // Whether a message is still on its way. The routine is woken when it has gone.
+  // Whether a message is still on its way. If so, the routine is woken when it has gone.
   virtual bool busy() const = 0;
 
   // Starts to send. Requires !busy().
@@ -32,6 +32,17 @@ class Stream {
     Start(std::exchange(message, {}));
     co_return absl::OkStatus();
   }
+};
+
+// The requests of a call that streams them. For use by the routine of the call.
+template <typename Message>
+class Inbox {
+ public:
+  virtual ~Inbox() = default;
+
+  // Parks until the next request, which is valid until the next call. Null means that no more will
+  // come. The routine may go on in the transport's thread, so it should yield before slow work.
+  virtual TaskOr<const Message*> Receive(Routine& routine) = 0;
 };
 
 }  // namespace hooke::server

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "absl/strings/str_cat.h"
+#include "server/base/memory.h"
 
 namespace hooke::server {
 
@@ -12,6 +13,8 @@ absl::Status CurrentExceptionAsStatus() {
   constexpr char kOutOfMemory[] = "the server has too little memory for this request";
   try {
     throw;
+  } catch (const MemoryLimitReached&) {
+    return MemoryLimitReached::status();
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(kOutOfMemory);
   } catch (const std::length_error&) {

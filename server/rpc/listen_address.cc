@@ -12,6 +12,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
+#include "core/base/loopback.h"
 
 namespace hooke::server {
 namespace {
@@ -105,9 +106,7 @@ absl::Status ListenAddress::CheckPortFree() const {
   return Unavailable(error);
 }
 
-bool ListenAddress::IsLocal() const {
-  return !path_.empty() || host_ == "localhost" || host_ == "[::1]" || host_.starts_with("127.");
-}
+bool ListenAddress::IsLocal() const { return !path_.empty() || IsLoopbackHost(host_); }
 
 std::string ListenAddress::WithPort(int port) const {
   return path_.empty() ? absl::StrCat(host_, ":", port) : "unix:" + path_;

@@ -1,4 +1,4 @@
-// Joins a gRPC call to a routine. Reactions only wake or interrupt the routine, and never block.
+// Joins a gRPC call to a routine. Reactions wake or interrupt the routine, and never wait.
 //
 // gRPC keeps a reactor, its request and its response until after Finish, and Finish comes only when
 // the routine's handler has returned. So a handler may refer to all three.
@@ -6,6 +6,7 @@
 
 #include <grpcpp/support/server_callback.h>
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -14,7 +15,7 @@
 #include <utility>
 
 #include "server/base/errors.h"
-#include "server/base/log.h"
+#include "server/base/gate.h"
 #include "server/base/scheduler.h"
 #include "server/base/stream.h"
 
@@ -22,7 +23,6 @@ namespace hooke::server {
 
 inline grpc::Status ToGrpcStatus(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
-  if (absl::IsInternal(status) || absl::IsDataLoss(status)) LogError("a call failed", status);
   const v1::ErrorTrailer trailer = DescribeError(status);
   return {static_cast<grpc::StatusCode>(trailer.code()), trailer.message(),
           trailer.SerializeAsString()};
@@ -30,45 +30,55 @@ inline grpc::Status ToGrpcStatus(const absl::Status& status) {
 
 inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
 
+// Runs `body` for a call that `gate` has let in, or refuses one that it has not. Then `finish`.
+inline std::shared_ptr<Routine> ServeCall(Gate& gate, const Gate::Call& call, Routine::Body body,
+                                          std::function<void(grpc::Status)> finish) {
+  if (!call.refusal.ok())
+    body = [&call](Routine& /*routine*/) -> Task<> { co_return call.refusal; };
+  auto on_done = [&gate, &call, finish = std::move(finish)](const absl::Status& end) {
+    gate.Leave(call, end);
+    finish(ToGrpcStatus(end));
+  };
+  return gate.scheduler().Spawn(Priority::kInteractive, std::move(body), std::move(on_done),
+                                call.owner);
+}
+
 // gRPC holds back every reaction until the reactor has been returned to it, so `routine_` is set by
 // then. The reactor deletes itself.
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  UnaryReactor(Scheduler& scheduler, Routine::Body body)
-      : routine_(scheduler.Spawn(Priority::kInteractive, std::move(body),
-                                 [this](const absl::Status& end) { Finish(ToGrpcStatus(end)); })) {}
+  UnaryReactor(Gate& gate, Gate::Call call, Routine::Body body)
+      : call_(std::move(call)),
+        routine_(ServeCall(gate, call_, std::move(body),
+                           [this](grpc::Status end) { Finish(std::move(end)); })) {}
 
   void OnCancel() override { routine_->Interrupt(CallerGone()); }
   void OnDone() override { delete this; }
 
  private:
+  const Gate::Call call_;
   const std::shared_ptr<Routine> routine_;
 };
 
-// The same, for a stream of responses.
-template <typename Message>
-class StreamReactor final : public grpc::ServerWriteReactor<Message>, Stream<Message> {
+// The same, for the sending side of a `Reactor` that streams its responses.
+template <typename Reactor, typename Message>
+class SendingReactor : public Reactor, public Stream<Message> {
  public:
-  StreamReactor(Scheduler& scheduler, std::function<Task<>(Routine&, Stream<Message>&)> body) {
-    routine_ = scheduler.Spawn(
-        Priority::kInteractive,
-        [this, body = std::move(body)](Routine& routine) { return body(routine, *this); },
-        [this](const absl::Status& end) { FinishAfterWrite(ToGrpcStatus(end)); });
-  }
-
   void OnWriteDone(bool ok) override {
     // Once `writing_` is cleared the routine may finish the call, but gRPC defers OnDone until this
     // reaction has returned.
     if (!ok) routine_->Interrupt(CallerGone());
     std::optional<grpc::Status> end;
+    bool awaited = false;
     {
       const std::lock_guard lock(mutex_);
       writing_ = false;
+      awaited = std::exchange(awaited_, false);
       end.swap(end_);
     }
     if (end) {
       this->Finish(*std::move(end));
-    } else {
+    } else if (awaited) {
       routine_->Wake();
     }
   }
@@ -76,9 +86,21 @@ class StreamReactor final : public grpc::ServerWriteReactor<Message>, Stream<Mes
   void OnCancel() override { routine_->Interrupt(CallerGone()); }
   void OnDone() override { delete this; }
 
+ protected:
+  explicit SendingReactor(Gate::Call call) : call_(std::move(call)) {}
+
+  // The last thing for a constructor to do.
+  void Serve(Gate& gate, Routine::Body body) {
+    routine_ = ServeCall(gate, call_, std::move(body),
+                         [this](grpc::Status end) { FinishAfterWrite(std::move(end)); });
+  }
+
+  Routine& routine() { return *routine_; }
+
  private:
   bool busy() const override {
     const std::lock_guard lock(mutex_);
+    awaited_ = writing_;
     return writing_;
   }
 
@@ -103,11 +125,59 @@ class StreamReactor final : public grpc::ServerWriteReactor<Message>, Stream<Mes
     this->Finish(std::move(status));
   }
 
+  const Gate::Call call_;
   Message message_;
   mutable std::mutex mutex_;
   bool writing_ = false;
+  mutable bool awaited_ = false;  // The routine has found it busy.
   std::optional<grpc::Status> end_;
   std::shared_ptr<Routine> routine_;
+};
+
+template <typename Message>
+class StreamReactor final : public SendingReactor<grpc::ServerWriteReactor<Message>, Message> {
+ public:
+  StreamReactor(Gate& gate, Gate::Call call, std::function<Task<>(Routine&, Stream<Message>&)> body)
+      : StreamReactor::SendingReactor(std::move(call)) {
+    this->Serve(gate,
+                [this, body = std::move(body)](Routine& routine) { return body(routine, *this); });
+  }
+};
+
+// For a stream each way.
+template <typename Request, typename Response>
+class DuplexReactor final
+    : public SendingReactor<grpc::ServerBidiReactor<Request, Response>, Response>,
+      Inbox<Request> {
+ public:
+  DuplexReactor(Gate& gate, Gate::Call call,
+                std::function<Task<>(Routine&, Inbox<Request>&, Stream<Response>&)> body)
+      : DuplexReactor::SendingReactor(std::move(call)) {
+    this->Serve(gate, [this, body = std::move(body)](Routine& routine) {
+      return body(routine, *this, *this);
+    });
+  }
+
+  void OnReadDone(bool ok) override {
+    read_ = ok ? Read::kArrived : Read::kEnded;
+    this->routine().WakeHere();
+  }
+
+ private:
+  enum class Read : uint8_t { kWaiting, kArrived, kEnded };
+
+  TaskOr<const Request*> Receive(Routine& routine) override {
+    HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
+    read_ = Read::kWaiting;
+    this->StartRead(&request_);
+    do {  // At least once, so that a caller who sends far ahead takes turns like any other.
+      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+    } while (read_ == Read::kWaiting);
+    co_return read_ == Read::kArrived ? &request_ : nullptr;
+  }
+
+  Request request_;
+  std::atomic<Read> read_ = Read::kWaiting;
 };
 
 }  // namespace hooke::server

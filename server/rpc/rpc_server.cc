@@ -10,8 +10,11 @@
 
 #include <chrono>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "grpc/health/v1/health.pb.h"
+#include "server/base/log.h"
 #include "server/rpc/listen_address.h"
 #include "server/rpc/services.h"
 
@@ -21,37 +24,111 @@ namespace {
 constexpr std::chrono::seconds kShutdownGrace(1);
 constexpr std::chrono::seconds kHealthDeadline(3);
 constexpr int kShortestPingMilliseconds = 5000;
+constexpr int kKeepaliveMilliseconds = 600'000;
 
+// gRPC's traces spell out headers and bytes, and its errors may quote a header. Both hold tokens.
 void ForwardGrpcLog(gpr_log_func_args* entry) {
+  const std::string lower = absl::AsciiStrToLower(entry->message);
+  if (entry->severity != GPR_LOG_SEVERITY_ERROR || absl::StrContains(lower, "authorization") ||
+      absl::StrContains(lower, "bearer")) {
+    return;
+  }
   LogWarning(absl::StrCat("gRPC: ", entry->message));
+}
+
+// gRPC's threads take the brief turns of control loops; see Routine::WakeHere.
+void EnlargeNewStacks() {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, kStackBytes);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+std::shared_ptr<grpc::ServerCredentials> ListeningCredentials(const TlsIdentity& tls) {
+  if (!tls.enabled()) return grpc::InsecureServerCredentials();
+  grpc::SslServerCredentialsOptions options(
+      tls.client_ca.empty() ? GRPC_SSL_DONT_REQUEST_CLIENT_CERTIFICATE
+                            : GRPC_SSL_REQUEST_AND_REQUIRE_CLIENT_CERTIFICATE_AND_VERIFY);
+  options.pem_root_certs = tls.client_ca;
+  options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
+  return grpc::SslServerCredentials(options);
+}
+
+std::shared_ptr<grpc::ChannelCredentials> ProbingCredentials(const TlsIdentity& tls) {
+  if (!tls.enabled()) return grpc::InsecureChannelCredentials();
+  namespace api = grpc::experimental;
+  api::TlsChannelCredentialsOptions options;
+  options.set_certificate_provider(std::make_shared<api::StaticDataCertificateProvider>(
+      tls.certificate, std::vector<api::IdentityKeyCertPair>{{tls.key, tls.certificate}}));
+  options.watch_root_certs();
+  options.watch_identity_key_cert_pairs();
+  options.set_verify_server_certs(false);
+  options.set_check_call_host(false);
+  options.set_certificate_verifier(std::make_shared<api::NoOpCertificateVerifier>());
+  return api::TlsCredentials(options);
 }
 
 }  // namespace
 
+Caller CallerOf(const grpc::CallbackServerContext& context) {
+  const auto header = [&](const char* name) {
+    const auto found = context.client_metadata().find(name);
+    return found == context.client_metadata().end()
+               ? ""
+               : std::string(found->second.begin(), found->second.end());
+  };
+  Caller caller{.authorization = header("authorization"), .address = context.peer()};
+  const std::shared_ptr<const grpc::AuthContext> peer = context.auth_context();
+  const auto property = [&](const char* name) {
+    const std::vector<grpc::string_ref> values = peer->FindPropertyValues(name);
+    return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
+  };
+  // Where certificates count, a call without TLS can only have come from within the process.
+  if (peer == nullptr ||
+      property(GRPC_TRANSPORT_SECURITY_TYPE_PROPERTY_NAME) != GRPC_SSL_TRANSPORT_SECURITY_TYPE) {
+    caller.certificate_name = header("hooke-certificate-name");
+    return caller;
+  }
+  caller.certificate_name = property(GRPC_X509_CN_PROPERTY_NAME);
+  if (caller.certificate_name.empty())
+    caller.certificate_name = property(GRPC_X509_SAN_PROPERTY_NAME);
+  return caller;
+}
+
 struct RpcServer::Parts {
   Backend& backend;
-  SimulationService simulations{backend.scheduler(), backend.simulations()};
-  SessionService sessions{backend.scheduler(), backend.sessions()};
-  JobService jobs{backend.scheduler(), backend.jobs()};
+  Gate gate;
+  SimulationService simulations{gate, backend.simulations()};
+  SessionService sessions{gate, backend.sessions()};
+  JobService jobs{gate, backend.jobs()};
   std::unique_ptr<grpc::Server> server;
 };
 
-RpcServer::RpcServer(Backend& backend) : parts_(new Parts{backend}) {}
+RpcServer::RpcServer(Backend& backend, const RpcOptions& options)
+    : parts_(new Parts{backend,
+                       {backend.scheduler(), options.authenticator, backend.quotas().streams,
+                        !options.tls.client_ca.empty()}}) {}
 
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
                                                             const RpcOptions& options) {
+  EnlargeNewStacks();
   gpr_set_log_function(ForwardGrpcLog);
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
-  std::unique_ptr<RpcServer> self(new RpcServer(backend));
+  std::unique_ptr<RpcServer> self(new RpcServer(backend, options));
   Parts& parts = *self->parts_;
 
   grpc::ServerBuilder builder;
   builder.RegisterService(&parts.simulations)
       .RegisterService(&parts.sessions)
       .RegisterService(&parts.jobs)
-      .SetMaxReceiveMessageSize(options.max_request_bytes)
+      .SetMaxReceiveMessageSize(static_cast<int>(options.max_request_bytes))
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
+      // A caller that has vanished gives its streams back.
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIME_MS, kKeepaliveMilliseconds)
+      .AddChannelArgument(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kKeepaliveMilliseconds)
+      .AddChannelArgument(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0)
       .AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1)
       .AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,
                           kShortestPingMilliseconds);
@@ -60,7 +137,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
   if (!options.listen.empty()) {
     HOOKE_ASSIGN_OR_RETURN(address, ListenAddress::Parse(options.listen));
     HOOKE_RETURN_IF_ERROR(address.CheckFree());
-    builder.AddListeningPort(options.listen, grpc::InsecureServerCredentials(), &port);
+    builder.AddListeningPort(options.listen, ListeningCredentials(options.tls), &port);
   }
   parts.server = builder.BuildAndStart();
   if (!parts.server) return absl::UnavailableError("gRPC cannot listen there");
@@ -81,12 +158,26 @@ RpcServer::~RpcServer() {
   parts_->server->Shutdown(std::chrono::system_clock::now() + kShutdownGrace);
 }
 
+void RpcServer::Drain(Clock::time_point deadline) {
+  parts_->server->GetHealthCheckService()->Shutdown();
+  if (const int64_t left = parts_->gate.Drain(deadline); left > 0) {
+    LogWarning("ending the calls that are still under way", {{"calls", absl::StrCat(left)}});
+  }
+}
+
+std::shared_ptr<grpc::Channel> RpcServer::LocalChannel() {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  return parts_->server->InProcessChannel(arguments);
+}
+
 void RpcServer::Adopt(int socket) {
   fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK);  // gRPC requires it.
   grpc::AddInsecureChannelFromFd(parts_->server.get(), socket);
 }
 
-absl::Status CheckHealth(const std::string& address) {
+absl::Status CheckHealth(const std::string& address, const TlsIdentity& tls) {
+  gpr_set_log_function(ForwardGrpcLog);
   using grpc::health::v1::HealthCheckRequest;
   using grpc::health::v1::HealthCheckResponse;
   const HealthCheckRequest request;
@@ -95,7 +186,7 @@ absl::Status CheckHealth(const std::string& address) {
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc::TemplatedGenericStub<HealthCheckRequest, HealthCheckResponse> stub(
-      grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments));
+      grpc::CreateCustomChannel(address, ProbingCredentials(tls), arguments));
   grpc::ClientContext context;
   context.set_deadline(std::chrono::system_clock::now() + kHealthDeadline);
   grpc::CompletionQueue queue;

@@ -1,6 +1,7 @@
 // The gRPC side of the server. No gRPC header is needed to use it.
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 
@@ -9,13 +10,17 @@
 #include "server/base/authenticator.h"
 #include "server/base/tls.h"
 
+namespace grpc {
+class Channel;
+}  // namespace grpc
+
 namespace hooke::server {
 
 struct RpcOptions {
   // `host:port` or `unix:PATH`. Port 0 takes a free one. Empty listens nowhere; see Adopt.
   std::string listen;
   // A larger request is refused with RESOURCE_EXHAUSTED.
-  int max_request_bytes = 1 << 30;
+  int64_t max_request_bytes = 1 << 30;
   TlsIdentity tls;
   Authenticator authenticator;
 };
@@ -31,6 +36,13 @@ class RpcServer {
   // second it cancels them, but it still waits for a client that has left its socket full.
   ~RpcServer();
 
+  // Reports NOT_SERVING, refuses new calls, and gives those under way until `deadline`.
+  void Drain(Clock::time_point deadline);
+
+  // For a gateway in this process. Calls on it need a token like any other. Where a client
+  // certificate is needed, the header `hooke-certificate-name` stands for one that was verified.
+  std::shared_ptr<grpc::Channel> LocalChannel();
+
   // Serves a socket that is connected already, and closes it in the end.
   void Adopt(int socket);
 
@@ -40,13 +52,14 @@ class RpcServer {
  private:
   struct Parts;
 
-  explicit RpcServer(Backend& backend);
+  RpcServer(Backend& backend, const RpcOptions& options);
 
   std::unique_ptr<Parts> parts_;
   std::string address_;
 };
 
-// OK if the server at `address` reports SERVING within a few seconds.
-absl::Status CheckHealth(const std::string& address);
+// OK if the server at `address` reports SERVING within a few seconds. If `tls` is enabled it
+// speaks TLS and shows that certificate. It sends no secret, and does not check who answers.
+absl::Status CheckHealth(const std::string& address, const TlsIdentity& tls);
 
 }  // namespace hooke::server

@@ -12,50 +12,65 @@
 
 namespace hooke::server {
 
+Caller CallerOf(const grpc::CallbackServerContext& context);
+
 // The one way from a call to a handler.
 template <typename Service, typename Handlers>
 class Dispatcher : public Service::CallbackService {
  public:
-  Dispatcher(Scheduler& scheduler, Handlers& handlers)
-      : scheduler_(scheduler), handlers_(handlers) {}
+  Dispatcher(Gate& gate, Handlers& handlers) : gate_(gate), handlers_(handlers) {}
 
  protected:
+  Gate::Call Enter(const grpc::CallbackServerContext& context, const MethodTraits& method) {
+    return gate_.Enter(method, CallerOf(context));
+  }
+
   template <typename Request, typename Response>
-  grpc::ServerUnaryReactor* Unary(Task<> (Handlers::*handler)(Routine&, const Request&, Response&),
+  grpc::ServerUnaryReactor* Unary(Gate::Call call,
+                                  Task<> (Handlers::*handler)(Routine&, const Request&, Response&),
                                   const Request* request, Response* response) {
-    return new UnaryReactor(scheduler_, [=, this](Routine& routine) {
+    return new UnaryReactor(gate_, std::move(call), [=, this](Routine& routine) {
       return (handlers_.*handler)(routine, *request, *response);
     });
   }
 
   template <typename Request, typename Response>
-  grpc::ServerWriteReactor<Response>* Streaming(Task<> (Handlers::*handler)(Routine&,
-                                                                            const Request&,
-                                                                            Stream<Response>&),
-                                                const Request* request) {
-    return new StreamReactor<Response>(scheduler_,
+  grpc::ServerWriteReactor<Response>* Streaming(
+      Gate::Call call, Task<> (Handlers::*handler)(Routine&, const Request&, Stream<Response>&),
+      const Request* request) {
+    return new StreamReactor<Response>(gate_, std::move(call),
                                        [=, this](Routine& routine, Stream<Response>& stream) {
                                          return (handlers_.*handler)(routine, *request, stream);
                                        });
   }
 
+  template <typename Request, typename Response>
+  grpc::ServerBidiReactor<Request, Response>* Duplex(
+      Gate::Call call, Task<> (Handlers::*handler)(Routine&, Inbox<Request>&, Stream<Response>&)) {
+    return new DuplexReactor<Request, Response>(gate_, std::move(call),
+                                                std::bind_front(handler, &handlers_));
+  }
+
  private:
-  Scheduler& scheduler_;
+  Gate& gate_;
   Handlers& handlers_;
 };
 
+// What follows the method's name sets further MethodTraits.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define HOOKE_UNARY(Handlers, Method)                                         \
-  grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* /*context*/,  \
-                                   const v1::Method##Request* request,        \
-                                   v1::Method##Response* response) override { \
-    return Unary(&Handlers::Method, request, response);                       \
+#define HOOKE_UNARY(Handlers, Method, ...)                                                    \
+  grpc::ServerUnaryReactor* Method(grpc::CallbackServerContext* context,                      \
+                                   const v1::Method##Request* request,                        \
+                                   v1::Method##Response* response) override {                 \
+    return Unary(Enter(*context, {.name = #Method, __VA_ARGS__}), &Handlers::Method, request, \
+                 response);                                                                   \
   }
 
-#define HOOKE_STREAMING(Handlers, Method)                                                      \
-  grpc::ServerWriteReactor<v1::Method##Response>* Method(                                      \
-      grpc::CallbackServerContext* /*context*/, const v1::Method##Request* request) override { \
-    return Streaming(&Handlers::Method, request);                                              \
+#define HOOKE_STREAMING(Handlers, Method, ...)                                             \
+  grpc::ServerWriteReactor<v1::Method##Response>* Method(                                  \
+      grpc::CallbackServerContext* context, const v1::Method##Request* request) override { \
+    return Streaming(Enter(*context, {.name = #Method, .streams = true, __VA_ARGS__}),     \
+                     &Handlers::Method, request);                                          \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -80,10 +95,16 @@ class SessionService final : public Dispatcher<v1::SessionService, SessionHandle
   HOOKE_UNARY(SessionHandlers, SetSession)
   HOOKE_UNARY(SessionHandlers, PlaySession)
   HOOKE_UNARY(SessionHandlers, PauseSession)
-  HOOKE_STREAMING(SessionHandlers, WatchSession)
+  HOOKE_STREAMING(SessionHandlers, WatchSession, .endless = true)
   HOOKE_UNARY(SessionHandlers, ForkSession)
   HOOKE_UNARY(SessionHandlers, RewindSession)
   HOOKE_UNARY(SessionHandlers, DeleteSession)
+
+  grpc::ServerBidiReactor<v1::ControlSessionRequest, v1::ControlSessionResponse>* ControlSession(
+      grpc::CallbackServerContext* context) override {
+    return Duplex(Enter(*context, {.name = "ControlSession", .streams = true, .endless = true}),
+                  &SessionHandlers::ControlSession);
+  }
 };
 
 class JobService final : public Dispatcher<v1::JobService, JobHandlers> {
@@ -92,8 +113,8 @@ class JobService final : public Dispatcher<v1::JobService, JobHandlers> {
   HOOKE_UNARY(JobHandlers, SubmitJobs)
   HOOKE_UNARY(JobHandlers, GetJob)
   HOOKE_UNARY(JobHandlers, ListJobs)
-  HOOKE_STREAMING(JobHandlers, WatchJob)
-  HOOKE_UNARY(JobHandlers, WaitJob)
+  HOOKE_STREAMING(JobHandlers, WatchJob, .endless = true)
+  HOOKE_UNARY(JobHandlers, WaitJob, .endless = true)
   HOOKE_UNARY(JobHandlers, CancelJob)
   HOOKE_UNARY(JobHandlers, DeleteJob)
 };

@@ -6,8 +6,10 @@
 #include <utility>
 
 #include "core/base/input_error.h"
+#include "core/base/text.h"
 #include "server/base/errors.h"
 #include "server/base/log.h"
+#include "server/simulation/build_model.h"
 
 namespace hooke::server {
 namespace {
@@ -35,7 +37,7 @@ TaskOr<std::string> Session::Create(Routine& routine, const v1::Scene& scene,
                                     const RequestKey& key) {
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
-  HOOKE_CO_ASSIGN_OR_RETURN(model_, Model::Build(scene, context_.limits));
+  HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
   HOOKE_CO_ASSIGN_OR_RETURN(timeline_, co_await Timeline::Begin(routine, *model_));
   Publish();
   warnings_.clear();  // The first frame has them.
@@ -230,7 +232,7 @@ TaskOr<bool> Session::Tick(Routine& routine) {
 
 void Session::StopPlayingAfter(const absl::Status& error) {
   if (absl::IsNotFound(error)) return;  // It is being deleted.
-  LogError(name_ + " stopped playing", error);
+  LogError("a session stopped playing", error, {{"session", name_}});
   SetState(v1::SESSION_STATE_FAILED, DescribeError(error).message());
   // If the store refuses this too, callers must still be told. A restart then plays on.
   MarkStored();
@@ -258,10 +260,17 @@ absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& sli
 Task<> Session::Replay(Routine& routine, std::optional<double> time) {
   if (!model_) {
     HOOKE_CO_ASSIGN_OR_RETURN(const v1::Scene scene, context_.store.GetScene(name_));
-    HOOKE_CO_ASSIGN_OR_RETURN(model_, Model::Build(scene, context_.limits));
+    HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
   }
   HOOKE_CO_ASSIGN_OR_RETURN(
-      timeline_, co_await Timeline::Replay(routine, *model_, context_.store, name_, time));
+      auto replayed, co_await Timeline::Replay(routine, *model_, context_.store, name_, time));
+  if (!time && replayed->simulation().time() != state_.time()) {
+    co_return absl::DataLossError(
+        "the server's store is damaged: the session's history ends at t = " +
+        ExactText(replayed->simulation().time()) + ", and not at " + ExactText(state_.time()) +
+        "; rewind it to go on");
+  }
+  timeline_ = std::move(replayed);
   timeline_->simulation().TakeWarnings();  // They were reported the first time round.
   co_return absl::OkStatus();
 }
@@ -307,11 +316,18 @@ void Session::Publish() {
 }
 
 absl::Status Session::Store(Durability durability, const RequestKey& key) {
+  return Commit(durability, [&] {
+    SessionUpdate update = timeline_ ? timeline_->TakeUpdate() : SessionUpdate{};
+    update.request = key;
+    return update;
+  });
+}
+
+absl::Status Session::Commit(Durability durability, const std::function<SessionUpdate()>& history) {
   absl::Status status;
   try {
-    SessionUpdate update = timeline_ ? timeline_->TakeUpdate() : SessionUpdate{};
+    SessionUpdate update = history();
     update.record = CurrentState();
-    update.request = key;
     update.outcome = state_.failure();
     status = context_.store.Update(update, durability);
   } catch (...) {
@@ -319,7 +335,12 @@ absl::Status Session::Store(Durability durability, const RequestKey& key) {
   }
   if (status.ok()) {
     MarkStored();
+    owes_steps_ = false;
   } else {
+    if (std::exchange(owes_steps_, false)) {
+      ++losses_;
+      last_loss_ = status;
+    }
     Undo();  // The timeline has given its rows away.
   }
   return status;

@@ -13,6 +13,7 @@
 #include "server/base/scheduler.h"
 #include "server/base/wait_list.h"
 #include "server/sessions/frame_publisher.h"
+#include "server/sessions/plant.h"
 #include "server/sessions/play_clock.h"
 #include "server/sessions/timeline.h"
 #include "server/store/session_store.h"
@@ -58,6 +59,9 @@ class Session : public std::enable_shared_from_this<Session> {
   // Returns the copy's name.
   TaskOr<std::string> Fork(Routine& routine, const RequestKey& key);
 
+  // The session as a control loop sees it.
+  std::unique_ptr<Plant> AsPlant();
+
   // Goes on playing, for a session that was stored so. Call it before any other use.
   void Resume() { StartFollowing(); }
 
@@ -74,6 +78,8 @@ class Session : public std::enable_shared_from_this<Session> {
   WaitList& watchers() { return frames_.readers(); }
 
  private:
+  class ControlledSession;
+
   // Changes `timeline_` and `state_`.
   using Action = std::function<Task<>()>;
 
@@ -116,6 +122,7 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // These undo if they fail.
   absl::Status Store(Durability durability, const RequestKey& key = {});
+  absl::Status Commit(Durability durability, const std::function<SessionUpdate()>& history);
   absl::Status StoreWhatWasPlayed();
   void MarkStored();
 
@@ -132,6 +139,12 @@ class Session : public std::enable_shared_from_this<Session> {
   std::vector<std::string> warnings_;   // For the command under way.
   Clock::time_point next_store_;
   bool following_ = false;
+  bool store_is_planned_ = false;
+  // Whether a control loop has been answered for steps that are not stored, and how often such
+  // steps could not be stored, with the last cause.
+  bool owes_steps_ = false;
+  int64_t losses_ = 0;
+  absl::Status last_loss_;
 
   mutable std::mutex stored_mutex_;
   v1::Session stored_;

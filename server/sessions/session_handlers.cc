@@ -7,6 +7,7 @@
 
 #include "core/base/text.h"
 #include "server/base/errors.h"
+#include "server/sessions/control.h"
 #include "server/sessions/session_registry.h"
 #include "server/sessions/watch.h"
 
@@ -23,7 +24,7 @@ template <typename Request>
 absl::StatusOr<Target> FindTarget(SessionRegistry& registry, const Routine& routine,
                                   const Request& request) {
   Target target;
-  HOOKE_ASSIGN_OR_RETURN(target.session, registry.Find(request.name()));
+  HOOKE_ASSIGN_OR_RETURN(target.session, registry.Find(routine.owner(), request.name()));
   HOOKE_ASSIGN_OR_RETURN(target.key, RequestKey::Of(routine.owner(), request, request.name()));
   return target;
 }
@@ -60,18 +61,18 @@ Task<> SessionHandlers::CreateSession(Routine& routine, const v1::CreateSessionR
   co_return absl::OkStatus();
 }
 
-Task<> SessionHandlers::GetSession(Routine& /*routine*/, const v1::GetSessionRequest& request,
+Task<> SessionHandlers::GetSession(Routine& routine, const v1::GetSessionRequest& request,
                                    v1::GetSessionResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(routine.owner(), request.name()));
   *response.mutable_session() = session->record();
   co_return absl::OkStatus();
 }
 
-Task<> SessionHandlers::ListSessions(Routine& /*routine*/, const v1::ListSessionsRequest& request,
+Task<> SessionHandlers::ListSessions(Routine& routine, const v1::ListSessionsRequest& request,
                                      v1::ListSessionsResponse& response) {
   HOOKE_CO_ASSIGN_OR_RETURN(const PageQuery query,
                             kSessions.ParsePage(request.page_size(), request.page_token()));
-  HOOKE_CO_ASSIGN_OR_RETURN(const Page<v1::Session> page, store_.List(query));
+  HOOKE_CO_ASSIGN_OR_RETURN(const Page<v1::Session> page, store_.List(routine.owner(), query));
   response.mutable_sessions()->Add(page.items.begin(), page.items.end());
   response.set_next_page_token(kSessions.PageToken(page.next));
   co_return absl::OkStatus();
@@ -79,7 +80,7 @@ Task<> SessionHandlers::ListSessions(Routine& /*routine*/, const v1::ListSession
 
 Task<> SessionHandlers::SampleSession(Routine& routine, const v1::SampleSessionRequest& request,
                                       Stream<v1::SampleSessionResponse>& stream) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(routine.owner(), request.name()));
   HOOKE_CO_ASSIGN_OR_RETURN(const SharedFrame frame, co_await session->Newest(routine));
   HOOKE_CO_ASSIGN_OR_RETURN(FrameTable table, FrameTable::Select(*frame, request.columns()));
   v1::SampleSessionResponse response;
@@ -139,7 +140,7 @@ Task<> SessionHandlers::PauseSession(Routine& routine, const v1::PauseSessionReq
 
 Task<> SessionHandlers::WatchSession(Routine& routine, const v1::WatchSessionRequest& request,
                                      Stream<v1::WatchSessionResponse>& stream) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(routine.owner(), request.name()));
   co_return co_await Watch(routine, *session, request.columns(), stream);
 }
 
@@ -148,7 +149,7 @@ Task<> SessionHandlers::ForkSession(Routine& routine, const v1::ForkSessionReque
   HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
   HOOKE_CO_ASSIGN_OR_RETURN(const std::string name,
                             co_await target.session->Fork(routine, target.key));
-  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_session(), store_.Get(name));
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_session(), store_.Get(routine.owner(), name));
   co_return absl::OkStatus();
 }
 
@@ -168,6 +169,11 @@ Task<> SessionHandlers::DeleteSession(Routine& routine, const v1::DeleteSessionR
   HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key,
                             RequestKey::Of(routine.owner(), request, request.name()));
   co_return registry_.Delete(request.name(), key);
+}
+
+Task<> SessionHandlers::ControlSession(Routine& routine, Inbox<v1::ControlSessionRequest>& requests,
+                                       Stream<v1::ControlSessionResponse>& stream) {
+  return Control(routine, registry_, requests, stream);
 }
 
 }  // namespace hooke::server

@@ -39,6 +39,8 @@ class SessionHandlers {
                        v1::RewindSessionResponse& response);
   Task<> DeleteSession(Routine& routine, const v1::DeleteSessionRequest& request,
                        v1::DeleteSessionResponse& response);
+  Task<> ControlSession(Routine& routine, Inbox<v1::ControlSessionRequest>& requests,
+                        Stream<v1::ControlSessionResponse>& stream);
 
  private:
   SessionRegistry& registry_;

@@ -3,6 +3,8 @@
 #include <utility>
 #include <vector>
 
+#include "server/base/log.h"
+
 namespace hooke::server {
 
 TaskOr<std::shared_ptr<Session>> SessionRegistry::Create(Routine& routine, const v1::Scene& scene,
@@ -16,24 +18,26 @@ TaskOr<std::shared_ptr<Session>> SessionRegistry::Create(Routine& routine, const
   {
     // It is here before it is in the store, so that Find never makes a second one.
     const std::lock_guard lock(mutex_);
-    session = Add(record);
+    session = Add(key.owner, record);
   }
   const absl::StatusOr<std::string> name = co_await session->Create(routine, scene, key);
   if (name.ok() && *name == record.name()) co_return session;
   Remove(record.name());
   HOOKE_CO_RETURN_IF_ERROR(name.status());
-  co_return Find(*name);
+  co_return Find(key.owner, *name);
 }
 
-absl::StatusOr<std::shared_ptr<Session>> SessionRegistry::Find(const std::string& name) {
+absl::StatusOr<std::shared_ptr<Session>> SessionRegistry::Find(const std::string& owner,
+                                                               const std::string& name) {
   HOOKE_RETURN_IF_ERROR(kSessions.CheckName(name));
   const std::lock_guard lock(mutex_);
   if (const auto found = entries_.find(name); found != entries_.end()) {
+    if (found->second.owner != owner) return kSessions.NotFound(name);
     found->second.used = true;
     return found->second.session;
   }
-  HOOKE_ASSIGN_OR_RETURN(const v1::Session record, context_.store.Get(name));
-  return Add(record);
+  HOOKE_ASSIGN_OR_RETURN(const v1::Session record, context_.store.Get(owner, name));
+  return Add(owner, record);
 }
 
 absl::Status SessionRegistry::Delete(const std::string& name, const RequestKey& key) {
@@ -44,10 +48,14 @@ absl::Status SessionRegistry::Delete(const std::string& name, const RequestKey& 
 }
 
 absl::Status SessionRegistry::ResumePlaying() {
-  HOOKE_ASSIGN_OR_RETURN(const std::vector<std::string> names, context_.store.ListPlaying());
-  for (const std::string& name : names) {
-    HOOKE_ASSIGN_OR_RETURN(const std::shared_ptr<Session> session, Find(name));
-    session->Resume();
+  HOOKE_ASSIGN_OR_RETURN(const auto playing, context_.store.ListPlaying());
+  for (const auto& [owner, name] : playing) {
+    const absl::StatusOr<std::shared_ptr<Session>> session = Find(owner, name);
+    if (session.ok()) {
+      (*session)->Resume();
+    } else {
+      LogError("a session cannot play on", session.status(), {{"session", name}});
+    }
   }
   return absl::OkStatus();
 }
@@ -57,13 +65,13 @@ size_t SessionRegistry::in_memory() const {
   return entries_.size();
 }
 
-std::shared_ptr<Session> SessionRegistry::Add(const v1::Session& record) {
+std::shared_ptr<Session> SessionRegistry::Add(const std::string& owner, const v1::Session& record) {
   if (!std::exchange(sweeping_, true)) {
     context_.scheduler.Spawn(Priority::kBackground,
                              [this](Routine& routine) { return KeepSweeping(routine); });
   }
   auto session = std::make_shared<Session>(context_, record);
-  entries_.emplace(record.name(), Entry{.session = session});
+  entries_.emplace(record.name(), Entry{.session = session, .owner = owner});
   return session;
 }
 

@@ -21,8 +21,8 @@ class SessionRegistry {
   TaskOr<std::shared_ptr<Session>> Create(Routine& routine, const v1::Scene& scene,
                                           const RequestKey& key);
 
-  // INVALID_ARGUMENT if `name` is malformed, and NOT_FOUND if it is unknown.
-  absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& name);
+  // INVALID_ARGUMENT if `name` is malformed, and NOT_FOUND unless `owner` has it.
+  absl::StatusOr<std::shared_ptr<Session>> Find(const std::string& owner, const std::string& name);
 
   absl::Status Delete(const std::string& name, const RequestKey& key);
 
@@ -30,15 +30,17 @@ class SessionRegistry {
   absl::Status ResumePlaying();
 
   size_t in_memory() const;
+  const Limits& limits() const { return context_.limits; }
 
  private:
   struct Entry {
     std::shared_ptr<Session> session;
+    std::string owner;
     bool used = true;  // Since the last sweep.
   };
 
   // Requires `mutex_`.
-  std::shared_ptr<Session> Add(const v1::Session& record);
+  std::shared_ptr<Session> Add(const std::string& owner, const v1::Session& record);
 
   // Returns null if it was not in memory.
   std::shared_ptr<Session> Remove(const std::string& name);

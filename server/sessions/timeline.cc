@@ -21,16 +21,26 @@ constexpr std::chrono::microseconds kWorkPerCheckpointByte(1);
 // Reading an entry back takes about this long, however little it does.
 constexpr std::chrono::microseconds kWorkPerEntry(50);
 
+}  // namespace
+
 Goal GoalOf(const HistoryEntry& entry) {
   if (entry.has_steps()) return Goal::Steps(entry.steps());
   return entry.has_time() ? Goal::Time(entry.time()) : Goal::Pace(entry.pace());
 }
 
-}  // namespace
+std::vector<Change> PlainChanges(const ChangeList& changes) {
+  std::vector<Change> plain;
+  plain.reserve(changes.size());
+  for (const v1::Change& change : changes) {
+    plain.push_back({change.name(), {change.values().begin(), change.values().end()}});
+  }
+  return plain;
+}
 
 TaskOr<std::unique_ptr<Timeline>> Timeline::Begin(Routine& routine, const Model& model) {
   HOOKE_CO_ASSIGN_OR_RETURN(auto simulation, model.StartSession());
   std::unique_ptr<Timeline> timeline(new Timeline(std::move(simulation)));
+  timeline->drop_from_ = 0;
   HistoryEntry start;
   start.set_steps(0);
   HOOKE_CO_RETURN_IF_ERROR(co_await timeline->Reach(routine, start));
@@ -51,12 +61,24 @@ TaskOr<std::unique_ptr<Timeline>> Timeline::Replay(Routine& routine, const Model
     HOOKE_CO_ASSIGN_OR_RETURN(timeline->simulation_, model.RestoreSession(saved->checkpoint));
     timeline->next_position_ = saved->position + 1;
     timeline->checkpoint_bytes_ = saved->checkpoint.size();
+  } else if (time) {
+    HOOKE_CO_ASSIGN_OR_RETURN(const std::optional<double> horizon, store.FindHorizon(name));
+    if (horizon) {
+      co_return RequestError(
+          "to", absl::StrCat("the session's history only reaches back to t = ",
+                             ExactText(*horizon * timeline->simulation_->direction()),
+                             ", since it passed its limit (hooke-server --max-history-mib)"));
+    }
   }
 
   while (true) {
     HOOKE_CO_ASSIGN_OR_RETURN(const auto rows, store.ReadHistory(name, timeline->next_position_));
     if (rows.empty()) break;
     for (const HistoryRow& row : rows) {
+      if (row.position != timeline->next_position_) {
+        co_return absl::DataLossError(
+            "the server's store is damaged: a part of the session's history is missing");
+      }
       if (row.progress <= limit) {
         HOOKE_CO_RETURN_IF_ERROR(co_await timeline->Repeat(routine, row));
         continue;
@@ -106,12 +128,8 @@ Task<> Timeline::RepeatUpTo(Routine& routine, const HistoryRow& row, double time
 }
 
 absl::Status Timeline::Apply(const ChangeList& changes) {
-  std::vector<Change> plain;
-  for (const v1::Change& change : changes) {
-    plain.push_back({change.name(), {change.values().begin(), change.values().end()}});
-  }
   const Clock::time_point start = Clock::now();
-  absl::Status status = simulation_->Set(plain);
+  absl::Status status = simulation_->Set(PlainChanges(changes));
   replay_cost_ += Clock::now() - start;
   return status;
 }
@@ -161,6 +179,16 @@ void Timeline::AddRow(HistoryEntry entry, bool checkpoint) {
     checkpoint_bytes_ = unstored_.back().checkpoint.size();
     replay_cost_ = {};
   }
+}
+
+size_t Timeline::Mark() {
+  CloseEntry();
+  return unstored_.size();
+}
+
+void Timeline::ForgetAfter(size_t mark) {
+  open_entry_.reset();
+  unstored_.resize(std::min(mark, unstored_.size()));
 }
 
 SessionUpdate Timeline::TakeUpdate() {

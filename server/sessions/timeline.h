@@ -17,10 +17,14 @@ namespace hooke::server {
 
 using ChangeList = google::protobuf::RepeatedPtrField<v1::Change>;
 
+std::vector<Change> PlainChanges(const ChangeList& changes);
+Goal GoalOf(const store::v1::HistoryEntry& entry);
+
 // Use it from one routine at a time. What is done to it is lost unless it is stored.
 class Timeline {
  public:
-  // A timeline at the scene's start, after the events due there. It has not been stored.
+  // A timeline at the scene's start, after the events due there. Storing it drops any other
+  // history.
   static TaskOr<std::unique_ptr<Timeline>> Begin(Routine& routine, const Model& model);
 
   // The stored session `name`, whose scene `model` was built from: at the end of its history, or at
@@ -42,6 +46,12 @@ class Timeline {
 
   // Whether storing now would take no checkpoint that is large for the work it saves.
   bool CheapToStore() const;
+
+  // Names the present end of the history, until the next TakeUpdate.
+  size_t Mark();
+
+  // Leaves what was done after `mark` out of the next TakeUpdate. Discard the timeline after that.
+  void ForgetAfter(size_t mark);
 
   // The history since the last call. If it cannot be stored, discard the timeline.
   SessionUpdate TakeUpdate();

@@ -30,10 +30,9 @@ Task<> Watch(Routine& routine, Session& session,
 
   SharedFrame told = sent;  // The last whose state was sent, with or without its row.
   while (true) {
-    HOOKE_CO_RETURN_IF_ERROR(co_await stream.Drain(routine));
     HOOKE_CO_ASSIGN_OR_RETURN(const SharedFrame frame, co_await session.Newest(routine));
     const bool new_row = HasNewRow(*sent, *frame);
-    if (!new_row && !HasNewState(*told, *frame)) {
+    if ((!new_row && !HasNewState(*told, *frame)) || stream.busy()) {
       HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
       continue;
     }

@@ -11,6 +11,7 @@
 #include "core/optimize/optimization.h"
 #include "server/base/errors.h"
 #include "server/base/sample_sender.h"
+#include "server/simulation/build_model.h"
 #include "server/simulation/search.h"
 
 namespace hooke::server {
@@ -65,14 +66,14 @@ class RunReporter {
 
 Task<> SimulationHandlers::Check(Routine& /*routine*/, const v1::CheckRequest& request,
                                  v1::CheckResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, Model::Build(request.scene(), limits_));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, BuildModel(request.scene(), limits_));
   *response.mutable_model() = model->Describe();
   co_return absl::OkStatus();
 }
 
 Task<> SimulationHandlers::Run(Routine& routine, const v1::RunRequest& request,
                                Stream<v1::RunResponse>& stream) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, Model::Build(request.scene(), limits_));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, BuildModel(request.scene(), limits_));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto simulation, model->StartRun());
   if (!request.columns().empty()) {
     const std::vector<std::string> patterns(request.columns().begin(), request.columns().end());
@@ -114,7 +115,7 @@ Task<> SimulationHandlers::Compare(Routine& routine, const v1::CompareRequest& r
 
 Task<> SimulationHandlers::Gradient(Routine& routine, const v1::GradientRequest& request,
                                     v1::GradientResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, Model::Build(request.scene(), limits_));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto model, BuildModel(request.scene(), limits_));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto run, GradientRun::Start(model));
   const auto advance = [&](const Slice& slice) { return run->Advance(slice); };
   HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(advance));

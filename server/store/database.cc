@@ -13,6 +13,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
+#include "server/base/metrics.h"
 #include "server/store/schema.h"
 
 namespace hooke::server {
@@ -131,6 +132,7 @@ absl::Status Database::Transact(Durability durability, const std::function<bool(
     if (work(sql)) transaction.commit();
     return absl::OkStatus();
   } catch (const SQLite::Exception& exception) {
+    Counter("hooke_store_errors_total", "Transactions that the store could not carry out.").Add();
     return ToStatus(exception);
   }
 }

@@ -31,6 +31,11 @@ class Sql {
     const std::string& bytes;
   };
 
+  // The same, but never NULL.
+  struct Bytes {
+    const std::string& bytes;
+  };
+
   explicit Sql(SQLite::Database& connection) : connection_(connection) {}
 
   // `values` are copied to the statement's parameters. A message is stored serialized.
@@ -46,6 +51,16 @@ class Sql {
   template <typename... Values>
   int Execute(const char* text, const Values&... values) {
     return Query(text, values...).exec();
+  }
+
+  // Runs a statement from Query again, with other values.
+  template <typename... Values>
+  static void Repeat(SQLite::Statement& statement, const Values&... values) {
+    statement.reset();
+    statement.clearBindings();
+    int index = 0;
+    (Bind(statement, ++index, values), ...);
+    statement.exec();
   }
 
   // The first column of every row.
@@ -90,6 +105,8 @@ class Sql {
       BindBytes(statement, index, value.SerializeAsString());
     } else if constexpr (std::is_same_v<Value, Blob>) {
       if (!value.bytes.empty()) BindBytes(statement, index, value.bytes);
+    } else if constexpr (std::is_same_v<Value, Bytes>) {
+      BindBytes(statement, index, value.bytes);
     } else {
       statement.bind(index, value);
     }

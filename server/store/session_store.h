@@ -4,12 +4,14 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/statusor.h"
 #include "hooke/store/v1/history.pb.h"
 #include "hooke/v1/scene.pb.h"
 #include "hooke/v1/session_service.pb.h"
+#include "server/base/quotas.h"
 #include "server/base/resources.h"
 #include "server/store/durability.h"
 
@@ -38,27 +40,35 @@ struct SessionUpdate {
   std::string outcome;
 };
 
-// Thread-safe. An unknown name is NOT_FOUND; see Database for the other errors.
+// Thread-safe. An unknown name is NOT_FOUND, and so is another owner's where an owner or a request
+// is given. A row that fails its checksum is DATA_LOSS. See Database for the other errors.
 class SessionStore {
  public:
-  explicit SessionStore(Database& database) : database_(database) {}
+  explicit SessionStore(Database& database, const Quotas& quotas = {})
+      : database_(database), quotas_(quotas) {}
 
   // Both return the name in `first.record` or `copy`, or, if their request has been here before,
-  // the name that it made then.
+  // the name that it made then. RESOURCE_EXHAUSTED past the quota of the request's owner.
   absl::StatusOr<std::string> Create(const v1::Scene& scene, const SessionUpdate& first);
   absl::StatusOr<std::string> Fork(const std::string& source, const v1::Session& copy,
                                    const RequestKey& request);
 
+  // A history that passes its quota loses its oldest part, up to a checkpoint.
   absl::Status Update(const SessionUpdate& update, Durability durability);
   absl::Status Delete(const std::string& name, const RequestKey& request);
 
   // The outcome of `request`, if it has taken effect.
   absl::StatusOr<std::optional<std::string>> FindOutcome(const RequestKey& request);
 
-  absl::StatusOr<v1::Session> Get(const std::string& name);
+  absl::StatusOr<v1::Session> Get(const std::string& owner, const std::string& name);
   absl::StatusOr<v1::Scene> GetScene(const std::string& name);
-  absl::StatusOr<Page<v1::Session>> List(const PageQuery& query);
-  absl::StatusOr<std::vector<std::string>> ListPlaying();
+  // A session whose record is damaged is listed as failed, so that it can be found and deleted.
+  absl::StatusOr<Page<v1::Session>> List(const std::string& owner, const PageQuery& query);
+  // The owner and name of each.
+  absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ListPlaying();
+
+  // The progress of the oldest row that is left, if older ones have been dropped.
+  absl::StatusOr<std::optional<double>> FindHorizon(const std::string& name);
 
   // The last row that has a checkpoint and has not passed `progress`.
   absl::StatusOr<std::optional<HistoryRow>> FindCheckpoint(const std::string& name,
@@ -69,6 +79,7 @@ class SessionStore {
 
  private:
   Database& database_;
+  const Quotas quotas_;
 };
 
 }  // namespace hooke::server

@@ -12,6 +12,7 @@ hooke_test(cli_test
   SOURCES
     examples_test.cc
     lifetime_test.cc
+    operations_test.cc
     process.cc
     scene_commands_test.cc
     server_commands_test.cc

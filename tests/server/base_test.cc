@@ -81,6 +81,18 @@ TEST(CpuQuotaTest, TakesTheTightestGroupOfVersion2) {
   EXPECT_EQ(CpuQuota(root / ""), 2.5);
 }
 
+TEST(UsableMemoryTest, FollowsEitherVersion) {
+  const TemporaryDirectory root;
+  root.Write("proc/self/cgroup", "0::/ours\n");
+  root.Write("sys/fs/cgroup/ours/memory.max", "max\n");
+  EXPECT_GT(UsableMemory(root / ""), 100'000'000);
+  root.Write("sys/fs/cgroup/memory.max", "50000000\n");
+  EXPECT_EQ(UsableMemory(root / ""), 50'000'000);
+  root.Write("proc/self/cgroup", "4:memory:/\n");
+  root.Write("sys/fs/cgroup/memory/memory.limit_in_bytes", "30000000\n");
+  EXPECT_EQ(UsableMemory(root / ""), 30'000'000);
+}
+
 TEST(CpuQuotaTest, ReadsVersion1AsAContainerMountsIt) {
   const TemporaryDirectory root;
   root.Write("proc/self/cgroup", "3:cpuset:/\n2:cpu,cpuacct:/docker/abc\n");

@@ -64,6 +64,37 @@ TEST(SchedulerTest, ACallGoesBeforeAJobThatCameFirst) {
   EXPECT_EQ(order, "cj");
 }
 
+TEST(SchedulerTest, TurnsThatCannotBeSlicedStarveNobody) {
+  Scheduler scheduler(1);
+  std::promise<void> release;
+  const auto hold = [released = release.get_future().share()](Routine&) -> Task<> {
+    released.wait();
+    co_return absl::OkStatus();
+  };
+  for (int i = 0; i < 3; ++i) scheduler.Spawn(Priority::kInteractive, hold);
+  EXPECT_TRUE(SpawnForResult(scheduler, YieldOften).result.get().ok());
+  EXPECT_EQ(scheduler.threads(), 1);
+  EXPECT_GE(scheduler.load().threads, 4);
+  release.set_value();
+}
+
+TEST(SchedulerTest, ABriefRoutineIsWokenInTheCallingThread) {
+  Scheduler scheduler(2);
+  std::atomic<std::thread::id> ran_in;
+  Spawned spawned = SpawnForResult(scheduler, [&](Routine& routine) -> Task<> {
+    while (true) {
+      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+      ran_in = std::this_thread::get_id();
+    }
+  });
+  EXPECT_TRUE(Eventually([&] {
+    spawned.routine->WakeHere();
+    return ran_in == std::this_thread::get_id();
+  }));
+  scheduler.Join();
+  EXPECT_TRUE(absl::IsUnavailable(spawned.result.get()));
+}
+
 TEST(SchedulerTest, AnInterruptionEndsComputingAndWaiting) {
   Scheduler scheduler(2);
   for (const auto body : {SpinForever, ParkForever}) {

@@ -80,9 +80,11 @@ std::string Ending::blamed() const {
   return "no field, but code " + std::to_string(code()) + ": " + message();
 }
 
-void ServerTest::Start() {
-  server_ = std::make_unique<ServerProcess>(std::vector<std::string>{
-      "--listen", address_, "--data", directory_ / "data", "--threads", "2"});
+void ServerTest::Start(const std::vector<std::string>& flags) {
+  std::vector<std::string> all = {"--listen",  address_, "--data",          directory_ / "data",
+                                  "--threads", "2",      "--drain-seconds", "0"};
+  all.insert(all.end(), flags.begin(), flags.end());
+  server_ = std::make_unique<ServerProcess>(all);
   // A connection of its own, which knows nothing of the last server's end.
   grpc::ChannelArguments arguments;
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);

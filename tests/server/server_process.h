@@ -146,11 +146,11 @@ class ServerTest : public testing::Test {
   ServerTest() { Start(); }
 
   // Starts a server on the same socket and data as the last.
-  void Start();
+  void Start(const std::vector<std::string>& flags = {});
 
-  void Restart(int signal) {
+  void Restart(int signal, const std::vector<std::string>& flags = {}) {
     EXPECT_EQ(server_->Stop(signal), signal == SIGTERM ? 0 : 128 + signal) << server_->log();
-    Start();
+    Start(flags);
   }
 
   TemporaryDirectory directory_;

@@ -38,7 +38,7 @@ TEST(SessionRegistryTest, AnIdleSessionLeavesMemoryAndComesBack) {
     EXPECT_EQ(registry.in_memory(), 1) << "it is in use";
     const std::string name = std::exchange(session, nullptr)->record().name();
     EXPECT_TRUE(Eventually([&] { return registry.in_memory() == 0; }));
-    session = Unwrap(registry.Find(name));
+    session = Unwrap(registry.Find("", name));
   }
   scheduler.Join();
 }

@@ -1,0 +1,84 @@
+#include "server/base/gate.h"
+
+#include <chrono>
+
+#include "absl/strings/str_format.h"
+#include "server/base/log.h"
+#include "server/base/quotas.h"
+
+namespace hooke::server {
+namespace {
+
+LogLevel LevelOfEnding(const absl::Status& end) {
+  if (absl::IsInternal(end) || absl::IsDataLoss(end)) return LogLevel::kError;
+  const bool refused = absl::IsUnauthenticated(end) || absl::IsResourceExhausted(end);
+  return refused ? LogLevel::kWarning : LogLevel::kDebug;
+}
+
+void RecordEnding(const Gate::Call& call, const absl::Status& end) {
+  const double seconds = std::chrono::duration<double>(Clock::now() - call.start).count();
+  const std::string code = absl::StatusCodeToString(end.code());
+  Counter("hooke_calls_total", "Calls that have ended.",
+          {{"method", call.method.name}, {"code", code}})
+      .Add();
+  Histogram("hooke_call_seconds", "How long calls took.", {{"method", call.method.name}})
+      .Observe(seconds);
+
+  const LogLevel level = LevelOfEnding(end);
+  if (!IsLogged(level)) return;
+  LogFields fields = {{"method", call.method.name},
+                      {"code", code},
+                      {"owner", call.owner},
+                      {"peer", call.address},
+                      {"seconds", absl::StrFormat("%.6f", seconds)}};
+  // Other errors may quote a caller's scene.
+  if (level != LogLevel::kDebug) fields.emplace_back("error", end.message());
+  Log(level, end.ok() ? "a call ended" : "a call failed", fields);
+}
+
+}  // namespace
+
+Gate::Call Gate::Enter(const MethodTraits& method, const Caller& caller) {
+  Call call{.method = method, .address = caller.address, .start = Clock::now()};
+  call.refusal = Admit(caller, call);
+  return call;
+}
+
+absl::Status Gate::Admit(const Caller& caller, Call& call) {
+  if (needs_certificate_ && caller.certificate_name.empty()) {
+    return absl::UnauthenticatedError("this server needs a client certificate that has a name");
+  }
+  HOOKE_ASSIGN_OR_RETURN(call.owner,
+                         authenticator_.OwnerOf(caller.authorization,
+                                                needs_certificate_ ? caller.certificate_name : ""));
+  const std::lock_guard lock(mutex_);
+  if (draining_) return absl::UnavailableError("the server is stopping");
+  int64_t& count = counts_[{call.owner, call.method.streams}];
+  if (count >= most_streams_) {
+    return QuotaReached(call.method.streams ? "streams at a time" : "calls at a time",
+                        most_streams_, "--max-streams");
+  }
+  ++count;
+  if (!call.method.endless) ++finite_calls_;
+  under_way_.Add(1);
+  return absl::OkStatus();
+}
+
+void Gate::Leave(const Call& call, const absl::Status& end) {
+  RecordEnding(call, end);
+  if (!call.refusal.ok()) return;
+  under_way_.Add(-1);
+  const std::lock_guard lock(mutex_);
+  const auto count = counts_.find({call.owner, call.method.streams});
+  if (--count->second == 0) counts_.erase(count);
+  if (!call.method.endless && --finite_calls_ == 0) drained_.notify_all();
+}
+
+int64_t Gate::Drain(Clock::time_point deadline) {
+  std::unique_lock lock(mutex_);
+  draining_ = true;
+  drained_.wait_until(lock, deadline, [&] { return finite_calls_ == 0; });
+  return finite_calls_;
+}
+
+}  // namespace hooke::server

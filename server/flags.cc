@@ -1,0 +1,228 @@
+#include "server/flags.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <system_error>
+
+#include "CLI/App.hpp"
+#include "CLI/Config.hpp"
+#include "CLI/Formatter.hpp"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "core/base/status_macros.h"
+#include "server/base/cpu_quota.h"
+#include "server/rpc/listen_address.h"
+
+namespace hooke::server {
+namespace {
+
+constexpr char kExamples[] = R"(Examples:
+  hooke-server --data hooke-data
+  hooke-server --listen unix:hooke.sock --data hooke-data
+  hooke-server --listen 0.0.0.0:50051 --tls-cert cert.pem --tls-key key.pem --tokens-file tokens
+  hooke-server --health-check 127.0.0.1:50051
+
+HOOKE_SERVER_TOKENS may hold the entries of --tokens-file, and the other variables for credentials
+may hold PEM text in place of a path.)";
+
+constexpr int64_t kLargestLimit = int64_t{1} << 40;
+
+// Puts a flag in a group of the help, and lets HOOKE_SERVER_ and its name stand for it.
+CLI::Option* Setting(const std::string& group, CLI::Option* option) {
+  const std::string name = absl::StrReplaceAll(option->get_lnames().front(), {{"-", "_"}});
+  return option->group(group)->envname("HOOKE_SERVER_" + absl::AsciiStrToUpper(name));
+}
+
+// The flag counts in `unit`s of `value`.
+void AddLimit(CLI::App& app, const std::string& flag, int64_t& value, const std::string& help,
+              int64_t unit = 1, int64_t most = kLargestLimit) {
+  const auto store = [&value, unit](int64_t count) { value = count * unit; };
+  Setting("Limits", app.add_option_function<int64_t>(flag, store, help))
+      ->check(CLI::Range(int64_t{1}, most).description(""))
+      ->type_name("N")
+      ->default_str(std::to_string(value / unit));
+}
+
+void AddLimitFlags(CLI::App& app, ServerOptions& options) {
+  constexpr int64_t kMebibyte = 1 << 20;
+  Limits& limits = options.backend.limits;
+  Quotas& quotas = options.backend.quotas;
+  AddLimit(app, "--max-request-mib", options.rpc.max_request_bytes,
+           "The size of a request, and so of a scene", kMebibyte, 2047);
+  AddLimit(app, "--max-nesting", limits.nesting, "Brackets, calls and helpers in one another", 1,
+           1000);
+  AddLimit(app, "--max-states", limits.states, "States of a model, and entries of a list");
+  AddLimit(app, "--max-graph-nodes", limits.graph_nodes, "Operations of a model to compile", 1,
+           1'000'000'000);
+  AddLimit(app, "--max-loop-passes", limits.loop_passes,
+           "Passes of a loop or sum in one evaluation");
+  AddLimit(app, "--max-memory-mib", options.memory_bytes,
+           "Memory; by default 90% of the container's or machine's", kMebibyte);
+  AddLimit(app, "--max-sessions", quotas.sessions, "Sessions of one owner");
+  AddLimit(app, "--max-history-mib", quotas.history_bytes,
+           "History of one session; the oldest is dropped", kMebibyte);
+  AddLimit(app, "--max-streams", quotas.streams, "Streams of one owner at a time, and other calls");
+  AddLimit(app, "--max-queued-jobs", quotas.queued_jobs, "Jobs of one owner that are not over");
+  Setting("Limits",
+          app.add_option("--max-job-seconds", quotas.job_seconds, "Computing time of one job"))
+      ->check(CLI::Range(1e-3, 1e9).description(""))
+      ->type_name("SECONDS")
+      ->capture_default_str();
+}
+
+void AddCredentialFlags(CLI::App& app, ServerOptions& options) {
+  const auto add = [&](const std::string& flag, std::string& value, const std::string& help) {
+    Setting("Credentials", app.add_option(flag, value, help))
+        ->type_name("FILE")
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; });
+  };
+  CredentialSources& sources = options.credentials;
+  add("--tls-cert", sources.certificate, "Serve TLS with this PEM certificate chain");
+  add("--tls-key", sources.key, "Its private key");
+  add("--client-ca", sources.client_ca, "Demand a client certificate that one of these signed");
+  add("--tokens-file", sources.tokens_file, "Demand a bearer token; each line is OWNER:TOKEN");
+  Setting("Credentials",
+          app.add_flag("--insecure", options.insecure, "Let anyone in, from other machines too"));
+}
+
+void AddOperationsFlags(CLI::App& app, ServerOptions& options) {
+  const auto add = [&](const std::string& flag, const std::string& help, auto fallback, auto check,
+                       auto store) {
+    using Value = decltype(fallback);
+    return Setting("Operations", app.add_option_function<Value>(flag, store, help))
+        ->check(check)
+        ->default_val(fallback);
+  };
+  Setting("Operations", app.add_option("--metrics", options.metrics_address,
+                                       "Serve /metrics, /readyz and /healthz over HTTP"))
+      ->type_name("HOST:PORT");
+  add("--log-format", "How to write the log", std::string("text"), CLI::IsMember({"text", "json"}),
+      [&options](const std::string& format) { options.log.json = format == "json"; });
+  const std::map<std::string, LogLevel> levels = {{"debug", LogLevel::kDebug},
+                                                  {"info", LogLevel::kInfo},
+                                                  {"warning", LogLevel::kWarning},
+                                                  {"error", LogLevel::kError}};
+  add("--log-level", "debug logs every call", std::string("info"), CLI::IsMember(levels),
+      [&options, levels](const std::string& level) { options.log.level = levels.at(level); });
+  add("--drain-seconds", "How long calls may go on after SIGTERM", options.drain_time.count(),
+      CLI::Range(0, 86'400).description(""),
+      [&options](double seconds) { options.drain_time = std::chrono::duration<double>(seconds); });
+  add("--idle-seconds", "How long an unused session stays in memory", 300.0,
+      CLI::Range(1e-3, 1e8).description(""), [&options](double seconds) {
+        options.backend.session_idle_time =
+            std::chrono::milliseconds(static_cast<int64_t>(1000 * seconds));
+      });
+}
+
+// The path stays out of the error, since it may be a secret that was given in the wrong place.
+absl::StatusOr<std::string> ReadSecret(const std::string& flag, const std::string& path) {
+  std::ifstream file(path);
+  if (!file) {
+    return absl::InvalidArgumentError(flag + ": " + std::generic_category().message(errno));
+  }
+  std::ostringstream bytes;
+  bytes << file.rdbuf();
+  const std::string text(absl::StripPrefix(bytes.str(), "\xEF\xBB\xBF"));
+  if (text.empty()) return absl::InvalidArgumentError(flag + ": the file is empty");
+  return text;
+}
+
+absl::StatusOr<std::string> ReadPem(const std::string& flag, const std::string& source) {
+  if (source.empty() || absl::StrContains(source, "-----BEGIN ")) return source;
+  return ReadSecret(flag, source);
+}
+
+}  // namespace
+
+std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
+  // With two threads, a job never takes the only one.
+  options.backend.threads = std::max(2, UsableCores());
+  options.memory_bytes = UsableMemory() / 10 * 9;
+  options.rpc.listen = "127.0.0.1:50051";
+  std::string data;
+
+  CLI::App app("Serves hooke's simulations, sessions and jobs over gRPC.", "hooke-server");
+  app.footer(kExamples);
+  app.set_version_flag("--version", "hooke-server " HOOKE_VERSION);
+  CLI::Option* listen = app.add_option("--listen", options.rpc.listen, "host:port or unix:PATH")
+                            ->type_name("ADDRESS")
+                            ->capture_default_str();
+  CLI::Option* keep =
+      app.add_option("--data", data, "Keep sessions and jobs here, and not just in memory")
+          ->type_name("DIR")
+          ->check([](const std::string& name) {
+            return name.empty() ? "the directory's name is empty" : "";
+          });
+  Setting("Options", app.add_option("--threads", options.backend.threads,
+                                    "Threads that compute; by default one to a core"))
+      ->check(CLI::Range(1, 4096));
+  CLI::Option* health = app.add_option("--health-check", options.health_address,
+                                       "Exit with 0 if that server is serving")
+                            ->type_name("ADDRESS");
+  app.add_option("--private-fd", options.private_socket,
+                 "Serve only this connected or listening socket, until standard input closes")
+      ->type_name("FD")
+      ->excludes(listen, keep, health);
+  AddCredentialFlags(app, options);
+  AddLimitFlags(app, options);
+  AddOperationsFlags(app, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ExtrasError&) {
+    // Only a flag is quoted, since a stray word may be a secret.
+    const std::vector<std::string> extra = app.remaining();
+    const bool flag = !extra.empty() && extra[0].starts_with("--") && !extra[0].starts_with("---");
+    app.exit(CLI::ExtrasError(flag ? "unknown flag " + extra[0].substr(0, extra[0].find('='))
+                                   : "an argument belongs to no flag",
+                              CLI::ExitCodes::ExtrasError));
+    return kBadUsage;
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kBadUsage;
+  }
+  options.backend.data = data;
+  if (options.private_socket) options.log = {.level = LogLevel::kError};
+  return std::nullopt;
+}
+
+absl::Status LoadCredentials(ServerOptions& options) {
+  const CredentialSources& sources = options.credentials;
+  TlsIdentity& tls = options.rpc.tls;
+  HOOKE_ASSIGN_OR_RETURN(tls.certificate, ReadPem("--tls-cert", sources.certificate));
+  HOOKE_ASSIGN_OR_RETURN(tls.key, ReadPem("--tls-key", sources.key));
+  HOOKE_ASSIGN_OR_RETURN(tls.client_ca, ReadPem("--client-ca", sources.client_ca));
+  HOOKE_RETURN_IF_ERROR(tls.Check());
+  Authenticator& authenticator = options.rpc.authenticator;
+  if (!sources.tokens_file.empty()) {
+    HOOKE_ASSIGN_OR_RETURN(const std::string text,
+                           ReadSecret("--tokens-file", sources.tokens_file));
+    HOOKE_RETURN_IF_ERROR(authenticator.AddTokens(sources.tokens_file, text));
+  }
+  const char* entries = std::getenv("HOOKE_SERVER_TOKENS");
+  return entries == nullptr ? absl::OkStatus()
+                            : authenticator.AddTokens("HOOKE_SERVER_TOKENS", entries);
+}
+
+absl::Status CheckExposure(const std::string& address, const ServerOptions& options) {
+  HOOKE_ASSIGN_OR_RETURN(const ListenAddress parsed, ListenAddress::Parse(address));
+  const RpcOptions& rpc = options.rpc;
+  if (parsed.IsLocal() || !rpc.tls.client_ca.empty()) return absl::OkStatus();
+  if (rpc.authenticator.has_tokens()) {
+    if (!rpc.tls.enabled()) LogWarning("without --tls-cert, tokens cross the network unencrypted");
+    return absl::OkStatus();
+  }
+  if (!options.insecure) {
+    return absl::InvalidArgumentError(
+        "anyone on the network could use it; give --tokens-file or --client-ca, or else "
+        "--insecure");
+  }
+  LogWarning("other machines can connect, and nobody is authenticated");
+  return absl::OkStatus();
+}
+
+}  // namespace hooke::server

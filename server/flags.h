@@ -1,0 +1,53 @@
+// hooke-server's command line and environment.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/status.h"
+#include "server/backend.h"
+#include "server/base/log.h"
+#include "server/rpc/rpc_server.h"
+
+namespace hooke::server {
+
+inline constexpr int kFailed = 1;
+inline constexpr int kBadUsage = 2;
+
+// Where the credentials are. Each of the first three is a file's path, or PEM text.
+struct CredentialSources {
+  std::string certificate;
+  std::string key;
+  std::string client_ca;
+  std::string tokens_file;
+};
+
+struct ServerOptions {
+  BackendOptions backend;
+  RpcOptions rpc;
+  LogOptions log;
+  CredentialSources credentials;
+  bool insecure = false;
+  int64_t memory_bytes = 0;
+  std::chrono::duration<double> drain_time{5};
+  // Empty for none.
+  std::string metrics_address;
+
+  // In place of serving at an address.
+  std::optional<std::string> health_address;
+  std::optional<int> private_socket;
+};
+
+// Returns an exit status if there is nothing left to do: it has printed help, or an error.
+std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options);
+
+// Fills `options.rpc` from `options.credentials` and HOOKE_SERVER_TOKENS. No error quotes a secret.
+absl::Status LoadCredentials(ServerOptions& options);
+
+// INVALID_ARGUMENT if `address` is malformed, or would let in any caller from another machine
+// without --insecure. It logs a warning for what is allowed but unsafe.
+absl::Status CheckExposure(const std::string& address, const ServerOptions& options);
+
+}  // namespace hooke::server
