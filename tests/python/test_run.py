@@ -51,6 +51,7 @@ def test_arrays_come_in_their_shape():
     )
     assert_allclose(run["u"], [np.zeros((2, 3)), [[1, 2, 3], [11, 12, 13]]])
     assert_allclose(run.last["u[*][2]"], [2, 12])
+    assert_allclose(run[["u[1][3]", "t"]], [[0, 0], [13, 1]])
     with pytest.raises(KeyError, match="no column `w`; there are t, u"):
         run["w"]
 

@@ -81,6 +81,6 @@ class Credentials:
             wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
             token = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
         token = token.strip()
-        if not (token.isascii() and token.isprintable()):
-            raise InputError("the token must be one line of ASCII")
+        if " " in token or not (token.isascii() and token.isprintable()):
+            raise InputError("a token is one word of ASCII letters, digits and signs")
         return token

@@ -33,8 +33,10 @@ class Header:
     def numbers(self) -> dict[str, int]:
         return {name: number for number, name in enumerate(self.names)}
 
-    def find(self, key: str) -> int | NDArray[np.intp]:
-        """The number of a column, or those of an array or a pattern, in its shape."""
+    def find(self, key: str | list[str]) -> int | NDArray[np.intp]:
+        """The number of a column, or those of an array, a pattern or a list, in its shape."""
+        if isinstance(key, list):
+            return np.array([self.find(name) for name in key], dtype=np.intp)
         if not isinstance(key, str):
             raise TypeError(f"expected the name of a column, not {key!r}; rows come from .row()")
         if key in self.numbers:
@@ -80,7 +82,7 @@ class Sample(Mapping[str, Any]):
     def t(self) -> float:
         return float(self["t"])
 
-    def __getitem__(self, key: str) -> Any:
+    def __getitem__(self, key: str | list[str]) -> Any:
         found = self._header.find(key)
         return float(self.array[found]) if isinstance(found, int) else self.array[found]
 
@@ -130,7 +132,7 @@ class Samples:
 
         return pandas.DataFrame(self.array, columns=list(self.columns), copy=True)
 
-    def __getitem__(self, key: str) -> Array:
+    def __getitem__(self, key: str | list[str]) -> Array:
         return self.array[:, self._header.find(key)]
 
     def __contains__(self, column: object) -> bool:
@@ -161,7 +163,7 @@ class Sweep(Samples):
         self.shape = shape
         self.failures = failures
 
-    def __getitem__(self, key: str) -> Array:
+    def __getitem__(self, key: str | list[str]) -> Array:
         values = super().__getitem__(key)
         return values.reshape(self.shape + values.shape[1:])
 

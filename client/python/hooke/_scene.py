@@ -110,7 +110,7 @@ def _value(plain: object, place: str) -> scene_pb2.Value:
 
 
 def _is_text(source: str) -> bool:
-    return re.search(r"[\n{]|: ", source) is not None and not os.path.isfile(source)
+    return re.search(r"[\n{]|: | = |^$", source) is not None and not os.path.isfile(source)
 
 
 def _request_for(source: str | os.PathLike[str] | Mapping[str, Any]) -> scene_pipe_pb2.Request:
@@ -169,7 +169,7 @@ class Scene:
             text = _expression(_plain(value, key), key)
             self._request.fields.add(name=f"{_SECTIONS[key]}.{key}", value=text)
             return
-        for name, setting in value.items():
+        for name, setting in dict(value).items():
             place = f"set[{name!r}]"
             self._request.settings.add(name=name, value=_value(_plain(setting, place), place))
 
