@@ -91,16 +91,27 @@ const char* WideEncoding(std::string_view bytes) {
   return nullptr;
 }
 
+// The first offset from `from` at which a character past U+10FFFF would start, or the end. Those
+// are not UTF-8, but iconv lets them through.
+size_t FindBeyondUnicode(std::string_view bytes, size_t from) {
+  const auto at = [&](size_t i) {
+    return i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0;
+  };
+  while (from < bytes.size() && at(from) < 0xF5 && (at(from) != 0xF4 || at(from + 1) < 0x90))
+    ++from;
+  return from;
+}
+
 std::string DecodeNarrow(std::string bytes) {
   if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) return bytes;
   Decoder utf8("UTF-8");
   Decoder windows("WINDOWS-1252");
   std::string text;
-  std::string_view rest = bytes;
-  for (rest.remove_prefix(utf8.Append(rest, text)); !rest.empty();
-       rest.remove_prefix(utf8.Append(rest, text))) {
-    if (windows.Append(rest.substr(0, 1), text) == 0) text += "\uFFFD";
-    rest.remove_prefix(1);
+  const std::string_view all = bytes;
+  for (size_t at = 0, end = 0; at < all.size(); ++at) {
+    if (end <= at) end = FindBeyondUnicode(all, at);
+    at += utf8.Append(all.substr(at, end - at), text);
+    if (at < all.size() && windows.Append(all.substr(at, 1), text) == 0) text += "\uFFFD";
   }
   return text;
 }
