@@ -8,6 +8,7 @@ endif()
 project(hooke VERSION 0.1.0 LANGUAGES C CXX)
 
 option(HOOKE_TESTS "Build the tests" ON)
+option(HOOKE_FUZZ "Build the fuzzers, as `./dev fuzz` does" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Proto.cmake)
