@@ -27,3 +27,6 @@ target_compile_options(hooke_service_proto PRIVATE -O1)
 
 # A session's stored history, which holds messages of the API.
 hooke_proto_library(hooke_history_proto PROTOS hooke/store/v1/history.proto PUBLIC hooke_api_proto)
+
+# What the NATS queue holds.
+hooke_proto_library(hooke_queue_proto PROTOS hooke/store/v1/queue.proto PUBLIC hooke_api_proto)

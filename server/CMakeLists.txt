@@ -18,17 +18,20 @@ hooke_library(hooke_server_base
   PRIVATE OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
 
 hooke_library(hooke_server_store
-  SOURCES store/database.cc store/request_log.cc store/session_store.cc store/sqlite_job_queue.cc
+  SOURCES store/database.cc store/request_log.cc store/session_store.cc
+          store/job_queue.cc store/sqlite_job_queue.cc
   PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3 ZLIB::ZLIB)
+
+add_subdirectory(store/nats)
 
 hooke_library(hooke_server_backend
   SOURCES backend.cc
-          jobs/job_handlers.cc jobs/job_workers.cc
+          jobs/blocking_pool.cc jobs/job_handlers.cc jobs/job_system.cc jobs/job_workers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
           sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc
-  PUBLIC hooke_server_store hooke::core)
+  PUBLIC hooke_server_store hooke_server_nats hooke::core)
 
 # gRPC serves its health service without a descriptor, which reflection needs to show it.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto

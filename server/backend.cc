@@ -1,14 +1,12 @@
 #include "server/backend.h"
 
 #include "server/base/metrics.h"
-#include "server/jobs/job_handlers.h"
-#include "server/jobs/job_workers.h"
+#include "server/jobs/job_system.h"
 #include "server/sessions/session_handlers.h"
 #include "server/sessions/session_registry.h"
 #include "server/simulation/simulation_handlers.h"
 #include "server/store/database.h"
 #include "server/store/session_store.h"
-#include "server/store/sqlite_job_queue.h"
 
 namespace hooke::server {
 
@@ -34,20 +32,17 @@ struct Backend::Parts {
         scheduler(options.threads),
         database(options.data),
         registry({scheduler, session_store, options.limits}, options.session_idle_time),
-        workers(scheduler, queue, options.limits),
         simulations(options.limits),
-        jobs(queue, workers, options.limits) {}
+        jobs(scheduler, database, options.queue, options.limits, options.quotas) {}
 
   const Quotas quotas;
   Scheduler scheduler;
   Database database;
   SessionStore session_store{database, quotas};
-  SqliteJobQueue queue{database};
   SessionRegistry registry;
-  JobWorkers workers;
   SimulationHandlers simulations;
   SessionHandlers sessions{registry, session_store};
-  JobHandlers jobs;
+  JobSystem jobs;
   ScrapeHook gauges{[this] { SetGauges(scheduler, registry); }};
 };
 
@@ -57,12 +52,11 @@ Backend::~Backend() { parts_->scheduler.Join(); }
 
 absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& options) {
   std::unique_ptr<Backend> backend(new Backend(options));
-  if (options.data.empty()) return backend;
   Parts& parts = *backend->parts_;
-  HOOKE_RETURN_IF_ERROR(parts.database.Open());
-  HOOKE_RETURN_IF_ERROR(parts.queue.Recover());
-  HOOKE_RETURN_IF_ERROR(parts.registry.ResumePlaying());
-  parts.workers.Start();
+  const bool kept = !options.data.empty();
+  if (kept) HOOKE_RETURN_IF_ERROR(parts.database.Open());
+  HOOKE_RETURN_IF_ERROR(parts.jobs.Start(kept));
+  if (kept) HOOKE_RETURN_IF_ERROR(parts.registry.ResumePlaying());
   return backend;
 }
 
@@ -70,6 +64,7 @@ const Quotas& Backend::quotas() const { return parts_->quotas; }
 Scheduler& Backend::scheduler() { return parts_->scheduler; }
 SimulationHandlers& Backend::simulations() { return parts_->simulations; }
 SessionHandlers& Backend::sessions() { return parts_->sessions; }
-JobHandlers& Backend::jobs() { return parts_->jobs; }
+JobHandlers& Backend::jobs() { return parts_->jobs.handlers(); }
+JobSystem& Backend::job_system() { return parts_->jobs; }
 
 }  // namespace hooke::server

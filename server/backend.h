@@ -9,10 +9,12 @@
 #include "core/model/limits.h"
 #include "server/base/quotas.h"
 #include "server/base/scheduler.h"
+#include "server/store/queue_options.h"
 
 namespace hooke::server {
 
 class JobHandlers;
+class JobSystem;
 class SessionHandlers;
 class SimulationHandlers;
 
@@ -23,6 +25,7 @@ struct BackendOptions {
   int threads = 2;
   Limits limits;
   Quotas quotas;
+  QueueOptions queue;
   // How long an unused session stays in memory.
   std::chrono::milliseconds session_idle_time = std::chrono::minutes(5);
 };
@@ -40,6 +43,7 @@ class Backend {
   SimulationHandlers& simulations();
   SessionHandlers& sessions();
   JobHandlers& jobs();
+  JobSystem& job_system();
 
  private:
   struct Parts;

@@ -120,6 +120,24 @@ void AddOperationsFlags(CLI::App& app, ServerOptions& options) {
       });
 }
 
+void AddQueueFlags(CLI::App& app, QueueOptions& options) {
+  CLI::Option* queue =
+      Setting("Queue",
+              app.add_option("--queue", options.urls, "Keep jobs in NATS: nats://HOST:PORT,..."))
+          ->type_name("URLS")
+          ->check([](const std::string& urls) {
+            const bool known = urls.starts_with("nats://") || urls.starts_with("tls://");
+            return known ? "" : "a queue's URL starts with nats:// or tls://";
+          });
+  Setting("Queue", app.add_flag("--worker", options.worker,
+                                "Run its jobs and sweeps; take calls only with --listen"))
+      ->needs(queue);
+  Setting("Queue", app.add_option("--lease-seconds", options.lease_seconds,
+                                  "How long a silent worker keeps its work; 10 in a new queue"))
+      ->check(CLI::Range(0.1, 3600.0).description(""))
+      ->needs(queue);
+}
+
 // The path stays out of the error, since it may be a secret that was given in the wrong place.
 absl::StatusOr<std::string> ReadSecret(const std::string& flag, const std::string& path) {
   std::ifstream file(path);
@@ -171,6 +189,7 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
       ->excludes(listen, keep, health);
   AddCredentialFlags(app, options);
   AddLimitFlags(app, options);
+  AddQueueFlags(app, options.backend.queue);
   AddOperationsFlags(app, options);
   try {
     app.parse(argc, argv);
@@ -186,6 +205,9 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
   options.backend.data = data;
+  if (options.private_socket) options.backend.queue = {};
+  options.takes_calls = !options.backend.queue.worker || listen->count() > 0;
+  if (!options.takes_calls) options.rpc.listen.clear();
   if (options.private_socket) options.log = {.level = LogLevel::kError};
   return std::nullopt;
 }

@@ -27,6 +27,7 @@ struct CredentialSources {
 struct ServerOptions {
   BackendOptions backend;
   RpcOptions rpc;
+  bool takes_calls = true;  // A worker need not.
   LogOptions log;
   CredentialSources credentials;
   bool insecure = false;

@@ -41,7 +41,8 @@ int ServeUntilSignal(const ServerOptions& options) {
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
 
   const std::string cannot_listen = "cannot listen on " + options.rpc.listen;
-  if (const absl::Status safe = CheckExposure(options.rpc.listen, options); !safe.ok()) {
+  if (const absl::Status safe = CheckExposure(options.rpc.listen, options);
+      options.takes_calls && !safe.ok()) {
     return Fail(cannot_listen, safe);
   }
   Monitor monitor;  // First, since opening a large store takes a while.
@@ -51,14 +52,19 @@ int ServeUntilSignal(const ServerOptions& options) {
   }
   const std::string data = options.backend.data;
   const auto backend = Backend::Start(options.backend);
-  if (!backend.ok()) return Fail("cannot keep data in " + data, backend.status());
+  const bool shared = !options.backend.queue.urls.empty();
+  if (!backend.ok())
+    return Fail(shared ? "cannot start" : "cannot keep data in " + data, backend.status());
   auto server = RpcServer::Start(**backend, options.rpc);
   if (!server.ok()) return Fail(cannot_listen, server.status());
 
   monitor.SetReady(true);
-  LogInfo("listening on " + (*server)->address());
-  LogInfo(data.empty() ? "sessions and jobs end with this process; --data keeps them"
-                       : "keeping sessions and jobs in " + data);
+  if (options.takes_calls) {
+    const std::string kept = shared ? "sessions" : "sessions and jobs";
+    LogInfo("listening on " + (*server)->address());
+    LogInfo(data.empty() ? kept + " end with this process; --data keeps them"
+                         : "keeping " + kept + " in " + data);
+  }
 
   int signal = 0;
   sigwait(&stop_signals, &signal);

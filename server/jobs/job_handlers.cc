@@ -35,26 +35,43 @@ Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& re
   };
   HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(validate));
 
-  HOOKE_CO_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, queue_.Submit(request.scenes(), key));
-  workers_.Start();
+  const auto scenes = std::make_shared<const JobQueue::Scenes>(request.scenes());
+  const auto submit = [this, scenes, key] { return queue_.Submit(*scenes, key, most_jobs_); };
+  if (workers_ != nullptr) workers_->Start();
+  HOOKE_CO_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, co_await pool_.Run(routine, submit));
   for (v1::Job& job : jobs) *response.add_jobs() = std::move(job);
   co_return absl::OkStatus();
 }
 
-Task<> JobHandlers::GetJob(Routine& /*routine*/, const v1::GetJobRequest& request,
+TaskOr<v1::Job> JobHandlers::Get(Routine& routine, const std::string& name) {
+  const auto get = [this, owner = routine.owner(), name] { return queue_.Get(owner, name); };
+  co_return co_await pool_.Run(routine, get);
+}
+
+Task<> JobHandlers::GetJob(Routine& routine, const v1::GetJobRequest& request,
                            v1::GetJobResponse& response) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await Get(routine, request.name()));
+  if (!request.with_scene()) co_return absl::OkStatus();
+  const auto get_scene = [this, owner = routine.owner(), name = request.name()] {
+    return queue_.GetScene(owner, name);
+  };
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_scene(), co_await pool_.Run(routine, get_scene));
   co_return absl::OkStatus();
 }
 
-Task<> JobHandlers::ListJobs(Routine& /*routine*/, const v1::ListJobsRequest& request,
+Task<> JobHandlers::ListJobs(Routine& routine, const v1::ListJobsRequest& request,
                              v1::ListJobsResponse& response) {
   HOOKE_CO_ASSIGN_OR_RETURN(const PageQuery query,
                             kJobs.ParsePage(request.page_size(), request.page_token()));
-  HOOKE_CO_ASSIGN_OR_RETURN(Page<v1::Job> page, queue_.List(query));
+  const auto list = [this, owner = routine.owner(), query] { return queue_.List(owner, query); };
+  HOOKE_CO_ASSIGN_OR_RETURN(Page<v1::Job> page, co_await pool_.Run(routine, list));
   for (v1::Job& job : page.items) {
-    if (job.has_best()) job.mutable_best()->clear_parameters();
+    if (job.has_best()) {
+      job.mutable_best()->clear_parameters();
+      job.mutable_best()->clear_standard_errors();
+      job.mutable_best()->clear_series();
+    }
     *response.add_jobs() = std::move(job);
   }
   response.set_next_page_token(kJobs.PageToken(page.next));
@@ -64,16 +81,19 @@ Task<> JobHandlers::ListJobs(Routine& /*routine*/, const v1::ListJobsRequest& re
 Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& request,
                              Stream<v1::WatchJobResponse>& stream) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  const WaitList::Member listening(queue_.changes(), routine);
+  Bell& changes = queue_.changes(request.name());
   int64_t next_iteration = 0;
   v1::JobState sent_state = v1::JOB_STATE_UNSPECIFIED;
   while (true) {
     HOOKE_CO_RETURN_IF_ERROR(co_await stream.Drain(routine));
+    const int64_t heard = changes.rings();
     // In this order: once the job is over, the history that is read afterwards is complete.
     v1::WatchJobResponse response;
-    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
-    HOOKE_CO_ASSIGN_OR_RETURN(const auto points,
-                              queue_.ReadHistory(request.name(), next_iteration));
+    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await Get(routine, request.name()));
+    const auto read = [this, owner = routine.owner(), name = request.name(), next_iteration] {
+      return queue_.ReadHistory(owner, name, next_iteration);
+    };
+    HOOKE_CO_ASSIGN_OR_RETURN(const auto points, co_await pool_.Run(routine, read));
     if (!points.empty() || response.job().state() != sent_state) {
       if (!points.empty()) next_iteration = points.back().iteration() + 1;
       sent_state = response.job().state();
@@ -82,7 +102,7 @@ Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& reques
     } else if (IsOver(response.job())) {
       co_return absl::OkStatus();
     } else {
-      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+      HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, heard));
     }
   }
 }
@@ -90,18 +110,22 @@ Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& reques
 Task<> JobHandlers::WaitJob(Routine& routine, const v1::WaitJobRequest& request,
                             v1::WaitJobResponse& response) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  const WaitList::Member listening(queue_.changes(), routine);
+  Bell& changes = queue_.changes(request.name());
   while (true) {
-    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Get(request.name()));
+    const int64_t heard = changes.rings();
+    HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await Get(routine, request.name()));
     if (IsOver(response.job())) co_return absl::OkStatus();
-    HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+    HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, heard));
   }
 }
 
-Task<> JobHandlers::CancelJob(Routine& /*routine*/, const v1::CancelJobRequest& request,
+Task<> JobHandlers::CancelJob(Routine& routine, const v1::CancelJobRequest& request,
                               v1::CancelJobResponse& response) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), queue_.Cancel(request.name()));
+  const auto cancel = [this, owner = routine.owner(), name = request.name()] {
+    return queue_.Cancel(owner, name);
+  };
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await pool_.Run(routine, cancel));
   co_return absl::OkStatus();
 }
 
@@ -110,7 +134,8 @@ Task<> JobHandlers::DeleteJob(Routine& routine, const v1::DeleteJobRequest& requ
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto key,
                             RequestKey::Of(routine.owner(), request, request.name()));
-  co_return queue_.Delete(request.name(), key);
+  const auto remove = [this, name = request.name(), key] { return queue_.Delete(name, key); };
+  co_return co_await pool_.Run(routine, remove);
 }
 
 }  // namespace hooke::server

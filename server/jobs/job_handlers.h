@@ -12,8 +12,10 @@ namespace hooke::server {
 // Thread-safe.
 class JobHandlers {
  public:
-  JobHandlers(JobQueue& queue, JobWorkers& workers, const Limits& limits)
-      : queue_(queue), workers_(workers), limits_(limits) {}
+  // `workers` are started by the first job. They are null if this process runs none.
+  JobHandlers(BlockingPool& pool, JobQueue& queue, JobWorkers* workers, const Limits& limits,
+              int64_t most_jobs)
+      : pool_(pool), queue_(queue), workers_(workers), limits_(limits), most_jobs_(most_jobs) {}
 
   Task<> SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& request,
                     v1::SubmitJobsResponse& response);
@@ -30,9 +32,13 @@ class JobHandlers {
                    v1::DeleteJobResponse& response);
 
  private:
+  TaskOr<v1::Job> Get(Routine& routine, const std::string& name);
+
+  BlockingPool& pool_;
   JobQueue& queue_;
-  JobWorkers& workers_;
+  JobWorkers* const workers_;
   const Limits limits_;
+  const int64_t most_jobs_;
 };
 
 }  // namespace hooke::server

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/strings/str_cat.h"
 #include "server/base/errors.h"
 #include "server/base/log.h"
 #include "server/simulation/search.h"
@@ -13,6 +14,20 @@ namespace {
 
 // How long to leave a queue alone after it has failed, as on a full disk.
 constexpr std::chrono::seconds kRetryDelay(2);
+
+// How long a worker that is stopping waits for the queue.
+constexpr std::chrono::seconds kLastWords(1);
+
+// A large job stores its progress less often, so that it writes about this much.
+constexpr double kStoredBytesPerSecond = 2e6;
+
+// How much time a job may compute without that being stored.
+constexpr double kUnstoredSeconds = 1;
+
+absl::Status OutOfTime(double limit) {
+  return absl::ResourceExhaustedError(absl::StrCat(
+      "it passed the limit of ", limit, " seconds for a job (hooke-server --max-job-seconds)"));
+}
 
 }  // namespace
 
@@ -25,57 +40,101 @@ void JobWorkers::Start() {
 }
 
 Task<> JobWorkers::Work(Routine& routine) {
-  const WaitList::Member listening(queue_.arrivals(), routine);
   while (true) {
-    const absl::StatusOr<bool> ran = co_await RunNext(routine);
+    HOOKE_CO_ASSIGN_OR_RETURN(const SharedLease lease, co_await AwaitJob(routine));
+    const absl::Status status = co_await Run(routine, lease);
+    if (!status.ok()) LogError("leaving " + lease->name + " to be taken again", status);
+  }
+}
+
+TaskOr<JobWorkers::SharedLease> JobWorkers::AwaitJob(Routine& routine) {
+  WaitList::Member turn(idle_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  const auto claim = [this] { return queue_.Claim(); };
+  while (true) {
+    const int64_t heard = queue_.arrivals().rings();
+    absl::StatusOr<std::optional<Lease>> lease = co_await pool_.Run(routine, claim, kLastWords);
+    if (lease.ok() && lease->has_value())
+      co_return std::make_shared<const Lease>(**std::move(lease));
     HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
-    if (!ran.ok()) {
-      LogError("cannot take a job", ran.status());
-      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + kRetryDelay));
-    } else if (*ran) {
-      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Yield());
+    if (lease.ok()) {
+      HOOKE_CO_RETURN_IF_ERROR(co_await queue_.arrivals().WaitAfter(routine, heard));
     } else {
-      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
+      LogError("cannot take a job", lease.status());
+      HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + kRetryDelay));
     }
   }
 }
 
-TaskOr<bool> JobWorkers::RunNext(Routine& routine) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const std::optional<Lease> claimed, queue_.Claim());
-  if (!claimed) co_return false;
-  const Lease& lease = *claimed;
+TaskOr<bool> JobWorkers::Report(Routine& routine, const SharedLease& lease,
+                                const JobProgress& progress) {
+  const auto report = [this, lease, progress] { return queue_.Report(*lease, progress); };
+  co_return co_await pool_.Run(routine, report, kLastWords);
+}
 
-  JobProgress progress;
-  SearchObserver observer;
-  observer.on_iteration = [&](const v1::Optimum& best) {
+Task<> JobWorkers::Optimize(Routine& routine, const SharedLease& lease, JobProgress& progress) {
+  HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
+  const Clock::time_point start = Clock::now();
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(lease->scene, limits_));
+  const double earlier =
+      lease->seconds + std::chrono::duration<double>(Clock::now() - start).count();
+
+  Searcher searcher(*optimization, [&](const v1::Optimum& best) {
     progress.best = best;
     v1::CostPoint& point = progress.history.emplace_back();
     point.set_iteration(best.iterations());
     point.set_evaluations(best.evaluations());
     point.set_cost(best.cost());
-  };
-  observer.on_tick = [&] {
-    const absl::StatusOr<bool> wanted = queue_.Report(lease, progress);
-    if (!wanted.ok()) return absl::OkStatus();  // The progress goes with the next report.
-    progress = {};
-    return *wanted ? absl::OkStatus() : absl::CancelledError();
-  };
-  const absl::StatusOr<v1::Optimum> result =
-      co_await Search(routine, lease.scene, limits_, observer);
-
-  absl::Status outcome;
-  if (result.ok()) {
-    progress.best = *result;
-  } else if (routine.interruption().ok()) {
-    outcome = absl::AbortedError(DescribeError(result.status()).message());
-  } else {
-    HOOKE_CO_RETURN_IF_ERROR(queue_.Release(lease));
-    co_return true;
-  }
+  });
+  double stored_seconds = lease->seconds;
+  Clock::time_point next_store = start;
+  const JobProgress nothing;
   while (true) {
-    const absl::Status stored = queue_.Finish(lease, progress, outcome);
-    if (stored.ok()) co_return true;
-    LogError("cannot store the result of " + lease.name, stored);
+    const absl::StatusOr<bool> done = co_await searcher.RunToTick(routine);
+    const double seconds = earlier + searcher.seconds();
+    progress.seconds = seconds;
+    if (!done.ok() && routine.interruption().ok()) co_return done.status();
+    if (done.value_or(false)) {
+      progress.best = optimization->Best();
+      co_return absl::OkStatus();
+    }
+    if (seconds > most_seconds_) co_return OutOfTime(most_seconds_);
+
+    const bool due = Clock::now() >= next_store &&
+                     (progress.best || seconds >= stored_seconds + kUnstoredSeconds);
+    if (!done.ok()) co_return done.status();
+    const JobProgress& news = due ? progress : nothing;
+    const absl::StatusOr<bool> wanted = co_await Report(routine, lease, news);
+    if (!wanted.value_or(true)) co_return absl::CancelledError();
+    if (!due) continue;
+    const size_t bytes =
+        progress.checkpoint.size() + (progress.best ? progress.best->ByteSizeLong() : 0);
+    next_store =
+        Clock::now() + std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(
+                           static_cast<double>(bytes) / kStoredBytesPerSecond));
+    if (!wanted.ok()) continue;  // The progress goes with the next report.
+    progress = {};
+    stored_seconds = seconds;
+  }
+}
+
+Task<> JobWorkers::Run(Routine& routine, const SharedLease& lease) {
+  const auto progress = std::make_shared<JobProgress>();
+  absl::Status outcome = co_await Optimize(routine, lease, *progress);
+  if (absl::IsCancelled(outcome) && routine.interruption().ok()) co_return absl::OkStatus();
+  if (!outcome.ok() && !routine.interruption().ok()) {
+    const auto release = [this, lease, progress] { return queue_.Release(*lease, *progress); };
+    co_return co_await pool_.Run(routine, release, kLastWords);
+  }
+  if (!outcome.ok()) outcome = absl::AbortedError(DescribeError(outcome).message());
+  progress->checkpoint.clear();
+  const auto finish = [this, lease, progress, outcome] {
+    return queue_.Finish(*lease, *progress, outcome);
+  };
+  while (true) {
+    const absl::Status stored = co_await pool_.Run(routine, finish, kLastWords);
+    if (stored.ok()) co_return stored;
+    LogError("cannot store the result of " + lease->name, stored);
     HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + kRetryDelay));
   }
 }

@@ -1,7 +1,6 @@
 #include "server/simulation/search.h"
 
 #include <chrono>
-#include <cstdint>
 #include <utility>
 
 #include "core/model/model.h"
@@ -19,30 +18,41 @@ absl::StatusOr<std::unique_ptr<Optimization>> StartSearch(const v1::Scene& scene
   return Optimization::Start(std::move(model));
 }
 
+absl::StatusOr<bool> Searcher::Advance(const Slice& slice) {
+  do {
+    HOOKE_ASSIGN_OR_RETURN(const bool done, optimization_.Advance(slice));
+    const v1::Optimum best = optimization_.Best();
+    if (best.parameters_size() > 0 && best.iterations() > last_iteration_) {
+      last_iteration_ = best.iterations();
+      on_iteration_(best);
+    }
+    if (done) return true;
+  } while (!slice.Expired());
+  return false;
+}
+
+TaskOr<bool> Searcher::RunToTick(Routine& routine) {
+  const Clock::time_point tick = Clock::now() + kTick;
+  const bool had_a_point = last_iteration_ >= 0;
+  while (true) {
+    const Clock::time_point start = Clock::now();
+    const absl::StatusOr<bool> done = Advance(NextSlice());
+    seconds_ += std::chrono::duration<double>(Clock::now() - start).count();
+    if (!done.ok() || *done) co_return done;
+    HOOKE_CO_RETURN_IF_ERROR(co_await routine.Yield());
+    if (Clock::now() >= tick || had_a_point != (last_iteration_ >= 0)) co_return false;
+  }
+}
+
 TaskOr<v1::Optimum> Search(Routine& routine, const v1::Scene& scene, const Limits& limits,
                            const SearchObserver& observer) {
   HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(scene, limits));
-  int64_t last_iteration = -1;
-  Clock::time_point next_tick = Clock::now() + kTick;
-  const auto advance = [&](const Slice& slice) -> absl::StatusOr<bool> {
-    do {
-      HOOKE_ASSIGN_OR_RETURN(const bool done, optimization->Advance(slice));
-      const v1::Optimum best = optimization->Best();
-      if (best.parameters_size() > 0 && best.iterations() > last_iteration) {
-        if (last_iteration < 0) next_tick = Clock::now();
-        last_iteration = best.iterations();
-        observer.on_iteration(best);
-      }
-      if (done) return true;
-    } while (!slice.Expired());
-    if (Clock::now() >= next_tick) {
-      HOOKE_RETURN_IF_ERROR(observer.on_tick());
-      next_tick = Clock::now() + kTick;
-    }
-    return false;
-  };
-  HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(advance));
-  co_return optimization->Best();
+  Searcher searcher(*optimization, observer.on_iteration);
+  while (true) {
+    HOOKE_CO_ASSIGN_OR_RETURN(const bool done, co_await searcher.RunToTick(routine));
+    if (done) co_return optimization->Best();
+    HOOKE_CO_RETURN_IF_ERROR(observer.on_tick());
+  }
 }
 
 }  // namespace hooke::server

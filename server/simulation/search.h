@@ -1,6 +1,7 @@
 // Drives an optimization, for a call or for a job.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 
@@ -17,11 +18,34 @@ namespace hooke::server {
 absl::StatusOr<std::unique_ptr<Optimization>> StartSearch(const v1::Scene& scene,
                                                           const Limits& limits);
 
+// Called with the first point that could be simulated, and with the best after each iteration.
+using OnIteration = std::function<void(const v1::Optimum&)>;
+
+// Advances an optimization from one tick to the next. A tick comes after the first point, and
+// otherwise about ten times a second.
+class Searcher {
+ public:
+  Searcher(Optimization& optimization, OnIteration on_iteration)
+      : optimization_(optimization), on_iteration_(std::move(on_iteration)) {}
+
+  // Works in slices, and returns whether the search is over.
+  TaskOr<bool> RunToTick(Routine& routine);
+
+  // How long the slices have taken.
+  double seconds() const { return seconds_; }
+
+ private:
+  absl::StatusOr<bool> Advance(const Slice& slice);
+
+  Optimization& optimization_;
+  const OnIteration on_iteration_;
+  int64_t last_iteration_ = -1;
+  double seconds_ = 0;
+};
+
 struct SearchObserver {
-  // Called with the first point that could be simulated, and with the best after each iteration.
-  std::function<void(const v1::Optimum&)> on_iteration;
-  // Called after the first such point, and otherwise about ten times a second. An error ends the
-  // search with it.
+  OnIteration on_iteration;
+  // Called at each tick. An error ends the search with it.
   std::function<absl::Status()> on_tick;
 };
 

@@ -1,6 +1,7 @@
 // Where jobs wait, and where their progress and results are kept.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,10 +10,17 @@
 #include "absl/status/statusor.h"
 #include "hooke/v1/job_service.pb.h"
 #include "hooke/v1/scene.pb.h"
+#include "server/base/bell.h"
 #include "server/base/resources.h"
-#include "server/base/wait_list.h"
 
 namespace hooke::server {
+
+// A job fails once this many workers in a row have died under it before it finished an iteration.
+inline constexpr int kMostLostRuns = 10;
+
+// After this many it is a suspect. A process runs one suspect at a time, so that a job that kills
+// its workers does not take its neighbours with it.
+inline constexpr int kLostRunsOfASuspect = 3;
 
 // Whether a job is in one of the states that never change.
 inline bool IsOver(const v1::Job& job) {
@@ -22,42 +30,66 @@ inline bool IsOver(const v1::Job& job) {
 // A worker's hold on a job.
 struct Lease {
   std::string name;
+  // Tells it from other leases on the same job, where a queue needs that.
+  std::string id;
   v1::Scene scene;
+  // What earlier workers stored. It is empty if the job starts from its beginning.
+  std::string checkpoint;
+  double seconds = 0;
 };
 
 // What a worker has found since its last report.
 struct JobProgress {
   std::optional<v1::Optimum> best;
   std::vector<v1::CostPoint> history;
+  // Where the search can go on from. Empty keeps the last one.
+  std::string checkpoint;
+  // How long all workers have computed for the job.
+  std::optional<double> seconds;
+
+  bool empty() const { return !best && history.empty() && checkpoint.empty() && !seconds; }
+};
+
+struct JobCounts {
+  int64_t queued = 0;
+  int64_t running = 0;
 };
 
 // Delivers each job at least once, and keeps the first result written for it. A job that runs again
 // passes the same points, so progress that was reported before is ignored.
-// Thread-safe. An unknown name is NOT_FOUND.
+// Thread-safe. Its methods block. A name that is unknown, or another owner's, is NOT_FOUND.
 class JobQueue {
  public:
+  using Scenes = google::protobuf::RepeatedPtrField<v1::Scene>;
+
   virtual ~JobQueue() = default;
 
   // Adds a job for each of `scenes`, durably and all or none, unless `request` has done so before.
-  virtual absl::StatusOr<std::vector<v1::Job>> Submit(
-      const google::protobuf::RepeatedPtrField<v1::Scene>& scenes, const RequestKey& request) = 0;
+  // RESOURCE_EXHAUSTED if its owner would then have more than `most` jobs that are not over.
+  virtual absl::StatusOr<std::vector<v1::Job>> Submit(const Scenes& scenes,
+                                                      const RequestKey& request, int64_t most) = 0;
 
-  virtual absl::StatusOr<v1::Job> Get(const std::string& name) = 0;
-  virtual absl::StatusOr<Page<v1::Job>> List(const PageQuery& query) = 0;
+  virtual absl::StatusOr<v1::Job> Get(const std::string& owner, const std::string& name) = 0;
+  virtual absl::StatusOr<v1::Scene> GetScene(const std::string& owner, const std::string& name) = 0;
+  virtual absl::StatusOr<Page<v1::Job>> List(const std::string& owner, const PageQuery& query) = 0;
 
   // The next points of a job's history from `iteration` on. None means that there are no more yet.
-  virtual absl::StatusOr<std::vector<v1::CostPoint>> ReadHistory(const std::string& name,
+  virtual absl::StatusOr<std::vector<v1::CostPoint>> ReadHistory(const std::string& owner,
+                                                                 const std::string& name,
                                                                  int64_t iteration) = 0;
 
   // Ends a job that is not over yet, and returns it.
-  virtual absl::StatusOr<v1::Job> Cancel(const std::string& name) = 0;
+  virtual absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& name) = 0;
   virtual absl::Status Delete(const std::string& name, const RequestKey& request) = 0;
 
-  // Takes the oldest queued job, if there is one.
+  // Of all owners.
+  virtual absl::StatusOr<JobCounts> Count() = 0;
+
+  // Takes the oldest queued job, if there is one. It may wait a moment for one.
   virtual absl::StatusOr<std::optional<Lease>> Claim() = 0;
 
-  // Records progress, and returns whether the job is still wanted. A worker calls it several times
-  // a second, with or without news.
+  // Records progress, and returns whether the job is still wanted from this worker. A worker calls
+  // it several times a second, with or without news. After false, the lease is over.
   virtual absl::StatusOr<bool> Report(const Lease& lease, const JobProgress& progress) = 0;
 
   // Ends a job: it failed unless `outcome` is OK. Does nothing if the job is no longer wanted.
@@ -65,13 +97,29 @@ class JobQueue {
                               const absl::Status& outcome) = 0;
 
   // Puts a job back through no fault of its own, as when its worker stops.
-  virtual absl::Status Release(const Lease& lease) = 0;
+  virtual absl::Status Release(const Lease& lease, const JobProgress& progress) = 0;
 
-  // Woken after any job has changed.
-  virtual WaitList& changes() = 0;
+  // Rings after the job has changed, and at times when it has not.
+  Bell& changes(const std::string& name) {
+    return changes_[std::hash<std::string>()(name) % changes_.size()];
+  }
 
-  // Woken when there may be a job to claim.
-  virtual WaitList& arrivals() = 0;
+  // Rings when there may be a job to claim.
+  Bell& arrivals() { return arrivals_; }
+
+ protected:
+  // The parts of a job's life that every queue shares.
+  static v1::Job NewJob(const v1::Scene& scene);
+  static void End(v1::Job& job, const absl::Status& outcome);  // CANCELLED cancels it.
+  static absl::Status KilledItsWorkers();
+  static absl::Status SceneIsDamaged();
+  static absl::Status CheckRoom(int64_t unfinished, int64_t added, int64_t most);
+
+  void RingAllChanges();
+
+ private:
+  std::array<Bell, 256> changes_;
+  Bell arrivals_;
 };
 
 }  // namespace hooke::server

@@ -1,6 +1,5 @@
 #include "server/store/sqlite_job_queue.h"
 
-#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
@@ -14,53 +13,60 @@ constexpr int kPointsPerRead = 10'000;
 constexpr int kQueued = v1::JOB_STATE_QUEUED;
 constexpr int kRunning = v1::JOB_STATE_RUNNING;
 
-absl::StatusOr<v1::Job> ReadJob(Sql& sql, const std::string& name) {
-  SQLite::Statement row = sql.Query("SELECT record FROM jobs WHERE name = ?", name);
+absl::StatusOr<v1::Job> ReadJob(Sql& sql, const std::string& owner, const std::string& name) {
+  SQLite::Statement row =
+      sql.Query("SELECT record FROM jobs WHERE name = ? AND owner = ?", name, owner);
   if (!row.executeStep()) return kJobs.NotFound(name);
   return Sql::Parse<v1::Job>(row.getColumn(0));
+}
+
+// For workers, which must get past a damaged row: what cannot be read of it is left out.
+v1::Job SalvageJob(Sql& sql, const std::string& name) {
+  SQLite::Statement row = sql.Query("SELECT record FROM jobs WHERE name = ?", name);
+  v1::Job job;
+  if (row.executeStep() && !job.ParseFromString(row.getColumn(0).getString())) job.Clear();
+  job.set_name(name);
+  return job;
 }
 
 void WriteJob(Sql& sql, const v1::Job& job) {
   sql.Execute("UPDATE jobs SET state = ?, record = ? WHERE name = ?", static_cast<int>(job.state()),
               job, job.name());
+  if (IsOver(job)) sql.Execute("DELETE FROM job_checkpoints WHERE job = ?", job.name());
 }
 
-std::string InsertJob(Sql& sql, const v1::Scene& scene) {
-  v1::Job job;
-  job.set_name(kJobs.NewName());
-  job.set_label(LabelOf(scene.name()));
-  job.set_state(v1::JOB_STATE_QUEUED);
-  *job.mutable_create_time() = Now();
-  sql.Execute("INSERT INTO jobs (name, state, record) VALUES (?, ?, ?)", job.name(), kQueued, job);
-  sql.Execute("INSERT INTO job_scenes VALUES (?, ?)", job.name(), scene);
-  return job.name();
+template <typename... Values>
+int64_t CountRows(Sql& sql, const char* text, const Values&... values) {
+  SQLite::Statement row = sql.Query(text, values...);
+  return row.executeStep() ? row.getColumn(0).getInt64() : 0;
 }
 
-void End(v1::Job& job, v1::JobState state, const std::string& failure = "") {
-  job.set_state(state);
-  job.set_failure(failure);
-  *job.mutable_end_time() = Now();
+bool IsRunning(Sql& sql, const std::string& name) {
+  return sql.Query("SELECT 1 FROM jobs WHERE name = ? AND state = ?", name, kRunning).executeStep();
 }
 
-absl::StatusOr<std::optional<Lease>> ClaimOldest(Sql& sql) {
-  while (true) {
-    SQLite::Statement oldest = sql.Query(
-        "SELECT record, scene, name FROM jobs JOIN job_scenes ON job = name "
-        "WHERE state = ? ORDER BY sequence LIMIT 1",
-        kQueued);
-    if (!oldest.executeStep()) return std::nullopt;
-    auto job = Sql::Parse<v1::Job>(oldest.getColumn(0));
-    job.set_name(oldest.getColumn(2).getString());  // So that the write below finds this row.
-    Lease lease{.name = job.name()};
-    if (lease.scene.ParseFromString(oldest.getColumn(1).getString())) {
-      job.set_state(v1::JOB_STATE_RUNNING);
-      *job.mutable_start_time() = Now();
-      WriteJob(sql, job);
-      return lease;
-    }
-    End(job, v1::JOB_STATE_FAILED, "its scene is damaged in the server's store");
-    WriteJob(sql, job);
+// Returns whether the job has thereby stopped being a suspect.
+bool AddProgress(Sql& sql, v1::Job& job, const JobProgress& progress) {
+  const std::string& name = job.name();
+  bool cleared = false;
+  if (progress.best && progress.best->iterations() > job.best().iterations()) {
+    cleared =
+        sql.Execute("UPDATE jobs SET lost_runs = 0 WHERE name = ? AND lost_runs > 0", name) > 0;
   }
+  if (progress.best && progress.best->iterations() >= job.best().iterations()) {
+    *job.mutable_best() = *progress.best;
+  }
+  for (const v1::CostPoint& point : progress.history) {
+    sql.Execute("INSERT OR IGNORE INTO job_costs VALUES (?, ?, ?)", name, point.iteration(), point);
+  }
+  if (!progress.checkpoint.empty()) {
+    sql.Execute("INSERT OR REPLACE INTO job_checkpoints VALUES (?, ?)", name,
+                Sql::Blob{progress.checkpoint});
+  }
+  if (progress.seconds) {
+    sql.Execute("UPDATE jobs SET seconds = ? WHERE name = ?", *progress.seconds, name);
+  }
+  return cleared;
 }
 
 }  // namespace
@@ -68,56 +74,85 @@ absl::StatusOr<std::optional<Lease>> ClaimOldest(Sql& sql) {
 absl::Status SqliteJobQueue::Recover() {
   return database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
     for (const auto& name : sql.QueryTexts("SELECT name FROM jobs WHERE state = ?", kRunning)) {
-      HOOKE_ASSIGN_OR_RETURN(v1::Job job, ReadJob(sql, name));
+      v1::Job job = SalvageJob(sql, name);
       job.set_state(v1::JOB_STATE_QUEUED);
       const int spared =
           sql.Execute("UPDATE jobs SET lost_runs = lost_runs + 1 WHERE name = ? AND lost_runs < ?",
                       name, kMostLostRuns - 1);
-      if (spared == 0) {
-        End(job, v1::JOB_STATE_FAILED,
-            absl::StrCat("the server died ", kMostLostRuns,
-                         " times while it ran this job; it may have too little memory for it"));
-      }
+      if (spared == 0) End(job, KilledItsWorkers());
       WriteJob(sql, job);
     }
     return absl::OkStatus();
   });
 }
 
-absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(
-    const google::protobuf::RepeatedPtrField<v1::Scene>& scenes, const RequestKey& request) {
+absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes,
+                                                            const RequestKey& request,
+                                                            int64_t most) {
+  const auto insert_all = [&](Sql& sql) -> absl::StatusOr<std::string> {
+    // The plus keeps SQLite from walking all the jobs that the owner ever had.
+    const int64_t unfinished =
+        CountRows(sql, "SELECT count(*) FROM jobs WHERE state IN (?, ?) AND +owner = ?", kQueued,
+                  kRunning, request.owner);
+    HOOKE_RETURN_IF_ERROR(CheckRoom(unfinished, scenes.size(), most));
+    std::vector<std::string> names;
+    names.reserve(scenes.size());
+    for (const v1::Scene& scene : scenes) {
+      const v1::Job job = NewJob(scene);
+      sql.Execute("INSERT INTO jobs (name, owner, state, record) VALUES (?, ?, ?, ?)", job.name(),
+                  request.owner, kQueued, job);
+      sql.Execute("INSERT INTO job_scenes VALUES (?, ?)", job.name(), scene);
+      names.push_back(job.name());
+    }
+    return absl::StrJoin(names, " ");
+  };
   auto submitted = database_.Write(
       Durability::kPowerLoss, [&](Sql& sql) -> absl::StatusOr<std::vector<v1::Job>> {
-        const auto insert_all = [&] {
-          std::vector<std::string> names;
-          for (const v1::Scene& scene : scenes) names.push_back(InsertJob(sql, scene));
-          return absl::StrJoin(names, " ");
-        };
-        HOOKE_ASSIGN_OR_RETURN(const std::string names, ChangeOnce(sql, request, insert_all));
+        HOOKE_ASSIGN_OR_RETURN(const std::string names,
+                               ChangeOnce(sql, request, [&] { return insert_all(sql); }));
         std::vector<v1::Job> jobs;
         for (const absl::string_view name : absl::StrSplit(names, ' ', absl::SkipEmpty())) {
-          HOOKE_ASSIGN_OR_RETURN(jobs.emplace_back(), ReadJob(sql, std::string(name)));
+          HOOKE_ASSIGN_OR_RETURN(jobs.emplace_back(),
+                                 ReadJob(sql, request.owner, std::string(name)));
         }
         return jobs;
       });
-  arrivals_.WakeAll();
+  arrivals().Ring();
   return submitted;
 }
 
-absl::StatusOr<v1::Job> SqliteJobQueue::Get(const std::string& name) {
-  return database_.Read([&](Sql& sql) { return ReadJob(sql, name); });
+absl::StatusOr<v1::Job> SqliteJobQueue::Get(const std::string& owner, const std::string& name) {
+  return database_.Read([&](Sql& sql) { return ReadJob(sql, owner, name); });
 }
 
-absl::StatusOr<Page<v1::Job>> SqliteJobQueue::List(const PageQuery& query) {
-  return database_.Read([&](Sql& sql) -> absl::StatusOr<Page<v1::Job>> {
-    return sql.QueryPage<v1::Job>(
-        "SELECT sequence, record FROM jobs WHERE sequence > ? ORDER BY sequence LIMIT ?", query);
+absl::StatusOr<v1::Scene> SqliteJobQueue::GetScene(const std::string& owner,
+                                                   const std::string& name) {
+  return database_.Read([&](Sql& sql) -> absl::StatusOr<v1::Scene> {
+    SQLite::Statement row = sql.Query(
+        "SELECT scene FROM jobs JOIN job_scenes ON job = name WHERE name = ? AND owner = ?", name,
+        owner);
+    if (!row.executeStep()) return kJobs.NotFound(name);
+    return Sql::Parse<v1::Scene>(row.getColumn(0));
   });
 }
 
-absl::StatusOr<std::vector<v1::CostPoint>> SqliteJobQueue::ReadHistory(const std::string& name,
+absl::StatusOr<Page<v1::Job>> SqliteJobQueue::List(const std::string& owner,
+                                                   const PageQuery& query) {
+  return database_.Read([&](Sql& sql) -> absl::StatusOr<Page<v1::Job>> {
+    return sql.QueryPage<v1::Job>(
+        "SELECT sequence, record FROM jobs WHERE owner = ?3 AND sequence > ?1 "
+        "ORDER BY sequence LIMIT ?2",
+        query, owner);
+  });
+}
+
+absl::StatusOr<std::vector<v1::CostPoint>> SqliteJobQueue::ReadHistory(const std::string& owner,
+                                                                       const std::string& name,
                                                                        int64_t iteration) {
   return database_.Read([&](Sql& sql) -> absl::StatusOr<std::vector<v1::CostPoint>> {
+    if (!sql.Query("SELECT 1 FROM jobs WHERE name = ? AND owner = ?", name, owner).executeStep()) {
+      return kJobs.NotFound(name);
+    }
     std::vector<v1::CostPoint> points;
     SQLite::Statement rows = sql.Query(
         "SELECT point FROM job_costs WHERE job = ? AND iteration >= ? ORDER BY iteration LIMIT ?",
@@ -127,78 +162,111 @@ absl::StatusOr<std::vector<v1::CostPoint>> SqliteJobQueue::ReadHistory(const std
   });
 }
 
-absl::StatusOr<v1::Job> SqliteJobQueue::Cancel(const std::string& name) {
+absl::StatusOr<v1::Job> SqliteJobQueue::Cancel(const std::string& owner, const std::string& name) {
   auto cancelled = database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
-    absl::StatusOr<v1::Job> job = ReadJob(sql, name);
+    absl::StatusOr<v1::Job> job = ReadJob(sql, owner, name);
     if (job.ok() && !IsOver(*job)) {
-      End(*job, v1::JOB_STATE_CANCELLED);
+      End(*job, absl::CancelledError());
       WriteJob(sql, *job);
     }
     return job;
   });
-  changes_.WakeAll();
+  changes(name).Ring();
   return cancelled;
 }
 
 absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& request) {
   absl::Status status = database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
-    return DeleteOnce(sql, request, "DELETE FROM jobs WHERE name = ?", kJobs, name);
+    const auto remove = [&]() -> absl::StatusOr<std::string> {
+      if (sql.Execute("DELETE FROM jobs WHERE name = ? AND owner = ?", name, request.owner) == 0) {
+        return kJobs.NotFound(name);
+      }
+      return "";
+    };
+    return ChangeOnce(sql, request, remove).status();
   });
-  changes_.WakeAll();
+  changes(name).Ring();
   return status;
 }
 
+absl::StatusOr<JobCounts> SqliteJobQueue::Count() {
+  return database_.Read([&](Sql& sql) -> absl::StatusOr<JobCounts> {
+    const char* count = "SELECT count(*) FROM jobs WHERE state = ?";
+    return JobCounts{.queued = CountRows(sql, count, kQueued),
+                     .running = CountRows(sql, count, kRunning)};
+  });
+}
+
+absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimOldest(
+    Sql& sql, std::vector<std::string>& changed) {
+  while (true) {
+    SQLite::Statement oldest = sql.Query(
+        "SELECT name, scene, checkpoint, seconds FROM jobs "
+        "LEFT JOIN job_scenes ON job_scenes.job = name "
+        "LEFT JOIN job_checkpoints ON job_checkpoints.job = name "
+        "WHERE state = ?1 AND (lost_runs < ?3 OR NOT EXISTS "
+        "(SELECT 1 FROM jobs WHERE state = ?2 AND lost_runs >= ?3)) ORDER BY sequence LIMIT 1",
+        kQueued, kRunning, kLostRunsOfASuspect);
+    if (!oldest.executeStep()) return std::nullopt;
+    Lease lease{.name = oldest.getColumn(0).getString(),
+                .checkpoint = oldest.getColumn(2).getString(),
+                .seconds = oldest.getColumn(3).getDouble()};
+    v1::Job job = SalvageJob(sql, changed.emplace_back(lease.name));
+    if (lease.scene.ParseFromString(oldest.getColumn(1).getString())) {
+      job.set_state(v1::JOB_STATE_RUNNING);
+      *job.mutable_start_time() = Now();
+      WriteJob(sql, job);
+      return lease;
+    }
+    End(job, SceneIsDamaged());
+    WriteJob(sql, job);
+  }
+}
+
 absl::StatusOr<std::optional<Lease>> SqliteJobQueue::Claim() {
-  auto lease = database_.Write(Durability::kProcessDeath, ClaimOldest);
-  changes_.WakeAll();
+  std::vector<std::string> changed;
+  auto lease = database_.Write(Durability::kProcessDeath,
+                               [&](Sql& sql) { return ClaimOldest(sql, changed); });
+  for (const std::string& name : changed) changes(name).Ring();
   return lease;
 }
 
 absl::StatusOr<bool> SqliteJobQueue::EditRunning(const Lease& lease, const JobProgress& progress,
                                                  Durability durability,
                                                  const std::function<void(v1::Job&)>& edit) {
-  const bool news = edit || progress.best || !progress.history.empty();
+  bool makes_room = edit != nullptr;
   auto running = database_.Write(durability, [&](Sql& sql) -> absl::StatusOr<bool> {
-    if (!sql.Query("SELECT 1 FROM jobs WHERE name = ? AND state = ?", lease.name, kRunning)
-             .executeStep()) {
-      return false;
-    }
-    if (!news) return true;
-    HOOKE_ASSIGN_OR_RETURN(v1::Job job, ReadJob(sql, lease.name));
-    if (progress.best && progress.best->iterations() >= job.best().iterations()) {
-      *job.mutable_best() = *progress.best;
-    }
-    for (const v1::CostPoint& point : progress.history) {
-      sql.Execute("INSERT OR IGNORE INTO job_costs VALUES (?, ?, ?)", lease.name, point.iteration(),
-                  point);
-    }
+    if (!IsRunning(sql, lease.name)) return false;
+    v1::Job job = SalvageJob(sql, lease.name);
+    job.set_state(v1::JOB_STATE_RUNNING);
+    if (AddProgress(sql, job, progress)) makes_room = true;
     if (edit) edit(job);
     WriteJob(sql, job);
     return true;
   });
-  if (news) changes_.WakeAll();
+  changes(lease.name).Ring();
+  if (makes_room) arrivals().Ring();
   return running;
 }
 
 absl::StatusOr<bool> SqliteJobQueue::Report(const Lease& lease, const JobProgress& progress) {
-  return EditRunning(lease, progress, Durability::kProcessDeath, nullptr);
+  if (!progress.empty()) return EditRunning(lease, progress, Durability::kProcessDeath, nullptr);
+  return database_.Read(
+      [&](Sql& sql) -> absl::StatusOr<bool> { return IsRunning(sql, lease.name); });
 }
 
 absl::Status SqliteJobQueue::Finish(const Lease& lease, const JobProgress& progress,
                                     const absl::Status& outcome) {
   const auto end = [&](v1::Job& job) {
     if (progress.best) *job.mutable_best() = *progress.best;
-    End(job, outcome.ok() ? v1::JOB_STATE_SUCCEEDED : v1::JOB_STATE_FAILED,
-        std::string(outcome.message()));
+    End(job, outcome);
   };
   return EditRunning(lease, progress, Durability::kPowerLoss, end).status();
 }
 
-absl::Status SqliteJobQueue::Release(const Lease& lease) {
+absl::Status SqliteJobQueue::Release(const Lease& lease, const JobProgress& progress) {
   const auto put_back = [](v1::Job& job) { job.set_state(v1::JOB_STATE_QUEUED); };
-  absl::Status status = EditRunning(lease, {}, Durability::kProcessDeath, put_back).status();
-  arrivals_.WakeAll();
-  return status;
+  return EditRunning(lease, progress, Durability::kProcessDeath, put_back).status();
 }
 
 }  // namespace hooke::server

@@ -8,44 +8,43 @@
 namespace hooke::server {
 
 class Database;
+class Sql;
 
 // The queue of a single server, in its own store. See Database for the errors.
 class SqliteJobQueue final : public JobQueue {
  public:
-  // A job fails once the server has died under it this often, in case it is the cause.
-  static constexpr int kMostLostRuns = 10;
-
   explicit SqliteJobQueue(Database& database) : database_(database) {}
 
   // Puts back the jobs that were running when the last server died. Call it before any Claim.
   absl::Status Recover();
 
-  absl::StatusOr<std::vector<v1::Job>> Submit(
-      const google::protobuf::RepeatedPtrField<v1::Scene>& scenes,
-      const RequestKey& request) override;
-  absl::StatusOr<v1::Job> Get(const std::string& name) override;
-  absl::StatusOr<Page<v1::Job>> List(const PageQuery& query) override;
-  absl::StatusOr<std::vector<v1::CostPoint>> ReadHistory(const std::string& name,
+  absl::StatusOr<std::vector<v1::Job>> Submit(const Scenes& scenes, const RequestKey& request,
+                                              int64_t most) override;
+  absl::StatusOr<v1::Job> Get(const std::string& owner, const std::string& name) override;
+  absl::StatusOr<v1::Scene> GetScene(const std::string& owner, const std::string& name) override;
+  absl::StatusOr<Page<v1::Job>> List(const std::string& owner, const PageQuery& query) override;
+  absl::StatusOr<std::vector<v1::CostPoint>> ReadHistory(const std::string& owner,
+                                                         const std::string& name,
                                                          int64_t iteration) override;
-  absl::StatusOr<v1::Job> Cancel(const std::string& name) override;
+  absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& name) override;
   absl::Status Delete(const std::string& name, const RequestKey& request) override;
+  absl::StatusOr<JobCounts> Count() override;
   absl::StatusOr<std::optional<Lease>> Claim() override;
   absl::StatusOr<bool> Report(const Lease& lease, const JobProgress& progress) override;
   absl::Status Finish(const Lease& lease, const JobProgress& progress,
                       const absl::Status& outcome) override;
-  absl::Status Release(const Lease& lease) override;
-  WaitList& changes() override { return changes_; }
-  WaitList& arrivals() override { return arrivals_; }
+  absl::Status Release(const Lease& lease, const JobProgress& progress) override;
 
  private:
+  static absl::StatusOr<std::optional<Lease>> ClaimOldest(Sql& sql,
+                                                          std::vector<std::string>& changed);
+
   // Adds `progress` to a running job and applies `edit`. Returns false if the job is not running.
   absl::StatusOr<bool> EditRunning(const Lease& lease, const JobProgress& progress,
                                    Durability durability,
                                    const std::function<void(v1::Job&)>& edit);
 
   Database& database_;
-  WaitList changes_;
-  WaitList arrivals_;
 };
 
 }  // namespace hooke::server

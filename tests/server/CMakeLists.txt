@@ -4,7 +4,7 @@ hooke_test(server_unit_test
 
 # These start the real program, and talk to it over gRPC.
 hooke_test(server_test
-  SOURCES server_process.cc job_service_test.cc process_test.cc session_registry_test.cc
+  SOURCES server_process.cc process_test.cc session_registry_test.cc
           control_test.cc session_service_test.cc simulation_service_test.cc
   LIBRARIES hooke_server_backend hooke_service_proto)
 target_compile_definitions(server_test PRIVATE

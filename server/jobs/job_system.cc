@@ -1,0 +1,63 @@
+#include "server/jobs/job_system.h"
+
+#include <optional>
+
+#include "server/base/log.h"
+#include "server/jobs/job_handlers.h"
+#include "server/jobs/job_workers.h"
+#include "server/store/nats_queue.h"
+#include "server/store/sqlite_job_queue.h"
+
+namespace hooke::server {
+
+struct JobSystem::Parts {
+  Scheduler& scheduler;
+  const QueueOptions options;
+  const Limits limits;
+  const Quotas quotas;
+  SqliteJobQueue own;
+  std::unique_ptr<NatsQueue> shared;
+  std::optional<JobWorkers> workers;
+  std::optional<JobHandlers> handlers;
+  BlockingPool pool;  // Last, for the calls that it waits for use the rest.
+};
+
+JobSystem::JobSystem(Scheduler& scheduler, Database& database, const QueueOptions& options,
+                     const Limits& limits, const Quotas& quotas)
+    : parts_(new Parts{scheduler, options, limits, quotas, SqliteJobQueue(database)}) {}
+
+JobSystem::~JobSystem() {
+  if (parts_->shared) parts_->shared->Close();
+}
+
+absl::Status JobSystem::Start(bool kept) {
+  Parts& parts = *parts_;
+  if (!parts.options.urls.empty()) {
+    HOOKE_ASSIGN_OR_RETURN(parts.shared, NatsQueue::Connect(parts.options));
+    LogInfo(parts.options.worker ? "working on the queue in NATS"
+                                 : "keeping jobs in NATS, for workers to run");
+  } else if (kept) {
+    HOOKE_RETURN_IF_ERROR(parts.own.Recover());
+  }
+  JobWorkers* workers = nullptr;
+  if (!parts.shared || parts.options.worker) {
+    workers = &parts.workers.emplace(parts.scheduler, parts.pool, queue(), parts.limits,
+                                     parts.quotas.job_seconds);
+    if (parts.shared || kept) workers->Start();
+  }
+  parts.handlers.emplace(parts.pool, queue(), workers, parts.limits, parts.quotas.queued_jobs);
+  return absl::OkStatus();
+}
+
+JobHandlers& JobSystem::handlers() { return *parts_->handlers; }
+
+JobQueue& JobSystem::queue() {
+  if (parts_->shared) return *parts_->shared;
+  return parts_->own;
+}
+
+absl::Status JobSystem::Health() const {
+  return parts_->shared ? parts_->shared->Health() : absl::OkStatus();
+}
+
+}  // namespace hooke::server

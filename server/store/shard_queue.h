@@ -1,0 +1,65 @@
+// How a server hands the members of a sweep to workers, a range at a time.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "hooke/v1/simulation_service.pb.h"
+#include "server/base/bell.h"
+
+namespace hooke::server {
+
+struct Shard {
+  // What Open returned.
+  std::string sweep;
+  int64_t first = 0;
+  int64_t count = 0;
+};
+
+// A worker's hold on a shard.
+struct ShardLease {
+  std::string id;
+  Shard shard;
+};
+
+struct ShardOutcome {
+  absl::StatusOr<v1::SweepResponse> rows;
+  // How long the worker took.
+  double seconds = 0;
+};
+
+// Delivers each shard at least once. Thread-safe. Its methods block.
+class ShardQueue {
+ public:
+  virtual ~ShardQueue() = default;
+
+  // For the server that has the call.
+
+  // About how many workers there are, and 0 only if there are none.
+  virtual absl::StatusOr<int64_t> CountWorkers() = 0;
+  // Makes `request` known to the workers for a day or until Close, and returns its id.
+  virtual absl::StatusOr<std::string> Open(const v1::SweepRequest& request) = 0;
+  virtual absl::Status Post(const Shard& shard) = 0;
+  // Takes a shard's outcome out of the queue, if it is there yet.
+  virtual absl::StatusOr<std::optional<ShardOutcome>> Collect(const Shard& shard) = 0;
+  virtual absl::Status Close(const std::string& sweep) = 0;
+  // Rings when there may be an outcome to collect.
+  Bell& outcomes() { return outcomes_; }
+
+  // For workers.
+
+  // Waits a moment for a shard of a sweep that is still open.
+  virtual absl::StatusOr<std::optional<ShardLease>> Claim() = 0;
+  virtual absl::StatusOr<v1::SweepRequest> ReadRequest(const std::string& sweep) = 0;
+  virtual absl::StatusOr<bool> IsOpen(const std::string& sweep) = 0;
+  // Each ends a lease. If Finish fails, the shard is delivered again.
+  virtual absl::Status Finish(const ShardLease& lease, const ShardOutcome& outcome) = 0;
+  virtual void Release(const ShardLease& lease) = 0;
+
+ private:
+  Bell outcomes_;
+};
+
+}  // namespace hooke::server

@@ -1,0 +1,82 @@
+// Servers and workers that share a queue in NATS.
+
+#include "tests/jobs/deployment.h"
+#include "tests/server/scenes.h"
+
+namespace hooke::server {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+class ScaleOutTest : public testing::Test {
+ protected:
+  NatsCluster nats_;
+  JobServer server_{{"--queue", nats_.urls(), "--lease-seconds=1"}};
+};
+
+TEST_F(ScaleOutTest, OneServerTakesAJobAWorkerRunsItAndAnotherServerReportsIt) {
+  const v1::Scene scene = Valley(1.5, 400);
+  const std::string name = server_.Submit({scene}).at(0);
+  server_.process().Stop(SIGKILL);
+  const JobServer other({"--queue", nats_.urls()});
+  EXPECT_EQ(other.List().at(0).state(), v1::JOB_STATE_QUEUED);
+  const auto worker = StartWorker(nats_);
+  const v1::Optimum best = other.Wait(name).best();
+  EXPECT_EQ(best.DebugString(), Undisturbed(scene).DebugString());
+  ASSERT_EQ(best.parameters_size(), 2);
+  EXPECT_NEAR(best.parameters(1).values(0), 2.25, 1e-5);
+  EXPECT_THAT(worker->log(), Not(HasSubstr("listening")));
+  EXPECT_EQ(worker->Stop(SIGTERM), 0);
+}
+
+TEST_F(ScaleOutTest, AWorkerThatWakesUpLateChangesNoResult) {
+  const auto sleeper = StartWorker(nats_);
+  const std::string name = server_.Submit({Valley(1, 400'000)}).at(0);
+  ASSERT_TRUE(server_.AwaitRunning(name));
+  sleeper->Signal(SIGSTOP);
+  auto other = StartWorker(nats_);
+  const v1::Job result = server_.Wait(name);
+  EXPECT_EQ(result.state(), v1::JOB_STATE_SUCCEEDED);
+  other.reset();
+  sleeper->Signal(SIGCONT);
+  // It has one thread, so by then it is done with the first job.
+  EXPECT_EQ(server_.Wait(server_.Submit({Tuning()}).at(0)).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_EQ(server_.Wait(name).DebugString(), result.DebugString());
+}
+
+TEST_F(ScaleOutTest, WithoutNatsJobsAreUnavailableUntilItReturns) {
+  const std::string name = server_.Submit({Tuning()}).at(0);
+  nats_.Kill(0);
+  const auto refusal = server_.TrySubmit({Tuning()});
+  EXPECT_EQ(refusal.code(), grpc::UNAVAILABLE);
+  EXPECT_THAT(refusal.message(), HasSubstr("NATS"));
+  Streamed run(server_.simulations, &v1::SimulationService::Stub::Run,
+               WithScene<v1::RunRequest>(Oscillator()));
+  EXPECT_EQ(run.ReadAll().code(), grpc::OK);
+
+  nats_.Start(0);
+  const auto worker = StartWorker(nats_);
+  EXPECT_EQ(server_.Wait(name).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_EQ(server_.List().size(), 1);
+}
+
+TEST(QueueFlagsTest, BadFlagsAreRefused) {
+  EXPECT_EQ(ServerProcess({"--worker"}).Wait(), 2);
+  ServerProcess bad({"--worker", "--queue", "user:hunter2@queue"});
+  EXPECT_EQ(bad.Wait(), 2);
+  EXPECT_THAT(bad.log(), AllOf(HasSubstr("nats://"), Not(HasSubstr("hunter2"))));
+}
+
+TEST(QueueFlagsTest, APasswordIsUsedAndNeverLogged) {
+  const NatsCluster nats(1, "1GB", "authorization {user: hooke, password: hunter2}");
+  ServerProcess wrong({"--worker", "--queue", nats.urls("hooke:hunter3@")});
+  EXPECT_EQ(wrong.Wait(), 1);
+  EXPECT_THAT(wrong.log(), AllOf(HasSubstr("cannot connect to NATS"), Not(HasSubstr("hunter"))));
+  JobServer right({"--worker", "--queue", nats.urls("hooke:hunter2@")});
+  EXPECT_EQ(right.Wait(right.Submit({Tuning()}).at(0)).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_THAT(right.process().log(), Not(HasSubstr("hunter")));
+}
+
+}  // namespace
+}  // namespace hooke::server
