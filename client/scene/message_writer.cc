@@ -101,7 +101,9 @@ class Speller {
 
   std::string Named(const Slot& element) const {
     const Spelling spelling = SpellingOf(element.field.message_type());
-    return absl::StrCat(Word(Slot{element.Inner(), *spelling.key}.Text()), ": ",
+    const std::string key = Word(Slot{element.Inner(), *spelling.key}.Text());
+    constexpr size_t kLongestImplicitKey = 1024;  // In YAML. A longer one must be announced.
+    return absl::StrCat(key.size() < kLongestImplicitKey ? "" : "? ", key, ": ",
                         Value({element.Inner(), *spelling.value}));
   }
 
