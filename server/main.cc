@@ -18,6 +18,7 @@
 #include "server/base/log.h"
 #include "server/base/memory.h"
 #include "server/flags.h"
+#include "server/jobs/job_system.h"
 #include "server/monitor.h"
 #include "server/rpc/rpc_server.h"
 
@@ -58,7 +59,7 @@ int ServeUntilSignal(const ServerOptions& options) {
   auto server = RpcServer::Start(**backend, options.rpc);
   if (!server.ok()) return Fail(cannot_listen, server.status());
 
-  monitor.SetReady(true);
+  monitor.SetReadyCheck([&] { return (*backend)->job_system().Health().ok(); });
   if (options.takes_calls) {
     const std::string kept = shared ? "sessions" : "sessions and jobs";
     LogInfo("listening on " + (*server)->address());
@@ -69,7 +70,7 @@ int ServeUntilSignal(const ServerOptions& options) {
   int signal = 0;
   sigwait(&stop_signals, &signal);
   pthread_sigmask(SIG_UNBLOCK, &stop_signals, nullptr);  // A second signal ends it at once.
-  monitor.SetReady(false);
+  monitor.SetReadyCheck(nullptr);
   LogInfo("stopping");
   (*server)->Drain(Clock::now() + std::chrono::duration_cast<Clock::duration>(options.drain_time));
   const std::future<void> closed = std::async(std::launch::async, [&] { server->reset(); });

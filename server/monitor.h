@@ -1,8 +1,9 @@
 // What `--metrics` serves over HTTP: /metrics, /readyz and /healthz.
 #pragma once
 
-#include <atomic>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include "absl/status/status.h"
@@ -10,18 +11,22 @@
 
 namespace hooke::server {
 
-// It is alive from Start on, and ready only while it is told so. Thread-safe.
+// It is alive from Start on, and ready only while its check says so. Thread-safe.
 class Monitor {
  public:
   // Fails as HttpListener::Start does.
   absl::Status Start(const std::string& address);
 
-  void SetReady(bool ready) { ready_ = ready; }
+  // `check` must not block. With none, it is not ready.
+  void SetReadyCheck(std::function<bool()> check);
 
  private:
   HttpReply Answer(const HttpRequest& request) const;
 
-  std::atomic<bool> ready_ = false;
+  bool Ready() const;
+
+  mutable std::mutex mutex_;
+  std::function<bool()> check_;
   std::unique_ptr<HttpListener> listener_;
 };
 

@@ -1,14 +1,30 @@
 #include "server/jobs/job_system.h"
 
+#include <cmath>
 #include <optional>
 
 #include "server/base/log.h"
+#include "server/base/metrics.h"
 #include "server/jobs/job_handlers.h"
 #include "server/jobs/job_workers.h"
 #include "server/store/nats_queue.h"
 #include "server/store/sqlite_job_queue.h"
 
 namespace hooke::server {
+
+namespace {
+
+void SetJobGauges(JobQueue& queue) {
+  const absl::StatusOr<JobCounts> counts = queue.Count();
+  const auto set = [&](const char* state, int64_t JobCounts::*count) {
+    Gauge("hooke_jobs", "Jobs that are not over, of all owners.", {{"state", state}})
+        .Set(counts.ok() ? static_cast<double>(*counts.*count) : std::nan(""));
+  };
+  set("queued", &JobCounts::queued);
+  set("running", &JobCounts::running);
+}
+
+}  // namespace
 
 struct JobSystem::Parts {
   Scheduler& scheduler;
@@ -19,6 +35,7 @@ struct JobSystem::Parts {
   std::unique_ptr<NatsQueue> shared;
   std::optional<JobWorkers> workers;
   std::optional<JobHandlers> handlers;
+  std::optional<ScrapeHook> gauges;
   BlockingPool pool;  // Last, for the calls that it waits for use the rest.
 };
 
@@ -46,6 +63,7 @@ absl::Status JobSystem::Start(bool kept) {
     if (parts.shared || kept) workers->Start();
   }
   parts.handlers.emplace(parts.pool, queue(), workers, parts.limits, parts.quotas.queued_jobs);
+  parts.gauges.emplace([&jobs = queue()] { SetJobGauges(jobs); });
   return absl::OkStatus();
 }
 

@@ -87,6 +87,16 @@ TEST_P(JobServiceTest, CancellingAndDeletingFreeTheWorkers) {
   EXPECT_TRUE(server_->process().AwaitIdle());
 }
 
+TEST_P(JobServiceTest, LimitsOnTheQueueAndOnAJobsTimeNameThemselves) {
+  Start({"--max-queued-jobs=1", "--max-job-seconds=0.2"});
+  const auto refusal = server_->TrySubmit({Tuning(), Tuning()});
+  EXPECT_EQ(refusal.code(), grpc::RESOURCE_EXHAUSTED);
+  EXPECT_THAT(refusal.message(), HasSubstr("--max-queued-jobs"));
+  const v1::Job job = server_->Wait(server_->Submit({Tuning(kEndless)}).at(0));
+  EXPECT_EQ(job.state(), v1::JOB_STATE_FAILED);
+  EXPECT_THAT(job.failure(), HasSubstr("--max-job-seconds"));
+}
+
 TEST_P(JobServiceTest, JobsOutliveTheServer) {
   const std::vector<std::string> names =
       server_->Submit({Tuning(kEndless), Tuning(kEndless), Tuning()});

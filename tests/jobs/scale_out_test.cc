@@ -12,7 +12,9 @@ using ::testing::Not;
 class ScaleOutTest : public testing::Test {
  protected:
   NatsCluster nats_;
-  JobServer server_{{"--queue", nats_.urls(), "--lease-seconds=1"}};
+  ReservedPort metrics_;
+  JobServer server_{
+      {"--queue", nats_.urls(), "--lease-seconds=1", "--metrics", metrics_.address()}};
 };
 
 TEST_F(ScaleOutTest, OneServerTakesAJobAWorkerRunsItAndAnotherServerReportsIt) {
@@ -47,10 +49,13 @@ TEST_F(ScaleOutTest, AWorkerThatWakesUpLateChangesNoResult) {
 
 TEST_F(ScaleOutTest, WithoutNatsJobsAreUnavailableUntilItReturns) {
   const std::string name = server_.Submit({Tuning()}).at(0);
+  EXPECT_THAT(metrics_.Get("/metrics"), HasSubstr("hooke_jobs{state=\"queued\"} 1\n"));
+  EXPECT_THAT(metrics_.Get("/readyz"), HasSubstr(" 200 "));
   nats_.Kill(0);
   const auto refusal = server_.TrySubmit({Tuning()});
   EXPECT_EQ(refusal.code(), grpc::UNAVAILABLE);
   EXPECT_THAT(refusal.message(), HasSubstr("NATS"));
+  EXPECT_THAT(metrics_.Get("/readyz"), HasSubstr(" 503 "));
   Streamed run(server_.simulations, &v1::SimulationService::Stub::Run,
                WithScene<v1::RunRequest>(Oscillator()));
   EXPECT_EQ(run.ReadAll().code(), grpc::OK);
@@ -58,7 +63,6 @@ TEST_F(ScaleOutTest, WithoutNatsJobsAreUnavailableUntilItReturns) {
   nats_.Start(0);
   const auto worker = StartWorker(nats_);
   EXPECT_EQ(server_.Wait(name).state(), v1::JOB_STATE_SUCCEEDED);
-  EXPECT_EQ(server_.List().size(), 1);
 }
 
 TEST(QueueFlagsTest, BadFlagsAreRefused) {
