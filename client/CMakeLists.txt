@@ -8,6 +8,7 @@ hooke_library(hooke_scene_file
     scene/csv_cells.cc
     scene/csv_table.cc
     scene/json_text.cc
+    scene/live_scene.cc
     scene/message_reader.cc
     scene/message_writer.cc
     scene/overrides.cc
@@ -20,6 +21,8 @@ hooke_library(hooke_scene_file
     scene/yaml_node.cc
   PUBLIC hooke_base hooke_scene_proto
   PRIVATE yaml-cpp absl::cleanup)
+
+add_subdirectory(web)
 
 # Results and samples as tables, CSV and JSON.
 hooke_library(hooke_cli_output
@@ -70,6 +73,7 @@ add_executable(hooke
   cli/scene_pipe.cc
   cli/session_commands.cc
   cli/signals.cc
+  cli/view_command.cc
   cli/simulation_commands.cc)
 hooke_strict(hooke)
 target_link_libraries(hooke PRIVATE hooke_cli_output hooke_picture hooke_pipe_proto CLI11::CLI11 gRPC::grpc++)

@@ -27,11 +27,13 @@ add_subdirectory(store/nats)
 hooke_library(hooke_server_backend
   SOURCES backend.cc
           jobs/blocking_pool.cc jobs/job_handlers.cc jobs/job_system.cc jobs/job_workers.cc
+          scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
           sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc
-  PUBLIC hooke_server_store hooke_server_nats hooke::core)
+  PUBLIC hooke_server_store hooke_server_nats hooke::core
+  PRIVATE hooke_scene_file)
 
 # gRPC serves its health service without a descriptor, which reflection needs to show it.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
@@ -54,4 +56,4 @@ hooke_strict(hooke-server)
 set_source_files_properties(flags.cc PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(hooke-server PRIVATE hooke_server_rpc hooke_server_listener CLI11::CLI11)
+target_link_libraries(hooke-server PRIVATE hooke_server_rpc hooke_server_gateway CLI11::CLI11)

@@ -2,6 +2,7 @@
 
 #include "server/base/metrics.h"
 #include "server/jobs/job_system.h"
+#include "server/scenes/scene_handlers.h"
 #include "server/sessions/session_handlers.h"
 #include "server/sessions/session_registry.h"
 #include "server/simulation/simulation_handlers.h"
@@ -41,6 +42,7 @@ struct Backend::Parts {
   SessionStore session_store{database, quotas};
   SessionRegistry registry;
   SimulationHandlers simulations;
+  SceneHandlers scenes{simulations};
   SessionHandlers sessions{registry, session_store};
   JobSystem jobs;
   ScrapeHook gauges{[this] { SetGauges(scheduler, registry); }};
@@ -63,6 +65,7 @@ absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& op
 const Quotas& Backend::quotas() const { return parts_->quotas; }
 Scheduler& Backend::scheduler() { return parts_->scheduler; }
 SimulationHandlers& Backend::simulations() { return parts_->simulations; }
+SceneHandlers& Backend::scenes() { return parts_->scenes; }
 SessionHandlers& Backend::sessions() { return parts_->sessions; }
 JobHandlers& Backend::jobs() { return parts_->jobs.handlers(); }
 JobSystem& Backend::job_system() { return parts_->jobs; }

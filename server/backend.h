@@ -15,6 +15,7 @@ namespace hooke::server {
 
 class JobHandlers;
 class JobSystem;
+class SceneHandlers;
 class SessionHandlers;
 class SimulationHandlers;
 
@@ -41,6 +42,7 @@ class Backend {
   const Quotas& quotas() const;
   Scheduler& scheduler();
   SimulationHandlers& simulations();
+  SceneHandlers& scenes();
   SessionHandlers& sessions();
   JobHandlers& jobs();
   JobSystem& job_system();

@@ -177,6 +177,12 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
           ->check([](const std::string& name) {
             return name.empty() ? "the directory's name is empty" : "";
           });
+  app.add_option("--http", options.http.listener.listen, "Serve the viewer and gRPC-Web here")
+      ->type_name("HOST:PORT");
+  Setting("Options", app.add_option("--http-host", options.http.hosts,
+                                    "DNS names that browsers may use for --http"))
+      ->type_name("NAME,...")
+      ->delimiter(',');
   Setting("Options", app.add_option("--threads", options.backend.threads,
                                     "Threads that compute; by default one to a core"))
       ->check(CLI::Range(1, 4096));

@@ -9,6 +9,7 @@
 #include "absl/status/status.h"
 #include "server/backend.h"
 #include "server/base/log.h"
+#include "server/http/gateway.h"
 #include "server/rpc/rpc_server.h"
 
 namespace hooke::server {
@@ -28,6 +29,7 @@ struct ServerOptions {
   BackendOptions backend;
   RpcOptions rpc;
   bool takes_calls = true;  // A worker need not.
+  GatewayOptions http;
   LogOptions log;
   CredentialSources credentials;
   bool insecure = false;

@@ -21,6 +21,7 @@
 #include "server/jobs/job_system.h"
 #include "server/monitor.h"
 #include "server/rpc/rpc_server.h"
+#include "server/scenes/scene_handlers.h"
 
 namespace hooke::server {
 namespace {
@@ -31,6 +32,29 @@ constexpr std::chrono::seconds kLongestClose(2);
 int Fail(const std::string& what, const absl::Status& cause) {
   LogError(what, cause);
   return absl::IsInvalidArgument(cause) ? kBadUsage : kFailed;
+}
+
+// Null without `--http`. It has the RPC server's keys, and is held to the same rule on exposure.
+absl::StatusOr<std::unique_ptr<HttpListener>> OfferViewer(const ServerOptions& options,
+                                                          RpcServer& server, Backend& backend) {
+  GatewayOptions http = options.http;
+  if (http.listener.listen.empty()) return nullptr;
+  if (const absl::Status safe = CheckExposure(http.listener.listen, options); !safe.ok()) {
+    if (!options.private_socket) return safe;
+    return absl::InvalidArgumentError(
+        "a private server takes a loopback HOST:PORT; for others, run `hooke-server --http`");
+  }
+  const TlsIdentity& tls = options.rpc.tls;
+  http.listener.certificate = tls.certificate;
+  http.listener.key = tls.key;
+  http.listener.client_ca = tls.client_ca;
+  http.listener.max_body_bytes =
+      std::min<size_t>(options.rpc.max_request_bytes, kMostHttpBodyBytes);
+  HOOKE_ASSIGN_OR_RETURN(auto gateway, StartGateway(std::move(http), server.LocalChannel()));
+  const std::string url = (tls.enabled() ? "https://" : "http://") + gateway->address() + "/";
+  backend.scenes().SetViewerUrl(url);
+  LogInfo("the viewer is at " + url);
+  return gateway;
 }
 
 int ServeUntilSignal(const ServerOptions& options) {
@@ -58,6 +82,8 @@ int ServeUntilSignal(const ServerOptions& options) {
     return Fail(shared ? "cannot start" : "cannot keep data in " + data, backend.status());
   auto server = RpcServer::Start(**backend, options.rpc);
   if (!server.ok()) return Fail(cannot_listen, server.status());
+  auto gateway = OfferViewer(options, **server, **backend);
+  if (!gateway.ok()) return Fail("--http " + options.http.listener.listen, gateway.status());
 
   monitor.SetReadyCheck([&] { return (*backend)->job_system().Health().ok(); });
   if (options.takes_calls) {
@@ -73,7 +99,10 @@ int ServeUntilSignal(const ServerOptions& options) {
   monitor.SetReadyCheck(nullptr);
   LogInfo("stopping");
   (*server)->Drain(Clock::now() + std::chrono::duration_cast<Clock::duration>(options.drain_time));
-  const std::future<void> closed = std::async(std::launch::async, [&] { server->reset(); });
+  const std::future<void> closed = std::async(std::launch::async, [&] {
+    gateway->reset();
+    server->reset();
+  });
   if (closed.wait_for(kLongestClose) == std::future_status::timeout) {
     (*backend)->scheduler().Join();  // All that must be stored is stored after this.
     LogWarning("dropping the connections that are not being read");
@@ -116,17 +145,19 @@ void AdoptOwnUser(int listener, RpcServer& server) {
   }
 }
 
-int ServeOneClient(int socket, const BackendOptions& backend_options, RpcOptions rpc_options) {
+int ServeOneClient(int socket, ServerOptions options) {
   struct stat file {};
   if (fstat(socket, &file) != 0 || !S_ISSOCK(file.st_mode)) {
     return Fail("--private-fd", absl::InvalidArgumentError("that is not an open socket"));
   }
   std::signal(SIGINT, SIG_IGN);  // Ctrl-C is for the client to handle.
-  rpc_options.listen.clear();
-  const auto backend = Backend::Start(backend_options);
+  options.rpc.listen.clear();
+  const auto backend = Backend::Start(options.backend);
   if (!backend.ok()) return Fail("cannot start", backend.status());
-  const auto server = RpcServer::Start(**backend, rpc_options);
+  const auto server = RpcServer::Start(**backend, options.rpc);
   if (!server.ok()) return Fail("cannot start", server.status());
+  const auto gateway = OfferViewer(options, **server, **backend);
+  if (!gateway.ok()) return Fail("--http " + options.http.listener.listen, gateway.status());
   const int watched = dup(socket);  // gRPC may close its own at any time.
   if (Listens(socket)) {
     std::thread(AdoptOwnUser, socket, std::ref(**server)).detach();
@@ -144,8 +175,7 @@ int Main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error of the one write.
   StartLogging(options.log);
   SetMemoryLimit(options.memory_bytes);
-  if (options.private_socket)
-    return ServeOneClient(*options.private_socket, options.backend, options.rpc);
+  if (options.private_socket) return ServeOneClient(*options.private_socket, options);
 
   if (const absl::Status loaded = LoadCredentials(options); !loaded.ok()) {
     return Fail("cannot use the credentials", loaded);

@@ -53,6 +53,7 @@ class Grammar {
     app_.set_version_flag("--version", "hooke " HOOKE_VERSION);
     AddServerFlag(app_);
     AddSceneCommands();
+    AddViewCommand();
     AddSessionCommands(*app_.add_subcommand("session", "Step, change and watch a live simulation"));
     AddJobCommands(*app_.add_subcommand("job", "Queue optimizations on a server"));
     app_.footer(kFooter);
@@ -219,6 +220,20 @@ class Grammar {
     OutputFile(optimize, "-o,--output", "", "Write the scene with the result in it",
                options_.output);
     AddPlotFlag(optimize, "the cost's history, and the run before and after, or the fit");
+  }
+
+  void AddViewCommand() {
+    CLI::App& view =
+        WithScene(Add(app_, "view", ViewScene, "Show a scene, or the examples, in the browser",
+                      {"hooke view examples/double_pendulum.yaml",
+                       "hooke view --http 127.0.0.1:8080 --no-open"}));
+    view.get_option("SCENE")->required(false);
+    view.add_flag("--no-open", options_.no_open, "Only print the address");
+    view.preparse_callback([this](size_t) { options_.private_flags = {"--http", "127.0.0.1:0"}; });
+    Text(view, "--http", "HOST:PORT", "Where a private server listens; the default is 127.0.0.1:0",
+         [this](const std::string& address) {
+           options_.private_flags = {"--http", address};
+         });
   }
 
   void AddSessionCommands(CLI::App& session) {

@@ -19,6 +19,9 @@ absl::Status DifferentiateScene(const Options& options, Connection& server);
 absl::Status OptimizeScene(const Options& options, Connection& server);
 absl::Status CreateSession(const Options& options, Connection& server);
 
+// With a private server it returns only when that fails, or on Ctrl-C.
+absl::Status ViewScene(const Options& options, Connection& server);
+
 absl::Status StepSession(const Options& options, Connection& server);
 absl::Status SetSession(const Options& options, Connection& server);
 absl::Status ShowSession(const Options& options, Connection& server);

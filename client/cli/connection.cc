@@ -158,7 +158,7 @@ absl::StatusOr<Connection> Connection::Open(const Options& options) {
   state->request_id = options.request_id;
   state->patience = std::chrono::duration<double>(options.reconnect.value_or(300));
   if (options.server.empty()) {
-    HOOKE_ASSIGN_OR_RETURN(state->server, PrivateServer::Start());
+    HOOKE_ASSIGN_OR_RETURN(state->server, PrivateServer::Start(options.private_flags));
   } else {
     HOOKE_ASSIGN_OR_RETURN(state->credentials,
                            Credentials::For(options.server, options.credentials));

@@ -50,6 +50,10 @@ struct Options {
   std::string plot;
   std::string frames;
 
+  // More flags for a private server.
+  std::vector<std::string> private_flags;
+  bool no_open = false;
+
   // A session or a job.
   std::string id;
   std::optional<int64_t> steps;

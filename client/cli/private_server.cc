@@ -32,7 +32,7 @@ std::string FindServer() {
 }
 
 // Returns 0 or an errno value.
-int Spawn(int socket, int lifeline, pid_t& process) {
+int Spawn(int socket, int lifeline, std::vector<std::string> flags, pid_t& process) {
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, lifeline, STDIN_FILENO);
@@ -46,7 +46,9 @@ int Spawn(int socket, int lifeline, pid_t& process) {
   std::string program = FindServer();
   std::string flag = "--private-fd";
   std::string number = std::to_string(kSocketInServer);
-  const std::array<char*, 4> arguments = {program.data(), flag.data(), number.data(), nullptr};
+  std::vector<char*> arguments = {program.data(), flag.data(), number.data()};
+  for (std::string& word : flags) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
   const int error =
       posix_spawnp(&process, program.c_str(), &actions, &attributes, arguments.data(), environ);
   posix_spawnattr_destroy(&attributes);
@@ -56,14 +58,15 @@ int Spawn(int socket, int lifeline, pid_t& process) {
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<PrivateServer>> PrivateServer::Start() {
+absl::StatusOr<std::unique_ptr<PrivateServer>> PrivateServer::Start(
+    const std::vector<std::string>& flags) {
   std::array<int, 2> sockets = {-1, -1};
   std::array<int, 2> lifeline = {-1, -1};
   pid_t process = 0;
   const bool opened =
       socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0, sockets.data()) == 0 &&
       pipe2(lifeline.data(), O_CLOEXEC) == 0;
-  const int error = opened ? Spawn(sockets[1], lifeline[0], process) : errno;
+  const int error = opened ? Spawn(sockets[1], lifeline[0], flags, process) : errno;
   close(sockets[1]);
   close(lifeline[0]);
   if (error != 0) {

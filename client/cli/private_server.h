@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 
@@ -17,7 +18,8 @@ class PrivateServer {
  public:
   // Starts the hooke-server that lies beside this program, or else the one on PATH, and does not
   // wait for it to be ready. UNAVAILABLE if it cannot be started.
-  static absl::StatusOr<std::unique_ptr<PrivateServer>> Start();
+  static absl::StatusOr<std::unique_ptr<PrivateServer>> Start(
+      const std::vector<std::string>& flags);
 
   PrivateServer(const PrivateServer&) = delete;
   PrivateServer& operator=(const PrivateServer&) = delete;

@@ -73,8 +73,8 @@ fs::path RealFolder(const fs::path& folder) {
 
 }  // namespace
 
-SceneFile::SceneFile(TextFile text, fs::path folder, Provenance provenance)
-    : text_(std::move(text)), folder_(std::move(folder)), provenance_(std::move(provenance)) {}
+SceneFile::SceneFile(TextFile text, Provenance provenance)
+    : text_(std::move(text)), provenance_(std::move(provenance)) {}
 
 absl::StatusOr<SceneFile> SceneFile::Read(const std::string& path) {
   HOOKE_ASSIGN_OR_RETURN(TextFile text, ReadTextFile(path));
@@ -82,18 +82,27 @@ absl::StatusOr<SceneFile> SceneFile::Read(const std::string& path) {
 }
 
 absl::StatusOr<SceneFile> SceneFile::Parse(TextFile text, const fs::path& folder) {
-  v1::Scene scene;
-  HOOKE_ASSIGN_OR_RETURN(Provenance provenance, ReadMessage(text, scene));
-  SceneFile file(std::move(text), folder, std::move(provenance));
-  file.scene_ = std::move(scene);
-  HOOKE_RETURN_IF_ERROR(file.LoadDataFiles());
+  const DataReader read = [&](const std::string& name) {
+    const std::string path = folder / name;
+    return ReadTextFile(path == "-" ? "./-" : path);
+  };
+  HOOKE_ASSIGN_OR_RETURN(SceneFile file, Parse(std::move(text), read));
+  file.folder_ = folder;
   return file;
 }
 
-absl::Status SceneFile::LoadDataFiles() {
+absl::StatusOr<SceneFile> SceneFile::Parse(TextFile text, const DataReader& read) {
+  v1::Scene scene;
+  HOOKE_ASSIGN_OR_RETURN(Provenance provenance, ReadMessage(text, scene));
+  SceneFile file(std::move(text), std::move(provenance));
+  file.scene_ = std::move(scene);
+  HOOKE_RETURN_IF_ERROR(file.LoadDataFiles(read));
+  return file;
+}
+
+absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
   for (const FileReference& reference : ReferencesIn(scene_)) {
-    const std::string path = folder_ / reference.Name();
-    absl::StatusOr<TextFile> text = ReadTextFile(path == "-" ? "./-" : path);
+    absl::StatusOr<TextFile> text = read(reference.Name());
     if (!text.ok()) {
       if (IsPlacedInFile(text.status())) return text.status();
       return Blame({reference.prefix + "file"}, std::string(text.status().message()));
@@ -174,6 +183,18 @@ absl::StatusOr<bool> SceneFile::Save(const std::string& path) const {
   HOOKE_ASSIGN_OR_RETURN(const Rewritten rewritten, RewriteMessage(text_, saved));
   HOOKE_RETURN_IF_ERROR(WriteTextFile(path, rewritten.file));
   return rewritten.kept_layout;
+}
+
+absl::StatusOr<std::string> SpellScene(v1::Scene scene) {
+  // The writer needs a text to start from, and any mapping in block style will do.
+  const std::string start = scene.source_text().empty() ? "seed: 0\n" : scene.source_text();
+  HOOKE_ASSIGN_OR_RETURN(const TextFile original, DecodeText("source_text", start));
+  scene.clear_source_text();
+  for (const FileReference& reference : ReferencesIn(scene)) {
+    reference.message->GetReflection()->ClearField(reference.message, reference.data);
+  }
+  HOOKE_ASSIGN_OR_RETURN(Rewritten rewritten, RewriteMessage(original, scene));
+  return std::move(rewritten.file.text);
 }
 
 }  // namespace hooke::client

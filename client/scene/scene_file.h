@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,6 +28,11 @@ class SceneFile {
   // The same for text that is at hand, whose data files are relative to `folder`.
   static absl::StatusOr<SceneFile> Parse(TextFile text, const std::filesystem::path& folder);
 
+  // The same, where `read` gives each data file by the name that the scene has for it.
+  using DataReader = std::function<absl::StatusOr<TextFile>(const std::string& name)>;
+  static absl::StatusOr<SceneFile> Parse(TextFile text, const DataReader& read);
+
+  const std::string& text() const { return text_.text; }
   const v1::Scene& scene() const { return scene_; }
   v1::Scene& scene() { return scene_; }
 
@@ -50,9 +56,9 @@ class SceneFile {
     std::vector<CsvColumn> columns;
   };
 
-  SceneFile(TextFile text, std::filesystem::path folder, Provenance provenance);
+  SceneFile(TextFile text, Provenance provenance);
 
-  absl::Status LoadDataFiles();
+  absl::Status LoadDataFiles(const DataReader& read);
   static absl::Status BlameData(const DataFile& data, const std::string& path, std::string cause);
 
   TextFile text_;
@@ -62,5 +68,9 @@ class SceneFile {
   std::vector<DataFile> data_files_;
   std::vector<std::pair<std::string, std::string>> origins_;
 };
+
+// `scene` as a file: its `source_text` with the values that differ replaced, where that can be
+// done.
+absl::StatusOr<std::string> SpellScene(v1::Scene scene);
 
 }  // namespace hooke::client

@@ -5,3 +5,8 @@ hooke_library(hooke_server_listener
   SOURCES listener.cc
   PUBLIC hooke_base
   PRIVATE ${MICROHTTPD} GnuTLS::GnuTLS absl::cleanup)
+
+hooke_library(hooke_server_gateway
+  SOURCES gateway.cc grpc_web.cc origin.cc
+  PUBLIC hooke_server_listener
+  PRIVATE hooke_server_base gRPC::grpc++)

@@ -102,6 +102,7 @@ struct RpcServer::Parts {
   SimulationService simulations{gate, backend.simulations()};
   SessionService sessions{gate, backend.sessions()};
   JobService jobs{gate, backend.jobs()};
+  SceneService scenes{gate, backend.scenes()};
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -123,6 +124,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
   builder.RegisterService(&parts.simulations)
       .RegisterService(&parts.sessions)
       .RegisterService(&parts.jobs)
+      .RegisterService(&parts.scenes)
       .SetMaxReceiveMessageSize(static_cast<int>(options.max_request_bytes))
       .AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0)
       // A caller that has vanished gives its streams back.
@@ -144,7 +146,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
 
   for (const char* service :
        {v1::SimulationService::service_full_name(), v1::SessionService::service_full_name(),
-        v1::JobService::service_full_name()}) {
+        v1::JobService::service_full_name(), v1::SceneService::service_full_name()}) {
     parts.server->GetHealthCheckService()->SetServingStatus(service, true);
   }
   if (!options.listen.empty()) self->address_ = address.WithPort(port);

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "hooke/v1/job_service.grpc.pb.h"
+#include "hooke/v1/scene_service.grpc.pb.h"
 #include "hooke/v1/session_service.grpc.pb.h"
 #include "hooke/v1/simulation_service.grpc.pb.h"
 #include "server/backend.h"
 #include "server/jobs/job_handlers.h"
 #include "server/rpc/reactors.h"
+#include "server/scenes/scene_handlers.h"
 #include "server/sessions/session_handlers.h"
 #include "server/simulation/simulation_handlers.h"
 
@@ -117,6 +119,15 @@ class JobService final : public Dispatcher<v1::JobService, JobHandlers> {
   HOOKE_UNARY(JobHandlers, WaitJob, .endless = true)
   HOOKE_UNARY(JobHandlers, CancelJob)
   HOOKE_UNARY(JobHandlers, DeleteJob)
+};
+
+class SceneService final : public Dispatcher<v1::SceneService, SceneHandlers> {
+ public:
+  using Dispatcher::Dispatcher;
+  HOOKE_UNARY(SceneHandlers, ReadScene)
+  HOOKE_UNARY(SceneHandlers, WriteScene)
+  HOOKE_UNARY(SceneHandlers, ListExamples)
+  HOOKE_UNARY(SceneHandlers, LocateViewer)
 };
 
 #undef HOOKE_UNARY

@@ -65,6 +65,8 @@ Task<> SessionHandlers::GetSession(Routine& routine, const v1::GetSessionRequest
                                    v1::GetSessionResponse& response) {
   HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(routine.owner(), request.name()));
   *response.mutable_session() = session->record();
+  if (!request.with_scene()) co_return absl::OkStatus();
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_scene(), store_.GetScene(request.name()));
   co_return absl::OkStatus();
 }
 

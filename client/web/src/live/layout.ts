@@ -1,0 +1,51 @@
+// How the columns of a run are drawn.
+import type { Scene } from "@api/scene_pb";
+import { isHidden, type Row, Table } from "../api/table";
+import { Gauges } from "../draw/gauges";
+import { Geometry } from "../draw/geometry";
+
+const SHORTEST_FIELD = 5;
+
+/** An array of states or outputs, with one index or two. */
+export interface Field {
+  name: string;
+  /** For each entry: the position of its column, and its indices. */
+  columns: number[];
+  i: number[];
+  j: number[];
+}
+
+export interface Layout {
+  /** It has the columns of a frame, and no rows. */
+  header: Table;
+  gauges: Gauges;
+  geometry: Geometry | undefined;
+  fields: Field[];
+}
+
+function fieldsOf(columns: readonly string[]): Field[] {
+  const fields = new Map<string, Field>();
+  columns.forEach((column, position) => {
+    const match = /^([^[]+)\[(-?\d+)\](?:\[(-?\d+)\])?$/.exec(column);
+    if (!match || isHidden(column)) return;
+    const [, name, i, j] = match;
+    const field = fields.get(name) ?? { name, columns: [], i: [], j: [] };
+    fields.set(name, field);
+    field.columns.push(position);
+    field.i.push(Number(i));
+    if (j) field.j.push(Number(j));
+  });
+  return [...fields.values()].filter((field) => field.columns.length >= SHORTEST_FIELD);
+}
+
+export function layOut(
+  scene: Scene,
+  columns: readonly string[],
+  first: Row,
+  constants?: Gauges,
+): Layout {
+  const header = new Table(columns);
+  const gauges = new Gauges(scene, header, constants);
+  const geometry = Geometry.of(scene, header, gauges, first);
+  return { header, gauges, geometry, fields: geometry ? [] : fieldsOf(columns) };
+}
