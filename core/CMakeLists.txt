@@ -46,7 +46,8 @@ hooke_library(hooke_integrate
     integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc integrate/splitting.cc
     integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
     integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
-    integrate/lie.cc
+    integrate/impacts.cc integrate/impulses.cc integrate/lie.cc integrate/movers.cc
+    integrate/multirate.cc integrate/support.cc
   PUBLIC hooke_system hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 
@@ -59,7 +60,7 @@ hooke_library(hooke_model
     model/tables.cc model/tracer.cc model/variable.cc
     model/bodies.cc model/body_dynamics.cc model/body_entry.cc model/body_springs.cc
     model/obstacles.cc model/rates.cc model/rotation.cc model/spring_law.cc model/surroundings.cc
-    model/vectors.cc model/world.cc
+    model/contact.cc model/energy_watch.cc model/vectors.cc model/world.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -48,21 +48,22 @@ bool RanAway(const Run& run, const Suspect& suspect) {
          run.state.usual_size > 0;
 }
 
-absl::Status NoRate(const Run& run, const Suspect& suspect, const std::string& advice = "") {
+std::string DomainCauses(const Run& run, const Suspect& suspect) {
   const auto [group, member, quantity] =
       run.system->layout->Locate({Region::kState, suspect.index / (run.system->directions + 1)});
-  if (group != nullptr && !group->owner.empty() && suspect.index >= run.system->positions) {
-    return run.Failure(absl::StrFormat(
-        "the %s on the %s %s is %s; look for a root or logarithm of a negative number, or a "
-        "division by zero%s",
-        suspect.index < 2 * run.system->positions ? "force" : "torque", group->owner,
-        Quoted(group->MemberName(member)), std::isnan(suspect.rate) ? "not a number" : "infinite",
-        advice));
-  }
+  if (group == nullptr || group->owner.empty()) return kDomainCauses;
+  return absl::StrFormat(
+      "a %s on the %s %s is not finite: look for a root or logarithm of a negative number, or a "
+      "division by zero",
+      suspect.index < 2 * run.system->positions ? "force" : "torque", group->owner,
+      Quoted(group->MemberName(member)));
+}
+
+absl::Status NoRate(const Run& run, const Suspect& suspect, const std::string& advice = "") {
   return run.Failure(absl::StrFormat("the rate of change of %s is %s, with its value at %g; %s%s",
                                      suspect.name,
                                      std::isnan(suspect.rate) ? "not a number" : "infinite",
-                                     suspect.value, kDomainCauses, advice));
+                                     suspect.value, DomainCauses(run, suspect), advice));
 }
 
 }  // namespace
@@ -95,7 +96,7 @@ absl::Status ExplainBlowUp(const Run& run, std::span<const double> next,
   if (!std::isfinite(suspect.rate)) return NoRate(run, suspect, retry);
   return run.Failure(
       absl::StrFormat("%s, now %g, has no value after the next step, even with a shorter dt; %s%s",
-                      suspect.name, suspect.value, kDomainCauses, retry));
+                      suspect.name, suspect.value, DomainCauses(run, suspect), retry));
 }
 
 absl::Status ExplainDivergence(const Run& run) {
@@ -144,7 +145,7 @@ absl::Status ExplainCollapse(const Run& run, std::span<const double> next) {
   if (RanAway(run, suspect)) {
     cause = "grows without bound. The solution probably ends here";
   } else if (!std::isfinite(next[suspect.index])) {
-    cause = std::string("has no value after any step; ") + kDomainCauses;
+    cause = "has no value after any step; " + DomainCauses(run, suspect);
   }
   return run.Failure(
       absl::StrFormat("the step has shrunk to rounding (%.2g) because %s, now %.6g, %s",

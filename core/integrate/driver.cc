@@ -64,7 +64,22 @@ Driver::Driver(RunRequest request, Run run)
       instants_(run_, modes_, agenda_, shift_),
       sampler_(run_),
       samples_(run_.settings.timeline.start,
-               run_.settings.timeline.direction * run_.settings.every) {}
+               run_.settings.timeline.direction * run_.settings.every) {
+  if (const Support* support = strider_.support())
+    impacts_.emplace(run_, instants_, support->movers());
+}
+
+absl::Status Driver::Touch(bool disturbed) {
+  if (!impacts_) return absl::OkStatus();
+  const int64_t events = run_.events;
+  const double size = watchdog_.Size();
+  HOOKE_RETURN_IF_ERROR(impacts_->Settle(disturbed));
+  if (run_.events == events) return absl::OkStatus();
+  next_event_ = agenda_.Next();
+  watchdog_.AllowForJump(size);
+  if (run_.state.stopped) last_sampled_.reset();
+  return absl::OkStatus();
+}
 
 std::vector<double> Driver::SettingShift(Setting setting) {
   const int64_t directions = run_.system->directions;
@@ -100,6 +115,7 @@ absl::Status Driver::Restore(const std::string& saved) {
 
 absl::Status Driver::Start(std::vector<double>* rows) {
   HOOKE_RETURN_IF_ERROR(instants_.Start());
+  HOOKE_RETURN_IF_ERROR(Touch(true));
   run_.state.started = true;
   watchdog_.Reset();
   SampleHere(rows);
@@ -242,9 +258,9 @@ absl::Status Driver::Land() {
   HOOKE_RETURN_IF_ERROR(failed_instant_ = CountCut());
   const bool at_until = run_.settings.until && timeline.Same(state.now, *run_.settings.until);
   const bool on_agenda = !timeline.Before(state.now, next_event_);
+  const int64_t events = run_.events;
   if (!stride.crossed.empty() || on_agenda || was_suspended != modes_.suspended() ||
       (at_until && run_.system->switches > 0)) {
-    const int64_t events = run_.events;
     const double size = watchdog_.Size();
     switches_ += stride.crossed.empty() ? 0 : 1;
     HOOKE_RETURN_IF_ERROR(failed_instant_ = instants_.Arrive(stride.crossed, on_agenda));
@@ -252,6 +268,7 @@ absl::Status Driver::Land() {
     if (run_.events > events) watchdog_.AllowForJump(size);
     if (state.stopped) last_sampled_.reset();
   }
+  HOOKE_RETURN_IF_ERROR(failed_instant_ = Touch(stride.cut || run_.events > events));
   const bool last = at_until || state.stopped;
   return inspect || last ? watchdog_.Inspect(last) : absl::OkStatus();
 }
@@ -303,6 +320,7 @@ absl::Status Driver::Set(std::span<const Change> changes) {
     (cell.region == Region::kState ? state.z : state.parameters)[cell.offset] = value;
   absl::Status status = instants_.Changed();
   if (status.ok()) status = CheckChanged(run_);
+  if (status.ok()) status = Touch(true);
   if (!status.ok()) {
     state = before;
     modes_.Refresh();

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/stopwatch.h"
+#include "core/integrate/impacts.h"
 #include "core/integrate/instant.h"
 #include "core/integrate/sampler.h"
 #include "core/integrate/simulation.h"
@@ -54,6 +55,8 @@ class Driver {
   bool SampleInside(const Slice& slice, std::vector<double>& rows);
   void SampleHere(std::vector<double>* rows);
   absl::Status Land();
+  // See Impacts::Settle.
+  absl::Status Touch(bool disturbed);
   absl::Status CountCut();
   absl::StatusOr<Progress> End(std::vector<double>* rows);
   bool TimeIsUp(const Slice& slice);
@@ -66,6 +69,7 @@ class Driver {
   Agenda agenda_;
   TimeShift shift_;
   InstantHandler instants_;
+  std::optional<Impacts> impacts_;
   Sampler sampler_;
 
   Clock samples_;

@@ -92,6 +92,16 @@ absl::Status InstantHandler::Changed() {
   return Resolve({}, {});
 }
 
+void InstantHandler::Jump(const std::vector<double>& shift, const std::function<void()>& change) {
+  modes_.Reach({});
+  shift_.Begin(shift);
+  shift_.Follow();
+  change();
+  modes_.Settle();
+  shift_.End();
+  Latch(&shift);
+}
+
 absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
                                      const std::vector<Agenda::Occurrence>& due) {
   const bool sensitive = run_.system->directions > 0;
@@ -182,11 +192,11 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   FollowParameters();
   modes_.Settle();
   if (!state.stopped) shift_.End();
-  Latch(event);
+  Latch(&shifts_[event]);
   return absl::OkStatus();
 }
 
-void InstantHandler::Latch(std::optional<size_t> cause) {
+void InstantHandler::Latch(const std::vector<double>* shift) {
   std::vector<double>& before = run_.state.conditions;
   if (before.empty()) return;
   const std::vector<double>& now = conditions_(run_.Here());
@@ -195,7 +205,7 @@ void InstantHandler::Latch(std::optional<size_t> cause) {
     if (event.trigger == EventRule::Trigger::kWhen && Holds(now[event.entry]) &&
         !Holds(before[event.entry])) {
       latched_[e] = true;
-      if (cause) shifts_[e] = shifts_[*cause];
+      if (shift != nullptr) shifts_[e] = *shift;
     }
   }
   before = now;

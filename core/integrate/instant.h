@@ -23,6 +23,10 @@ class InstantHandler {
   // change. The events on the agenda for this instant have fired already.
   absl::Status Changed();
 
+  // Makes a `change` to the state at an instant that moves with the parameters by `shift`. Call
+  // Changed after the last one, to fire the events that they set off.
+  void Jump(const std::vector<double>& shift, const std::function<void()>& change);
+
   // Updates the parameters that follow others.
   void FollowParameters();
 
@@ -34,8 +38,8 @@ class InstantHandler {
   absl::Status Normalize();
   absl::Status CheckRequirements() const;
   absl::Status CheckPileUp(size_t event, double blur);
-  // `cause` is the event that has just fired, if one has.
-  void Latch(std::optional<size_t> cause = std::nullopt);
+  // `shift` is that of the jump that has just happened, if one has.
+  void Latch(const std::vector<double>* shift = nullptr);
   void ShiftAcrossSwitches(std::vector<double> before);
   std::vector<double> ShiftOf(int64_t crossed);
 

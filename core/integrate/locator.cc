@@ -19,14 +19,14 @@ constexpr int kMostProbes = 100;
 enum Result : uint8_t { kValue, kSlope, kLow, kHigh, kSlopeLow, kSlopeHigh, kResultCount };
 
 // Takes (origin, scale, middle, radius), the coefficients, the parameters and the modes.
-Function TraceLocator(const System& system, int degree, bool enclose) {
+Function TraceLocator(const System& system, const Function& watch, int degree, bool enclose) {
   const int64_t n = system->states;
-  const int64_t count = system->switches;
+  const int64_t count = ResultSize(watch);
   Builder out(*system->graph);
   const View where = out.Argument(4);
   const View coefficients = out.Argument((degree + 1) * n);
-  const View parameters = out.Argument(system->watch.arguments[kParameters]);
-  const View modes = out.Argument(system->watch.arguments[kModes]);
+  const View parameters = out.Argument(watch.arguments[kParameters]);
+  const View modes = out.Argument(watch.arguments[kModes]);
   const View results = out.Argument(kResultCount * count);
   const auto result = [&](Result which) { return results.Part(which * count, count); };
 
@@ -49,8 +49,7 @@ Function TraceLocator(const System& system, int degree, bool enclose) {
         std::array<Expr, 2>{where[0] + where[2] * where[1] + side * Abs(where[3] * where[1]), 0});
   };
   const View pace = out.Vector(std::array<Expr, 2>{where[1], 0});
-  const Function along =
-      System::Tuned(Tangent(system->watch, std::array<int, 3>{kClock, kState, kResult}));
+  const Function along = System::Tuned(Tangent(watch, std::array<int, 3>{kClock, kState, kResult}));
   out.Call(along, {clock(0), state(0, 0), parameters, modes, result(kValue), pace, state(1, 0),
                    result(kSlope)});
   if (enclose) {
@@ -67,12 +66,12 @@ Function TraceLocator(const System& system, int degree, bool enclose) {
 class Locator::Search {
  public:
   Search(Locator& locator, Kernels& kernels, const Path& path, std::span<const int64_t> switches,
-         RunState& state)
+         const Ranges& ranges)
       : kernels_(kernels),
         path_(path),
         switches_(switches),
-        state_(state),
-        count_(locator.system_->switches),
+        ranges_(ranges),
+        count_(ResultSize(locator.watch_)),
         results_(locator.results_) {}
 
   Crossing Run(double from, double to) {
@@ -83,8 +82,8 @@ class Locator::Search {
 
  private:
   double At(Result which, int64_t k) const { return results_[which * count_ + k]; }
-  double Least(int64_t k) const { return state_.bounds[2 * k] - state_.slack[2 * k]; }
-  double Most(int64_t k) const { return state_.bounds[2 * k + 1] + state_.slack[2 * k + 1]; }
+  double Least(int64_t k) const { return ranges_.bounds[2 * k] - ranges_.slack[2 * k]; }
+  double Most(int64_t k) const { return ranges_.bounds[2 * k + 1] + ranges_.slack[2 * k + 1]; }
 
   // A switch whose surface was not a number has bounds that are not, and holds while that lasts.
   bool Holds(int64_t k, double low, double high) const {
@@ -93,7 +92,7 @@ class Locator::Search {
 
   void Evaluate(LazyMachine& machine, double middle, double radius) {
     const std::array<double, 4> where = {path_.origin, path_.scale, middle, radius};
-    machine->Run({where.data(), path_.coefficients, state_.parameters.data(), state_.modes.data(),
+    machine->Run({where.data(), path_.coefficients, ranges_.at.parameters, ranges_.at.modes,
                   results_.data()});
   }
 
@@ -144,9 +143,10 @@ class Locator::Search {
 
   void DropSlack() {
     for (const int64_t k : switches_) {
-      if (At(kValue, k) > state_.bounds[2 * k] + 8 * state_.slack[2 * k]) state_.slack[2 * k] = 0;
-      if (At(kValue, k) < state_.bounds[2 * k + 1] - 8 * state_.slack[2 * k + 1])
-        state_.slack[2 * k + 1] = 0;
+      if (At(kValue, k) > ranges_.bounds[2 * k] + 8 * ranges_.slack[2 * k])
+        ranges_.slack[2 * k] = 0;
+      if (At(kValue, k) < ranges_.bounds[2 * k + 1] - 8 * ranges_.slack[2 * k + 1])
+        ranges_.slack[2 * k + 1] = 0;
     }
   }
 
@@ -195,7 +195,7 @@ class Locator::Search {
   Kernels& kernels_;
   const Path& path_;
   std::span<const int64_t> switches_;
-  RunState& state_;
+  const Ranges& ranges_;
   const int64_t count_;
   std::vector<double>& results_;
   int enclosures_ = 0;
@@ -205,18 +205,19 @@ class Locator::Search {
 };
 
 Crossing Locator::Find(const Path& path, double from, double to, std::span<const int64_t> switches,
-                       RunState& state) {
+                       const Ranges& ranges) {
   auto found = kernels_.find(path.degree);
   if (found == kernels_.end()) {
-    const auto machine = [&system = system_, degree = path.degree](bool enclose) {
-      return LazyMachine(
-          system, absl::StrCat(enclose ? "enclose " : "probe ", degree),
-          [&system, degree, enclose] { return TraceLocator(system, degree, enclose); });
+    const auto machine = [this, degree = path.degree](bool enclose) {
+      return LazyMachine(system_, absl::StrCat(enclose ? "enclose " : "probe ", key_, " ", degree),
+                         [&system = system_, &watch = watch_, degree, enclose] {
+                           return TraceLocator(system, watch, degree, enclose);
+                         });
     };
     found = kernels_.emplace(path.degree, Kernels{machine(false), machine(true)}).first;
-    results_.resize(kResultCount * system_->switches);
+    results_.resize(kResultCount * ResultSize(watch_));
   }
-  return Search(*this, found->second, path, switches, state).Run(from, to);
+  return Search(*this, found->second, path, switches, ranges).Run(from, to);
 }
 
 }  // namespace hooke

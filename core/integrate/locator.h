@@ -28,15 +28,25 @@ struct Crossing {
   std::vector<int64_t> switches;
 };
 
+// What a search holds fixed, and the range of each value: the least and the greatest, and how far
+// past each of them rounding has left it.
+struct Ranges {
+  Point at;  // Its parameters and modes.
+  std::span<const double> bounds;
+  std::span<double> slack;
+};
+
 // Use it from one thread at a time.
 class Locator {
  public:
-  explicit Locator(const System& system) : system_(system) {}
+  // The switches are the results of `watch`, one of the system's functions, which `key` names.
+  Locator(const System& system, const Function& watch, std::string key)
+      : system_(system), watch_(watch), key_(std::move(key)) {}
 
-  // The first crossing by one of `switches` for x in [from, to], to rounding. It drops the slack in
-  // `state` of a switch that has moved clear of its bound.
+  // The first crossing by one of `switches` for x in [from, to], to rounding. It drops the slack
+  // of a switch that has moved clear of its bound.
   Crossing Find(const Path& path, double from, double to, std::span<const int64_t> switches,
-                RunState& state);
+                const Ranges& ranges);
 
  private:
   struct Kernels {
@@ -45,6 +55,8 @@ class Locator {
   class Search;
 
   const System& system_;
+  const Function& watch_;
+  std::string key_;
   std::map<int, Kernels> kernels_;  // By degree.
   std::vector<double> results_;
 };

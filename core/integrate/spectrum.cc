@@ -12,6 +12,8 @@ constexpr int kPowerIterations = 12;
 // An even number, since a product with an oscillator's Jacobian trades position for velocity.
 constexpr int kMeasuredIterations = 6;
 constexpr Eigen::Index kKrylovSize = 24;
+// An estimate this far outside the radius is rounding, in a Jacobian whose eigenvalues are near 0.
+constexpr double kMostRadii = 100;
 
 using VectorMap = Eigen::Map<Eigen::VectorXd>;
 
@@ -85,7 +87,7 @@ std::vector<std::complex<double>> Spectrum::Outermost(const Point& at) {
   const Eigen::EigenSolver<Eigen::MatrixXd> solver(square, false);
   std::vector<std::complex<double>> values;
   for (const std::complex<double> value : solver.eigenvalues()) {
-    if (value.imag() >= 0) values.push_back(value * radius);
+    if (value.imag() >= 0 && std::abs(value) <= kMostRadii) values.push_back(value * radius);
   }
   std::sort(values.begin(), values.end(), [](auto a, auto b) { return std::abs(a) > std::abs(b); });
   return values;

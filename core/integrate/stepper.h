@@ -21,7 +21,9 @@ struct Step {
   double atol = 0;
   const double* parameters = nullptr;
   const double* modes = nullptr;
-  double horizon = 0;  // With substeps: where the scene's present step ends.
+  // With substeps: where the scene's present step ends, and the length of a whole substep.
+  double horizon = 0;
+  double substep = 0;
 };
 
 // Equal steps from `anchor`: step k starts at fma(k, h, anchor). Kernels read it as an array.

@@ -6,6 +6,7 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
 #include "core/integrate/diagnosis.h"
+#include "core/integrate/multirate.h"
 #include "core/integrate/stability.h"
 #include "core/integrate/step_control.h"
 #include "core/integrate/tolerance.h"
@@ -31,6 +32,9 @@ constexpr double kCreepRoundings = 16;
 constexpr int64_t kMostSprintWork = 100'000'000;
 constexpr int64_t kLargeSystemSprint = 8;
 constexpr int64_t kShortestSprint = 2;
+// A fixed step is cut at impacts until their number times that of the pairs is this. Later ones
+// bounce at its end.
+constexpr int64_t kMostImpactWork = 20'000;
 
 }  // namespace
 
@@ -40,18 +44,21 @@ Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
       watchdog_(watchdog),
       rates_(RatesEvaluator(run)),
       normalize_(run),
-      audit_(run, modes) {
+      audit_(run, modes),
+      substeps_(run.method.adaptive ? 1 : static_cast<double>(run.system->substeps.count)) {
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
   run.state.z.resize(run.system->states + rig().stepper->memory_size());
   next_.resize(run.state.z.size());
   PrepareTolerance(run);
+  if (std::vector<Mover> movers = MoversOf(run, !rig().stepper->SolvesContact()); !movers.empty())
+    support_.emplace(run, std::move(movers));
 }
 
 Strider::Rig& Strider::rig() {
   Rig& rig = rigs_[run_.sliding ? 1 : 0];
   if (!rig.stepper) {
-    rig = {run_.method.make(run_.Moving(), run_.settings.rtol),
-           std::make_unique<Locator>(run_.Moving())};
+    rig = {NewStepper(run_.method, run_.Moving(), run_.settings.rtol),
+           std::make_unique<Locator>(run_.Moving(), run_.Moving()->watch, "switches")};
   }
   return rig;
 }
@@ -72,8 +79,8 @@ Step Strider::StepOf(double h, double end, const std::vector<double>& modes) con
 
 absl::Status Strider::ChooseFixedStep() {
   RunState& state = run_.state;
-  const double dt =
-      run_.settings.step_scale * std::min((*step_size_)(run_.Here())[0], run_.settings.max_dt);
+  const double dt = run_.settings.step_scale *
+                    std::min((*step_size_)(run_.Here())[0], run_.settings.max_dt) / substeps_;
   const Timeline& timeline = run_.settings.timeline;
   if (!(dt > 4 * timeline.Rounding(state.t)) || std::isinf(dt)) {
     return run_.Failure(absl::StrFormat(
@@ -90,7 +97,8 @@ absl::Status Strider::ChooseFixedStep() {
 
 absl::Status Strider::Prime() {
   RunState& state = run_.state;
-  if (!run_.method.adaptive && (!state.primed || run_.system->step_size_reads_state))
+  if (!run_.method.adaptive &&
+      (run_.system->step_size_reads_state ? std::fmod(state.grid, substeps_) == 0 : !state.primed))
     HOOKE_RETURN_IF_ERROR(ChooseFixedStep());
   NotePeaks(run_);
   if (state.primed) return absl::OkStatus();
@@ -113,8 +121,8 @@ void Strider::ScanTime(double target, double next_event) {
     double horizon = timeline.Earlier(state.clear_until + kStepsScanned * state.h, next_event);
     if (timeline.Before(state.t, until)) horizon = timeline.Earlier(horizon, until);
     if (!timeline.Before(state.clear_until, horizon)) return;
-    const Crossing crossing = rig().locator->Find(path, direction * state.clear_until,
-                                                  direction * horizon, modes_.timed(), state);
+    const Crossing crossing = rig().locator->Find(
+        path, direction * state.clear_until, direction * horizon, modes_.timed(), SwitchRanges());
     state.clear_until = direction * crossing.x;
     if (!crossing.switches.empty()) state.switch_ahead = crossing.switches[0];
   }
@@ -149,6 +157,11 @@ void Strider::Plan(double target, double stop, double next_event) {
   const bool last = run_.settings.until && timeline.Same(s.end, *run_.settings.until);
   s.step =
       StepOf(whole ? state.h : s.end - state.t, last ? *run_.settings.until : s.end, state.modes);
+  if (substeps_ == 1) return;
+  s.step.substep = state.h;
+  s.step.horizon = GridTime((std::floor(state.grid / substeps_) + 1) * substeps_);
+  if (timeline.Before(state.t, run_.settings.until.value_or(state.t)))
+    s.step.horizon = timeline.Earlier(s.step.horizon, *run_.settings.until);
 }
 
 Trial Strider::Try() {
@@ -175,7 +188,8 @@ absl::Status Strider::TakeFixed(double stop, double next_event) {
     Plan(GridTime(state.grid + 1), limit, next_event);
     if (!Try().converged) return ExplainDivergence(run_);
     if (next_finite_) {
-      CutAtSwitch();
+      if (support_) support_->Solve(stride_.step, next_.data());
+      Cut();
       return audit_.Check(stride_.end, next_.data());
     }
     const bool hopeless =
@@ -212,10 +226,16 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
     const bool creeping = std::abs(state.h) < kCreepRoundings * settings.timeline.Rounding(state.t);
     if (creeping && stride_.end == state.t + state.h) stride_.step.h = state.h;
     stride_.step.atol = atol;
-    const Trial trial = Try();
+    Trial trial = Try();
     const double h = stride_.step.h;
+    if (support_ && trial.converged && next_finite_ && trial.squared_error <= 1) {
+      const double squared_error = support_->Solve(stride_.step, next_.data());
+      // It grows only as h does, which the usual rule for the next step would underrate.
+      trial.squared_error = std::max(
+          trial.squared_error, std::min(std::pow(squared_error, 0.75 * trial.error_order), 1e100));
+    }
     if (trial.converged && next_finite_ && trial.squared_error <= 1) {
-      CutAtSwitch();
+      Cut();
       if (const auto pole = audit_.FindPole(stride_.end, next_.data())) {
         state.h = pole->fraction * (stride_.end - state.t) / 2;
         continue;
@@ -233,6 +253,7 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
 
 absl::Status Strider::Take(double stop, double next_event) {
   HOOKE_RETURN_IF_ERROR(Prime());
+  if (support_) support_->Begin();
   return run_.method.adaptive ? TakeAdaptive(stop, next_event) : TakeFixed(stop, next_event);
 }
 
@@ -258,14 +279,30 @@ bool Strider::CoastToSwitch(double longest, double stop, double next_event) {
   return stride_.cut && !stride_.crossed.empty();
 }
 
-void Strider::CutAtSwitch() {
-  if (modes_.moving().empty()) return;
+void Strider::Cut() {
+  if (!support_) return CutAtSwitch();
+  interpolant();
+  support_->Amend(next_.data(), interpolant_);
+  const Step& step = stride_.step;
+  const bool locate =
+      run_.method.adaptive ||
+      (!modes_.suspended() && run_.state.cuts * run_.system->contact->pairs <= kMostImpactWork);
+  CutAtSwitch(locate
+                  ? support_->FirstImpact(
+                        {step.t, step.h, interpolant_.degree, interpolant_.coefficients.data()}, 1)
+                  : std::nullopt);
+}
+
+void Strider::CutAtSwitch(std::optional<double> impact) {
+  if (modes_.moving().empty() && !impact) return;
   Stride& s = stride_;
   const Interpolant& polynomial = interpolant();
   const Path path{s.step.t, s.step.h, polynomial.degree, polynomial.coefficients.data()};
   // A crossing within rounding of the step's end, on either side, is at the end.
   const double blur = std::min(run_.settings.timeline.Rounding(s.end) / std::abs(s.step.h), 0.01);
-  const Crossing crossing = rig().locator->Find(path, 0, 1 + blur, modes_.moving(), run_.state);
+  Crossing crossing{.x = impact.value_or(1 + blur)};
+  if (!modes_.moving().empty())
+    crossing = rig().locator->Find(path, 0, crossing.x, modes_.moving(), SwitchRanges());
   s.cut = crossing.x < 1 - blur;
   if (s.cut) s.crossed.clear();
   s.crossed.insert(s.crossed.begin(), crossing.switches.begin(), crossing.switches.end());
@@ -295,11 +332,11 @@ void Strider::Commit() {
   state.z.swap(next_);
   state.t = stride_.end;
   state.now = stride_.shown;
-  state.primed = !stride_.cut;
+  const bool held_changed = support_ && support_->Commit();
+  state.primed = !stride_.cut && !held_changed;
   ++state.accepted;
   if (!stride_.completes_step) return;
-  ++state.steps;
-  ++state.grid;
+  if (std::fmod(++state.grid, substeps_) == 0) ++state.steps;
   if (std::exchange(state.retries, 0) > 0) {
     run_.WarnOnce("retried", absl::StrFormat(
                                  "a step before t = %.9g left the model's domain, and was taken in "
@@ -312,7 +349,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   RunState& state = run_.state;
   if (run_.method.adaptive || run_.method.implicit || most < kShortestSprint || !state.primed ||
       state.accepted < walk_until_ || run_.system->step_size_reads_state ||
-      !modes_.moving().empty() || state.t != GridTime(state.grid)) {
+      !modes_.moving().empty() || support_ || state.t != GridTime(state.grid)) {
     return false;
   }
   const Timeline& timeline = run_.settings.timeline;
@@ -336,9 +373,9 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
     return false;
   }
   state.z.swap(next_);
+  state.steps += static_cast<int64_t>((std::fmod(state.grid, substeps_) + count) / substeps_);
   state.grid += count;
   state.t = state.now = GridTime(state.grid);
-  state.steps += steps;
   state.accepted += steps;
   return true;
 }

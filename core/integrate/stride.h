@@ -10,6 +10,7 @@
 #include "core/integrate/audit.h"
 #include "core/integrate/locator.h"
 #include "core/integrate/modes.h"
+#include "core/integrate/support.h"
 #include "core/integrate/watchdog.h"
 
 namespace hooke {
@@ -44,6 +45,9 @@ class Strider {
   // the method has a faster way to than one by one. Returns whether it took any.
   bool Sprint(double stop, double next_event, int64_t most);
 
+  // Null unless there is contact that the method leaves to the driver.
+  const Support* support() const { return support_ ? &*support_ : nullptr; }
+
   Work TakeWork();
   int64_t rejections() const { return rejections_; }
 
@@ -65,7 +69,10 @@ class Strider {
   absl::Status TakeFixed(double stop, double next_event);
   absl::Status TakeAdaptive(double stop, double next_event);
   bool CoastToSwitch(double longest, double stop, double next_event);
-  void CutAtSwitch();
+  // Ends the stride at the first switch or impact.
+  void Cut();
+  void CutAtSwitch(std::optional<double> impact = std::nullopt);
+  Ranges SwitchRanges() const { return {run_.Here(), run_.state.bounds, run_.state.slack}; }
   const Interpolant& interpolant();
 
   Run& run_;
@@ -75,6 +82,8 @@ class Strider {
   MovingEvaluator rates_;
   Normalizer normalize_;
   StepAudit audit_;
+  std::optional<Support> support_;
+  const double substeps_;  // In each of the scene's steps.
   std::optional<Evaluator> step_size_;
   Stride stride_;
   std::vector<double> next_;

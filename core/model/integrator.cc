@@ -186,6 +186,11 @@ Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Meth
                               " takes a fixed step, so it needs a `dt`; `auto` chooses its own");
   }
   if (method.adaptive) RefuseWhiteNoise(system);
+  if (method.adaptive && system.substeps.count > 1) {
+    tracer.warnings.push_back(Quoted(method.name) +
+                              " chooses one step for everything, so `substeps` has no effect; give "
+                              "a `dt` and a method with a fixed step");
+  }
   if (!method.adaptive && integrator.method().empty() &&
       !(integrator.rtol().empty() && integrator.atol().empty())) {
     tracer.warnings.emplace_back(

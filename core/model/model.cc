@@ -3,6 +3,8 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/integrate/driver.h"
+#include "core/model/contact.h"
+#include "core/model/energy_watch.h"
 #include "core/model/events.h"
 #include "core/model/initial.h"
 #include "core/model/integrator.h"
@@ -96,7 +98,11 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   TraceRates(tracer, equations, world.get());
   std::vector<Group> output_groups = outputs.Trace(world.get());
   TraceEvents(tracer, scene, start);
-  if (world) world->Finish();
+  if (world) {
+    world->Finish();
+    TraceContact(tracer, scene, *world);
+    TraceEnergyWatch(tracer, scene, *world);
+  }
   TraceExact(tracer, scene);
   request_->method = ChooseMethod(tracer, scene, own_methods);
   if (scene.has_optimize()) objective_ = TraceObjective(tracer, scene.optimize());

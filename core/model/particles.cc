@@ -106,6 +106,12 @@ const Entry& Particles::Mass() {
   return mass_ = tracer_.Column(masses);
 }
 
+Expr Particles::InverseMass(Expr particle) {
+  std::vector<Expr> flags;
+  for (const v1::Particle& each : scene_.particles()) flags.emplace_back(each.pinned() ? 1 : 0);
+  return Select(tracer_.Column(flags)(particle), 0, 1 / Mass()(particle));
+}
+
 int64_t Particles::CellOf(const Syntax& use, const Source& source) const {
   if (!tracer_.states_placed)
     source.Fail(use, Quoted(use.name) +

@@ -33,6 +33,11 @@ class Particles final : public Symbol {
   std::vector<Statement> Initial(Array state);
   // The starting state must be known.
   const Entry& Mass();
+  static Entry Radius() {
+    return [](Expr /*particle*/) { return Expr(0); };
+  }
+  // 0 for one that is held.
+  Expr InverseMass(Expr particle);
 
   std::string Kind() const override { return "a particle"; }
   Expr Read(const Syntax& use, const Scope& scope) override;

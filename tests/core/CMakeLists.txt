@@ -9,6 +9,9 @@ hooke_test(core_test
     methods_test.cc
     optimization_test.cc
     support.cc
+    bodies_test.cc
+    contact_test.cc
+    vehicles_test.cc
   LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)

@@ -1,0 +1,62 @@
+// Contact at an instant: what has met an obstacle bounces or comes to rest, and nothing is inside.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/integrate/instant.h"
+#include "core/integrate/movers.h"
+
+namespace hooke {
+
+class Impacts {
+ public:
+  Impacts(Run& run, InstantHandler& instants, const std::vector<Mover>& movers);
+
+  // Call it after each step. `disturbed` says that the state is not simply the end of one, so that
+  // pairs in touch may be parting or closing. The events that an impact sets off fire too.
+  absl::Status Settle(bool disturbed);
+
+ private:
+  // A pair within reach of its surface.
+  struct Near {
+    int64_t pair = 0;
+    double pull = 0;        // The size of its acceleration with no contact.
+    double rest_speed = 0;  // A slower rebound is rest.
+  };
+
+  struct Struck {
+    const Mover* mover = nullptr;
+    std::vector<Near> near;
+  };
+
+  // Returns whether any velocity jumped.
+  bool Strike(bool disturbed);
+  std::vector<Struck> Due(bool disturbed);
+  std::vector<Near> NearPairs(const Mover& mover);
+  // Returns whether there was an impact.
+  bool Bounce(std::span<const Struck> struck);
+  bool Bounce(const Mover& mover, const std::vector<Near>& near);
+  // Holds the accelerations that contact gives at this instant.
+  void Brace(std::span<const Struck> struck);
+  std::vector<double> ShiftOf(const Mover& mover, const std::vector<Near>& near) const;
+  absl::Status PushOut();
+  // Returns how deep it was, for its blur.
+  double PushOut(const Mover& mover);
+  void Look();
+  // The state a moment ahead if nothing touched.
+  Snapshot Ahead();
+  void Flush();
+
+  Run& run_;
+  InstantHandler& instants_;
+  const std::vector<Mover>& movers_;
+  Evaluator geometry_, geometry_ahead_;
+  MovingEvaluator rates_;
+  Snapshot here_, ahead_;
+  std::vector<double> state_ahead_;
+  double moment_ = 0;
+  Writes states_, held_, touching_;
+};
+
+}  // namespace hooke
