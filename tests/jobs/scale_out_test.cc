@@ -63,6 +63,7 @@ TEST_F(ScaleOutTest, WithoutNatsJobsAreUnavailableUntilItReturns) {
   nats_.Start(0);
   const auto worker = StartWorker(nats_);
   EXPECT_EQ(server_.Wait(name).state(), v1::JOB_STATE_SUCCEEDED);
+  EXPECT_EQ(server_.List().size(), 1);
 }
 
 TEST(QueueFlagsTest, BadFlagsAreRefused) {

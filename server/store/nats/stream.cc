@@ -237,7 +237,7 @@ absl::Status NatsStream::Remove(uint64_t sequence) {
   return connection_.Retry([&] {
     jsErrCode code{};
     const natsStatus status =
-        js_DeleteMsg(connection_.jetstream(), name_.c_str(), sequence, nullptr, &code);
+        js_EraseMsg(connection_.jetstream(), name_.c_str(), sequence, nullptr, &code);
     const bool gone = code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
     return gone ? absl::OkStatus() : StreamStatus(status, code);
   });

@@ -2,7 +2,8 @@
 //
 // It makes no conditional write and no purge. In a cluster of NATS 2.9.10, two writes that expect
 // the same revision can both succeed, and a node that restarts replays the purge of one subject as
-// a purge of all. Where writers race, each appends, and the stream's order decides.
+// a purge of all. Where writers race, each appends, and the stream's order decides. It removes a
+// message by overwriting it, since one that was merely deleted is back after a SIGKILL.
 #pragma once
 
 #include <chrono>
