@@ -80,24 +80,6 @@ class Sql {
     return message;
   }
 
-  // `text` selects a sequence number and a message, with parameters for `after` for the limit,
-  // and for `more`.
-  template <typename Message, typename... Values>
-  Page<Message> QueryPage(const char* text, const PageQuery& query, const Values&... more) {
-    Page<Message> page;
-    SQLite::Statement rows = Query(text, query.after, query.size + 1, more...);
-    int64_t last = 0;
-    while (rows.executeStep()) {
-      if (std::ssize(page.items) == query.size) {
-        page.next = last;
-        break;
-      }
-      last = rows.getColumn(0).getInt64();
-      page.items.push_back(Parse<Message>(rows.getColumn(1)));
-    }
-    return page;
-  }
-
  private:
   template <typename Value>
   static void Bind(SQLite::Statement& statement, int index, const Value& value) {

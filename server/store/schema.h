@@ -70,6 +70,8 @@ ALTER TABLE session_history ADD COLUMN checksum INTEGER;
 
 ALTER TABLE jobs ADD COLUMN owner TEXT NOT NULL DEFAULT '';
 ALTER TABLE jobs ADD COLUMN seconds REAL NOT NULL DEFAULT 0;  -- That workers have computed for it.
+ALTER TABLE jobs ADD COLUMN checksum INTEGER;
+ALTER TABLE job_scenes ADD COLUMN checksum INTEGER;
 CREATE INDEX jobs_by_owner ON jobs (owner, sequence);
 CREATE TABLE job_checkpoints (
   job TEXT PRIMARY KEY REFERENCES jobs (name) ON DELETE CASCADE,

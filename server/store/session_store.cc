@@ -1,11 +1,11 @@
 #include "server/store/session_store.h"
 
 #include <sqlite3.h>
-#include <zlib.h>
 
 #include "core/base/status_macros.h"
 #include "server/store/database.h"
 #include "server/store/request_log.h"
+#include "server/store/rows.h"
 
 namespace hooke::server {
 namespace {
@@ -14,39 +14,6 @@ constexpr int kRowsPerRead = 256;
 // What a row of history takes besides its entry and checkpoint. The statements here and the
 // migration to format 2 count the same.
 constexpr int64_t kBytesPerRow = 64;
-
-int64_t Checksum(const void* bytes, size_t size) {
-  return static_cast<int64_t>(crc32_z(0, static_cast<const Bytef*>(bytes), size));
-}
-
-// A message as it is stored.
-struct Sealed {
-  explicit Sealed(const google::protobuf::MessageLite& message)
-      : bytes(message.SerializeAsString()), checksum(Checksum(bytes.data(), bytes.size())) {}
-
-  Sql::Bytes blob() const { return {bytes}; }
-
-  std::string bytes;
-  int64_t checksum;
-};
-
-// Reads the message in `column`, whose checksum is in the next.
-template <typename Message>
-Message Unseal(const SQLite::Statement& row, int column) {
-  const SQLite::Column message = row.getColumn(column);
-  const SQLite::Column checksum = row.getColumn(column + 1);
-  const void* bytes = message.getBlob();
-  if (!checksum.isNull() && checksum.getInt64() != Checksum(bytes, message.getBytes())) {
-    throw SQLite::Exception("a " + Message().GetTypeName() + " fails its checksum", SQLITE_CORRUPT);
-  }
-  return Sql::Parse<Message>(message);
-}
-
-template <typename... Values>
-int64_t QueryCount(Sql& sql, const char* text, const Values&... values) {
-  SQLite::Statement row = sql.Query(text, values...);
-  return row.executeStep() ? row.getColumn(0).getInt64() : 0;
-}
 
 int IsPlaying(const v1::Session& record) {
   return record.state() == v1::SESSION_STATE_PLAYING ? 1 : 0;

@@ -5,6 +5,7 @@
 #include "core/base/status_macros.h"
 #include "server/store/database.h"
 #include "server/store/request_log.h"
+#include "server/store/rows.h"
 
 namespace hooke::server {
 namespace {
@@ -15,30 +16,44 @@ constexpr int kRunning = v1::JOB_STATE_RUNNING;
 
 absl::StatusOr<v1::Job> ReadJob(Sql& sql, const std::string& owner, const std::string& name) {
   SQLite::Statement row =
-      sql.Query("SELECT record FROM jobs WHERE name = ? AND owner = ?", name, owner);
+      sql.Query("SELECT record, checksum FROM jobs WHERE name = ? AND owner = ?", name, owner);
   if (!row.executeStep()) return kJobs.NotFound(name);
-  return Sql::Parse<v1::Job>(row.getColumn(0));
+  return Unseal<v1::Job>(row, 0);
+}
+
+// Nothing if the message in `column` is damaged.
+template <typename Message>
+std::optional<Message> TryToUnseal(const SQLite::Statement& row, int column) {
+  try {
+    return Unseal<Message>(row, column);
+  } catch (const SQLite::Exception&) {
+    return std::nullopt;
+  }
 }
 
 // For workers, which must get past a damaged row: what cannot be read of it is left out.
 v1::Job SalvageJob(Sql& sql, const std::string& name) {
-  SQLite::Statement row = sql.Query("SELECT record FROM jobs WHERE name = ?", name);
+  SQLite::Statement row = sql.Query("SELECT record, checksum FROM jobs WHERE name = ?", name);
   v1::Job job;
-  if (row.executeStep() && !job.ParseFromString(row.getColumn(0).getString())) job.Clear();
+  if (row.executeStep()) job = TryToUnseal<v1::Job>(row, 0).value_or(job);
   job.set_name(name);
   return job;
 }
 
-void WriteJob(Sql& sql, const v1::Job& job) {
-  sql.Execute("UPDATE jobs SET state = ?, record = ? WHERE name = ?", static_cast<int>(job.state()),
-              job, job.name());
-  if (IsOver(job)) sql.Execute("DELETE FROM job_checkpoints WHERE job = ?", job.name());
+// What a list shows of a damaged job, so that the others can be listed and it can be deleted.
+v1::Job DamagedJob(const std::string& name) {
+  v1::Job job;
+  job.set_name(name);
+  job.set_state(v1::JOB_STATE_FAILED);
+  job.set_failure("its record is damaged in the server's store");
+  return job;
 }
 
-template <typename... Values>
-int64_t CountRows(Sql& sql, const char* text, const Values&... values) {
-  SQLite::Statement row = sql.Query(text, values...);
-  return row.executeStep() ? row.getColumn(0).getInt64() : 0;
+void WriteJob(Sql& sql, const v1::Job& job) {
+  const Sealed record(job);
+  sql.Execute("UPDATE jobs SET state = ?, record = ?, checksum = ? WHERE name = ?",
+              static_cast<int>(job.state()), record.blob(), record.checksum, job.name());
+  if (IsOver(job)) sql.Execute("DELETE FROM job_checkpoints WHERE job = ?", job.name());
 }
 
 bool IsRunning(Sql& sql, const std::string& name) {
@@ -92,16 +107,19 @@ absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes
   const auto insert_all = [&](Sql& sql) -> absl::StatusOr<std::string> {
     // The plus keeps SQLite from walking all the jobs that the owner ever had.
     const int64_t unfinished =
-        CountRows(sql, "SELECT count(*) FROM jobs WHERE state IN (?, ?) AND +owner = ?", kQueued,
-                  kRunning, request.owner);
+        QueryCount(sql, "SELECT count(*) FROM jobs WHERE state IN (?, ?) AND +owner = ?", kQueued,
+                   kRunning, request.owner);
     HOOKE_RETURN_IF_ERROR(CheckRoom(unfinished, scenes.size(), most));
     std::vector<std::string> names;
     names.reserve(scenes.size());
     for (const v1::Scene& scene : scenes) {
       const v1::Job job = NewJob(scene);
-      sql.Execute("INSERT INTO jobs (name, owner, state, record) VALUES (?, ?, ?, ?)", job.name(),
-                  request.owner, kQueued, job);
-      sql.Execute("INSERT INTO job_scenes VALUES (?, ?)", job.name(), scene);
+      const Sealed record(job);
+      sql.Execute("INSERT INTO jobs (name, owner, state, record, checksum) VALUES (?, ?, ?, ?, ?)",
+                  job.name(), request.owner, kQueued, record.blob(), record.checksum);
+      const Sealed sealed(scene);
+      sql.Execute("INSERT INTO job_scenes VALUES (?, ?, ?)", job.name(), sealed.blob(),
+                  sealed.checksum);
       names.push_back(job.name());
     }
     return absl::StrJoin(names, " ");
@@ -129,20 +147,31 @@ absl::StatusOr<v1::Scene> SqliteJobQueue::GetScene(const std::string& owner,
                                                    const std::string& name) {
   return database_.Read([&](Sql& sql) -> absl::StatusOr<v1::Scene> {
     SQLite::Statement row = sql.Query(
-        "SELECT scene FROM jobs JOIN job_scenes ON job = name WHERE name = ? AND owner = ?", name,
-        owner);
+        "SELECT scene, job_scenes.checksum FROM jobs JOIN job_scenes ON job = name "
+        "WHERE name = ? AND owner = ?",
+        name, owner);
     if (!row.executeStep()) return kJobs.NotFound(name);
-    return Sql::Parse<v1::Scene>(row.getColumn(0));
+    return Unseal<v1::Scene>(row, 0);
   });
 }
 
 absl::StatusOr<Page<v1::Job>> SqliteJobQueue::List(const std::string& owner,
                                                    const PageQuery& query) {
   return database_.Read([&](Sql& sql) -> absl::StatusOr<Page<v1::Job>> {
-    return sql.QueryPage<v1::Job>(
-        "SELECT sequence, record FROM jobs WHERE owner = ?3 AND sequence > ?1 "
-        "ORDER BY sequence LIMIT ?2",
-        query, owner);
+    Page<v1::Job> page;
+    SQLite::Statement rows = sql.Query(
+        "SELECT record, checksum, name, sequence FROM jobs WHERE owner = ? AND sequence > ? "
+        "ORDER BY sequence",
+        owner, query.after);
+    for (int64_t last = 0; rows.executeStep(); last = rows.getColumn(3).getInt64()) {
+      if (std::ssize(page.items) == query.size) {
+        page.next = last;
+        break;
+      }
+      std::optional<v1::Job> job = TryToUnseal<v1::Job>(rows, 0);
+      page.items.push_back(job ? *std::move(job) : DamagedJob(rows.getColumn(2).getString()));
+    }
+    return page;
   });
 }
 
@@ -192,8 +221,8 @@ absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& r
 absl::StatusOr<JobCounts> SqliteJobQueue::Count() {
   return database_.Read([&](Sql& sql) -> absl::StatusOr<JobCounts> {
     const char* count = "SELECT count(*) FROM jobs WHERE state = ?";
-    return JobCounts{.queued = CountRows(sql, count, kQueued),
-                     .running = CountRows(sql, count, kRunning)};
+    return JobCounts{.queued = QueryCount(sql, count, kQueued),
+                     .running = QueryCount(sql, count, kRunning)};
   });
 }
 
@@ -201,7 +230,7 @@ absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimOldest(
     Sql& sql, std::vector<std::string>& changed) {
   while (true) {
     SQLite::Statement oldest = sql.Query(
-        "SELECT name, scene, checkpoint, seconds FROM jobs "
+        "SELECT name, checkpoint, seconds, scene, job_scenes.checksum FROM jobs "
         "LEFT JOIN job_scenes ON job_scenes.job = name "
         "LEFT JOIN job_checkpoints ON job_checkpoints.job = name "
         "WHERE state = ?1 AND (lost_runs < ?3 OR NOT EXISTS "
@@ -209,10 +238,11 @@ absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimOldest(
         kQueued, kRunning, kLostRunsOfASuspect);
     if (!oldest.executeStep()) return std::nullopt;
     Lease lease{.name = oldest.getColumn(0).getString(),
-                .checkpoint = oldest.getColumn(2).getString(),
-                .seconds = oldest.getColumn(3).getDouble()};
+                .checkpoint = oldest.getColumn(1).getString(),
+                .seconds = oldest.getColumn(2).getDouble()};
     v1::Job job = SalvageJob(sql, changed.emplace_back(lease.name));
-    if (lease.scene.ParseFromString(oldest.getColumn(1).getString())) {
+    if (std::optional<v1::Scene> scene = TryToUnseal<v1::Scene>(oldest, 3)) {
+      lease.scene = *std::move(scene);
       job.set_state(v1::JOB_STATE_RUNNING);
       *job.mutable_start_time() = Now();
       WriteJob(sql, job);

@@ -85,14 +85,16 @@ bool JobServer::AwaitIteration(const std::string& name, int64_t iteration) const
   return false;
 }
 
-std::vector<v1::CostPoint> JobServer::History(const std::string& name) const {
-  auto watch = Watch(name);
-  std::vector<v1::CostPoint> history;
+bool JobServer::HasWholeHistory(const v1::Job& job) const {
+  auto watch = Watch(job.name());
+  int64_t last = 0;
   while (watch.Read()) {
-    history.insert(history.end(), watch.last.history().begin(), watch.last.history().end());
+    for (const v1::CostPoint& point : watch.last.history()) {
+      if (point.iteration() > 0 && point.iteration() != ++last) return false;
+    }
   }
   EXPECT_EQ(watch.code(), grpc::OK) << watch.message();
-  return history;
+  return last == job.best().iterations();
 }
 
 std::unique_ptr<ServerProcess> StartWorker(const NatsCluster& nats, const Flags& more) {

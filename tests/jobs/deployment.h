@@ -36,8 +36,8 @@ class JobServer {
   [[nodiscard]] bool AwaitRunning(const std::string& name) const;
   [[nodiscard]] bool AwaitIteration(const std::string& name, int64_t iteration) const;
 
-  // The whole history of a job, once it is over.
-  std::vector<v1::CostPoint> History(const std::string& name) const;
+  // Whether the history of a job that is over holds each of its iterations once.
+  bool HasWholeHistory(const v1::Job& job) const;
 
   std::unique_ptr<Jobs> jobs;
   std::unique_ptr<v1::SimulationService::Stub> simulations;

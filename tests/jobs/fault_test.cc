@@ -151,7 +151,7 @@ TEST_F(FaultTest, NoJobIsLostAndNoneHasTwoResults) {
     ASSERT_EQ(job.state(), v1::JOB_STATE_SUCCEEDED) << job.failure();
     EXPECT_EQ(job.best().DebugString(), Undisturbed(SceneOfJob(i)).DebugString());
     EXPECT_EQ(NextServer().Wait(job.name()).DebugString(), job.DebugString());
-    EXPECT_EQ(NextServer().History(job.name()).size(), job.best().iterations() + 1);
+    EXPECT_TRUE(NextServer().HasWholeHistory(job));
   }
 }
 

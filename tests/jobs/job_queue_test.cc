@@ -228,9 +228,20 @@ class SqliteJobQueueTest : public testing::Test {
 TEST_F(SqliteJobQueueTest, ADamagedSceneFailsItsOwnJobAlone) {
   const std::string damaged = Submit();
   const std::string whole = Submit();
-  Execute("UPDATE job_scenes SET scene = x'ff' WHERE rowid = 1");
+  Execute("UPDATE job_scenes SET scene = replace(scene, 'DROP', 'DRIP') WHERE rowid = 1");
   EXPECT_EQ(Unwrap(queue_.Claim()).value_or(Lease{}).name, whole);
   EXPECT_THAT(Unwrap(queue_.Get("", damaged)).failure(), HasSubstr("damaged"));
+}
+
+TEST_F(SqliteJobQueueTest, ADamagedRecordIsNeverShownAndSparesTheOthers) {
+  const std::string damaged = Submit();
+  Submit();
+  Execute("UPDATE jobs SET record = replace(record, 'DROP', 'DRIP') WHERE sequence = 1");
+  EXPECT_TRUE(absl::IsDataLoss(queue_.Get("", damaged).status()));
+  const std::vector<v1::Job> jobs = Unwrap(queue_.List("", {.size = 9})).items;
+  EXPECT_THAT(jobs.at(0).failure(), HasSubstr("damaged"));
+  EXPECT_EQ(jobs.at(1).state(), v1::JOB_STATE_QUEUED);
+  EXPECT_TRUE(queue_.Delete(damaged, {}).ok());
 }
 
 TEST_F(SqliteJobQueueTest, ARequestIsForgottenAfterADay) {
@@ -238,6 +249,22 @@ TEST_F(SqliteJobQueueTest, ARequestIsForgottenAfterADay) {
   Execute("UPDATE requests SET time = time - 86401");
   Submit({.id = "another"});
   EXPECT_NE(Submit({.id = "once"}), name);
+}
+
+TEST(NatsJobQueueTest, WhatWasAcknowledgedOutlivesNats) {
+  NatsCluster nats;
+  auto queue = Unwrap(NatsQueue::Connect({.urls = nats.urls()}));
+  const std::vector<v1::Job> jobs = Unwrap(queue->Submit(NamedScenes(3), {}, 9));
+  ASSERT_TRUE(queue->Delete(jobs.at(0).name(), {}).ok());
+  Unwrap(queue->Cancel("", jobs.at(1).name()));
+  nats.Kill(0);
+  nats.Start(0);
+  ASSERT_TRUE(nats.AwaitHealthy());
+  queue = Unwrap(NatsQueue::Connect({.urls = nats.urls()}));
+  const std::vector<v1::Job> left = Unwrap(queue->List("", {.size = 9})).items;
+  ASSERT_EQ(left.size(), 2);
+  EXPECT_EQ(left[0].state(), v1::JOB_STATE_CANCELLED);
+  EXPECT_EQ(Unwrap(queue->Claim()).value_or(Lease{}).name, jobs[2].name());
 }
 
 TEST(NatsJobQueueTest, AFullQueueRefusesAWholeBatchAndGoesOn) {
