@@ -24,3 +24,11 @@ add_dependencies(cli_test hooke hooke-server)
 
 # Most of a test's compile time goes to the headers that they all include.
 set_target_properties(client_test cli_test PROPERTIES UNITY_BUILD ON)
+
+# The viewer in Chromium, against a real server. Node looks for packages in the folders above a
+# file, so these tests lie beside the page.
+add_test(NAME Viewer
+  COMMAND node_modules/.bin/playwright test --output "${PROJECT_BINARY_DIR}/tests/viewer"
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}/client/web")
+set_tests_properties(Viewer PROPERTIES
+  ENVIRONMENT "HOOKE_BUILD=${PROJECT_BINARY_DIR}" TIMEOUT 900)

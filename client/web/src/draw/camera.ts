@@ -80,7 +80,7 @@ export class Camera {
     const side = Math.min(this.width, this.height);
     const reach = this.flat
       ? 0.64 * side * Math.max(x / this.width, y / this.height)
-      : 0.52 * Math.hypot(x, y, z);
+      : Math.max(0.5 * Math.hypot(x, y, z), 0.64 * Math.abs(dot(bounds.size, this.up)));
     const radius = reach > 0 ? reach : 1;
     // Easing from a view of a wholly different size would show nothing for a while.
     if (!(this.radius < 4 * radius && this.radius > radius / 4)) share = 1;

@@ -1,9 +1,8 @@
 // Paints on a 2D canvas: flat scenes, the gallery's pictures, and 3D where WebGL is missing.
 import { palette, seriesColor } from "../theme";
-import type { Camera } from "./camera";
+import { type Camera, EYE_DISTANCE } from "./camera";
 import type { Picture, Solid } from "./geometry";
 import {
-  boxEdges,
   dotRadius,
   floorGrid,
   gridSpacing,
@@ -15,7 +14,7 @@ import {
   visible,
   wallEdges,
 } from "./scenery";
-import { add, rotate, type Vector, vectorAt } from "./vector";
+import { add, AXES, dot, normalize, rotate, scale, type Vector, vectorAt } from "./vector";
 
 /** Sizes `canvas` for the screen, and gives its context with CSS pixels for units. */
 export function sizedContext(
@@ -78,12 +77,34 @@ class Brush {
     context.globalAlpha = 1;
   }
 
+  /** The faces that look at the eye, darker as they turn from a lamp above it. */
+  private box({ center, size, turn }: Solid, fill: string): void {
+    const [right, up, toward] = this.camera.basis;
+    const eye = add(this.camera.center, toward, EYE_DISTANCE * this.camera.radius);
+    const lamp = normalize(add(add(toward, up), right, -0.5));
+    const halves = AXES.map((axis, index) => rotate(turn, scale(axis, size[index] / 2)));
+    halves.forEach((half, index) => {
+      const outward = scale(half, Math.sign(dot(half, add(eye, center, -1))));
+      const middle = add(center, outward);
+      if (dot(outward, add(eye, middle, -1)) <= 0) return;
+      const [u, v] = [halves[(index + 1) % 3], halves[(index + 2) % 3]];
+      const corners = [
+        [1, 1],
+        [1, -1],
+        [-1, -1],
+        [-1, 1],
+      ].map(([a, b]) => add(add(middle, u, a), v, b));
+      this.polygon(corners, fill, 1);
+      this.polygon(corners, "#000", 0.35 * (1 - Math.max(0, dot(normalize(outward), lamp))));
+    });
+  }
+
   solid(solid: Solid, fill: string, outline: string): void {
     const { shape, center, size, turn } = solid;
     if (shape === "sphere") {
       this.disc(center, (size[0] / 2) * this.camera.project(center)[2], fill, outline);
     } else if (shape === "box") {
-      this.lines(boxEdges(solid), fill, 1.75);
+      this.box(solid, fill);
     } else {
       const [length, span] = [size[0] / 2, size[1] / 2];
       const dart: Vector[] = [
@@ -120,6 +141,31 @@ function paperGrid(camera: Camera): Segment[] {
   ];
 }
 
+/** Obstacles, bodies and strands, each as a whole. */
+function paintBackToFront(picture: Picture, camera: Camera, brush: Brush): void {
+  const { obstacles, bodies, geometry, places } = picture;
+  const colors = palette.value;
+  const things: { depth: number; paint: () => void }[] = [];
+  const put = (at: Vector, paint: () => void): void =>
+    void things.push({ depth: dot(at, camera.basis[2]), paint });
+  for (const obstacle of obstacles)
+    put(obstacle.center, () => brush.solid(obstacle, colors.solid, colors.solid));
+  bodies.forEach((body, index) => {
+    put(body.center, () =>
+      brush.solid(visible(body, camera, bodies.length), seriesColor(index), colors.surface),
+    );
+  });
+  const many = geometry.strands.length > 100;
+  geometry.strands.forEach(({ first, count }, index) => {
+    const points = Array.from({ length: count }, (_, step) => vectorAt(places, first + step));
+    const color = many && index % 2 ? colors.strandTip : colors.strand;
+    put(points[count >> 1], () =>
+      brush.lines(joined(points), color, strandWidth(picture), many ? 0.7 : 1),
+    );
+  });
+  for (const { paint } of things.sort((a, b) => a.depth - b.depth)) paint();
+}
+
 export class CanvasPainter implements Painter {
   constructor(readonly canvas = document.createElement("canvas")) {}
 
@@ -143,7 +189,6 @@ export class CanvasPainter implements Painter {
       brush.lines([edge], colors.muted, 1.5);
     }
     brush.lines(wallEdges(picture), colors.muted, 1.5);
-    for (const obstacle of picture.obstacles) brush.solid(obstacle, colors.solid, colors.solid);
     picture.trails.forEach((trail, index) =>
       brush.lines(joined(trail), seriesColor(index), 1.5, 0.55),
     );
@@ -152,15 +197,7 @@ export class CanvasPainter implements Painter {
       colors.muted,
       picture.springs.length > 100 ? 0.75 : 1.5,
     );
-    picture.bodies.forEach((body, index) => {
-      brush.solid(visible(body, camera, picture.bodies.length), seriesColor(index), colors.surface);
-    });
-    const many = geometry.strands.length > 100;
-    geometry.strands.forEach(({ first, count }, index) => {
-      const points = Array.from({ length: count }, (_, step) => vectorAt(places, first + step));
-      const color = many && index % 2 ? colors.strandTip : colors.strand;
-      brush.lines(joined(points), color, strandWidth(picture), many ? 0.6 : 1);
-    });
+    paintBackToFront(picture, camera, brush);
     const radius = dotRadius(picture, camera);
     geometry.masses.forEach((node, index) => {
       const color = seriesColor(

@@ -211,6 +211,8 @@ export class Geometry {
         this.turns.set(node, header.find(`${name}.qw`));
         const loops = body.count ? [`i in 0..(${body.count})-1`] : [];
         const { sphere = "", box = [] } = body.shape ?? {};
+        // The sphere that it carries stands for a body without a shape.
+        if (!body.shape && scene.world?.spheres.some(({ attach }) => attach === name)) return;
         const size = this.gauges.vector(sphere ? [sphere, sphere, sphere] : box, loops);
         this.bodies.push((row, places) => ({
           shape: sphere ? "sphere" : box.length > 0 ? "box" : "marker",

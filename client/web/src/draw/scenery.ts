@@ -33,7 +33,7 @@ export function visible(body: Solid, camera: Camera, count: number): Solid {
   if (body.shape === "marker" || !(longest > 0)) {
     return { ...body, shape: "marker", size: scale([1, 0.6, 0.2], least) };
   }
-  return longest < least / 6 ? { ...body, size: scale(body.size, least / 6 / longest) } : body;
+  return longest < least / 3 ? { ...body, size: scale(body.size, least / 3 / longest) } : body;
 }
 
 export function boxEdges({ center, turn, size }: Omit<Solid, "shape">): Segment[] {

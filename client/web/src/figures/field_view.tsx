@@ -60,7 +60,7 @@ function ColorMap({
   );
 }
 
-/** Its range only grows, so that a change of size shows as one. */
+/** A line's range only grows, so that a change of size shows as one. */
 export function FieldView({
   field,
   row,
@@ -73,7 +73,8 @@ export function FieldView({
   const seen = useMemo((): { range?: Range } => ({}), [field]);
   const values = field.columns.map((column) => row[column]);
   const range = (seen.range = rangeOf([values], seen.range));
-  if (field.j.length > 0) return <ColorMap field={field} values={values} range={range} />;
+  if (field.j.length > 0)
+    return <ColorMap field={field} values={values} range={rangeOf([values])} />;
   const curve = { label: field.name, x: field.i, y: values, color: seriesColor(0) };
   return <Chart title={`The array ${field.name}`} curves={[curve]} yRange={range} bare={bare} />;
 }

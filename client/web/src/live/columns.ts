@@ -63,7 +63,7 @@ export function firstChoices(columns: readonly string[], scene: Scene): string[]
   const changing = shown.filter((name) => outputs.has(name) && !conserved.has(name));
   const places = shown.filter((name) => /\.[xyz]$/.test(name));
   if (places.length > 0) {
-    if (changing.length > 0) return changing.slice(0, 1);
+    if (changing.length > 0) return changing.slice(0, 3);
     const moving = scene.bodies.find(({ driven }) => !driven)?.name;
     const last = places[places.length - 1].slice(0, -2);
     const owner = shown.includes(`${moving}.x`) && scene.strands.length === 0 ? moving : last;
@@ -82,6 +82,9 @@ export function firstChoices(columns: readonly string[], scene: Scene): string[]
 export function firstPhase(columns: readonly string[], scene: Scene): [string, string] | undefined {
   const shown = shownColumns(columns);
   const choices = firstChoices(columns, scene);
+  if (choices.length > 1 && !rateOf(choices[0], shown)) return [choices[0], choices[1]];
+  // Things fall along the last axis.
+  if (choices.at(0)?.endsWith(".x")) choices.reverse();
   const x = [...choices, ...shown].find((name, index) => index < 50 && rateOf(name, shown));
   const rate = x && rateOf(x, shown);
   if (x && rate) return [x, rate];

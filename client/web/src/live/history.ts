@@ -6,19 +6,18 @@ const MOST_KEPT_COLUMNS = 300;
 const MOST_ROWS = 36_000;
 const MOST_VALUES = 12e6;
 
-/** Of a wide row: what is not in an array, then the middle, and then the last entries. */
+/** Of a wide row: what is not in an array, and the last strand's tip or an inner entry of an array. */
 function keptPositions(columns: readonly string[]): number[] {
   const all = columns.map((_, position) => position);
   if (columns.length <= WIDEST_WHOLE_ROW) return all;
   const single = all.filter((position) => !columns[position].includes("["));
-  const entries = all.filter((position) => /^(?!_view).*\[/.test(columns[position]));
-  const middle = entries.length >> 1;
-  const kept = new Set([
-    ...single.slice(0, MOST_KEPT_COLUMNS),
-    ...entries.slice(middle, middle + 6),
-    ...entries.slice(-12),
-  ]);
-  return [...kept].sort((a, b) => a - b);
+  const entries = columns.filter((name) => /^(?!_view).*\[/.test(name));
+  const place = entries.findLast((name) => name.endsWith(".x"))?.slice(0, -1);
+  const lowest = entries.filter((name) => !name.endsWith("'"));
+  // The very middle of a square grid's entries lies on its edge.
+  const stem = place ?? lowest.at(Math.floor(0.618 * lowest.length));
+  const few = stem ? all.filter((position) => columns[position].startsWith(stem)) : [];
+  return [...single.slice(0, MOST_KEPT_COLUMNS), ...few].sort((a, b) => a - b);
 }
 
 /** Its rows go in the run's direction of time. The oldest make way once it is full. */

@@ -26,7 +26,7 @@ function tagsOf({ scene }: Example): string[] {
   if (!scene) return [];
   const { strands, bodies, particles, networks, events, optimize, lagrangian, equations } = scene;
   const tags = {
-    hair: strands.length > 0,
+    strands: strands.length > 0,
     bodies: bodies.length > 0,
     particles: particles.length > 0,
     Lagrangian: lagrangian !== "",
@@ -54,7 +54,7 @@ function Card({ example, film }: { example: Example; film?: Film }): JSX.Element
       <div class="thumbnail" aria-hidden="true">
         {film && <FilmView film={film} share={lively ? share : 1} bare />}
       </div>
-      <h2>{example.scene?.name || example.name}</h2>
+      <h2>{(example.scene?.name || example.name).replaceAll("_", " ")}</h2>
       <p>{summaryOf(example)}</p>
       <div class="tags">
         {tagsOf(example).map((tag) => (
