@@ -14,6 +14,7 @@ hooke_library(hooke_expr
     expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/graph.cc
     expr/interval.cc expr/jacobian.cc expr/lexer.cc expr/op.cc expr/pattern.cc expr/peel.cc
     expr/precision.cc expr/program.cc expr/reroll.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
+    expr/fission.cc
   PUBLIC hooke_base absl::flat_hash_map absl::flat_hash_set
   PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
 
@@ -48,6 +49,7 @@ hooke_library(hooke_integrate
     integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
     integrate/impacts.cc integrate/impulses.cc integrate/lie.cc integrate/movers.cc
     integrate/multirate.cc integrate/support.cc
+    integrate/peaks.cc integrate/trust.cc
   PUBLIC hooke_system hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 
@@ -61,12 +63,15 @@ hooke_library(hooke_model
     model/bodies.cc model/body_dynamics.cc model/body_entry.cc model/body_springs.cc
     model/obstacles.cc model/rates.cc model/rotation.cc model/spring_law.cc model/surroundings.cc
     model/contact.cc model/energy_watch.cc model/vectors.cc model/world.cc
+    model/cost.cc model/networks.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
 
 hooke_library(hooke_optimize
   SOURCES optimize/cost_run.cc optimize/lbfgs.cc optimize/optimization.cc optimize/search.cc
+    optimize/adjoint_run.cc optimize/gradient_check.cc optimize/influence.cc optimize/pullbacks.cc
+    optimize/reverse_sweep.cc optimize/tape.cc
   PUBLIC hooke_model
   PRIVATE "${LBFGSB_LIBRARY}")
 

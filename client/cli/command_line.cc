@@ -212,7 +212,9 @@ class Grammar {
     AddPlotFlag(compare, "each method's error, cost and order");
 
     WithScene(Add(app_, "gradient", DifferentiateScene, "Print a scene's cost and its gradient",
-                  {"hooke gradient examples/triangle.yaml --format json"}));
+                  {"hooke gradient examples/triangle.yaml --format json",
+                   "hooke gradient examples/triangle.yaml --check"}))
+        .add_flag("--check", options_.check, "Compare it with finite differences");
 
     CLI::App& optimize =
         WithScene(Add(app_, "optimize", OptimizeScene, "Tune the parameters that a scene varies",

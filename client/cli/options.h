@@ -45,6 +45,7 @@ struct Options {
   std::vector<std::string> columns;
   bool last = false;
   bool stats = false;
+  bool check = false;
   std::vector<std::string> methods;
   std::string output;
   std::string plot;

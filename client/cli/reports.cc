@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "client/scene/json_text.h"
 #include "client/scene/text_file.h"
 
@@ -12,6 +13,7 @@ template <typename T>
 using Repeated = google::protobuf::RepeatedPtrField<T>;
 
 constexpr int kReportDigits = 3;
+constexpr int kCheckDigits = 10;
 
 // Spells the entries of `named` from `next` on that make up one element at `level` of its shape.
 // Adds them to `entries`, and returns the element in JSON.
@@ -124,6 +126,23 @@ std::string FormatComparison(const v1::Comparison& comparison, Format format) {
 std::string FormatGradient(const v1::Gradient& gradient, Format format) {
   Record record = {{"cost", Cell::Number(gradient.cost())}};
   AddValues(gradient.gradient(), "gradient", "d cost / d ", format, record);
+  if (format == Format::kJson) record.emplace_back("mode", Cell::Text(gradient.mode()));
+  if (!gradient.has_check()) return FormatRecord(record, format);
+
+  const std::vector<std::string> heading = {"name", "gradient", "difference", "uncertainty",
+                                            "agrees"};
+  std::vector<std::vector<Cell>> rows;
+  for (const v1::GradientCheck::Row& row : gradient.check().rows()) {
+    rows.push_back({Cell::Text(row.name()), Cell::Number(row.gradient(), kCheckDigits),
+                    Cell::Number(row.difference(), kCheckDigits),
+                    Cell::Number(row.uncertainty(), 2), Cell::Flag(row.agrees())});
+  }
+  const std::string lines = FormatRows(heading, rows, format);
+  if (format != Format::kJson) return lines;
+  const std::string list = absl::StrJoin(absl::StrSplit(lines, '\n', absl::SkipEmpty()), ", ");
+  const Record check = {{"passed", Cell::Flag(gradient.check().passed())},
+                        {"rows", Cell{.json = "[" + list + "]"}}};
+  record.emplace_back("check", Cell{.json = JsonObject(check)});
   return FormatRecord(record, format);
 }
 

@@ -11,6 +11,7 @@
 #include "client/cli/signals.h"
 #include "client/scene/overrides.h"
 #include "core/base/status_macros.h"
+#include "core/base/text.h"
 #include "hooke/v1/simulation_service.pb.h"
 
 namespace hooke::client {
@@ -91,10 +92,22 @@ absl::Status CompareMethods(const Options& options, Connection& server) {
 
 absl::Status DifferentiateScene(const Options& options, Connection& server) {
   SetProgress("differentiating");
-  HOOKE_ASSIGN_OR_RETURN(const auto response, CallWithScene<v1::GradientResponse>(
-                                                  v1::GradientRequest(), options, server));
+  v1::GradientRequest request;
+  request.set_check(options.check);
+  HOOKE_ASSIGN_OR_RETURN(const auto response,
+                         CallWithScene<v1::GradientResponse>(request, options, server));
   Warn(response.gradient().warnings());
-  return Print(FormatGradient(response.gradient(), options.format));
+  HOOKE_RETURN_IF_ERROR(Print(FormatGradient(response.gradient(), options.format)));
+  if (!options.check) return absl::OkStatus();
+  if (!response.gradient().has_check())
+    return absl::UnimplementedError("the server is too old to check a gradient");
+  for (const v1::GradientCheck::Row& row : response.gradient().check().rows()) {
+    if (row.agrees()) continue;
+    return absl::AbortedError(
+        "finite differences do not confirm the derivative by " + Quoted(row.name()) +
+        "; the cost may jump, bend or be chaotic there, or the steps may be too long");
+  }
+  return absl::OkStatus();
 }
 
 absl::Status OptimizeScene(const Options& options, Connection& server) {

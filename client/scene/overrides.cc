@@ -167,6 +167,14 @@ absl::StatusOr<std::string> SetParameter(const v1::Parameter& setting, const std
   return path;
 }
 
+absl::StatusOr<std::string> SetWeights(const v1::Parameter& setting, int network,
+                                       v1::Scene& scene) {
+  if (setting.name() != scene.networks(network).name() || setting.value().items().empty())
+    return absl::InvalidArgumentError("a network's weights are set all at once, from a list");
+  *scene.mutable_networks(network)->mutable_weights() = setting.value();
+  return absl::StrCat("networks[", network, "].weights");
+}
+
 // The entry of `initial` for `name`, or -1. A derivative that was left out gets one.
 int StartingValue(const std::string& name, v1::Scene& scene) {
   bool has_base = false;
@@ -210,6 +218,10 @@ absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene
       if (known.emplace_back(Stem(list->Get(i).name())) != stem) continue;
       return SetParameter(setting, field, *list, i);
     }
+  }
+  for (int i = 0; i < scene.networks_size(); ++i) {
+    if (known.emplace_back(scene.networks(i).name()) != stem) continue;
+    return SetWeights(setting, i, scene);
   }
   if (const int i = StartingValue(setting.name(), scene); i >= 0) {
     if (!setting.value().items().empty()) {

@@ -44,7 +44,7 @@ Partial PartialOf(const Node& node, int k) {
       return {k == 0 ? 1 / b : -(self * (1 / b)), k == 1};
     case Op::kSqrt:
       // A length has no slope at the origin, and 0 keeps that of `length * component` finite.
-      if (IsSumOfSquares(a)) return {Select(Equal(a, 0), 0, 0.5 / self)};
+      if (IsSumOfSquares(a)) return {Select(Equal(a, 0), 0, 0.5 * (1 / self))};
       return {0.5 / self, true};
     case Op::kAbs:
       return {Sign(a)};
@@ -180,42 +180,76 @@ Statement TangentOfStores(const Statement& statement, const Shadows& shadows, in
   return tangent;
 }
 
-// With w = A^-T (adjoint of x): the adjoint of b gains w, and that of A loses w x^T.
-void AdjointOfSolve(const Solve& solve, const Shadows& shadows, Builder& out) {
-  const Array w = out.Temporary(solve.right->size);
-  out.Add(
-      {.solve = Solve{solve.matrix, shadows.Of(solve.solution), w, solve.width, !solve.transpose}});
-  if (const Array right = shadows.Of(solve.right)) {
-    const Expr i = out.graph().Index(0);
-    out.Add({.loops = {{0, 0, w->size - 1}}, .stores = {{right, i, Load(w, i), true}}});
+// Writes the reverse sweep of a function, a statement at a time from the last.
+class Reverser {
+ public:
+  Reverser(const Function& function, const Shadows& shadows, Guards guards, Builder& out)
+      : shadows_(shadows), guards_(guards), out_(out) {
+    absl::flat_hash_set<Array> touched;
+    for (const Statement& statement : function.body) {
+      for (const Array array : ReadsOf(statement)) touched.insert(array);
+      for (const Store& store : statement.stores) {
+        if (!store.add && touched.contains(store.array)) replaced_.insert(store.array);
+        ++stores_[store.array];
+      }
+      for (const Array array : WritesOf(statement)) touched.insert(array);
+    }
   }
-  if (const Array values = shadows.Of(solve.matrix.values)) {
-    const EntryLoop over(solve);
-    const Expr term = Load(w, over.row) * Load(solve.solution, over.column);
-    out.Add({.loops = over.loops, .stores = {{values, over.entry, -term, true}}});
-  }
-}
 
-// `replaced` holds the arrays in which a later store may replace an earlier one.
-Statement AdjointOfStores(const Statement& statement, const Shadows& shadows,
-                          const absl::flat_hash_set<Array>& replaced) {
-  Statement adjoint{.loops = statement.loops};
-  std::vector<Expr> values;
-  std::vector<Expr> weights;
-  for (const Store& store : statement.stores) {
-    const Array shadow = shadows.Of(store.array);
-    if (shadow == nullptr) continue;
-    values.push_back(store.value);
-    weights.push_back(Load(shadow, store.address));
-    if (!store.add && replaced.contains(store.array))
-      adjoint.stores.push_back({shadow, store.address, 0});
+  // With w = A^-T (adjoint of x): the adjoint of b gains w, and that of A loses w x^T.
+  void Reverse(const Solve& solve) {
+    if (shadows_.Of(solve.solution) == nullptr) return;
+    const Array w = out_.Temporary(solve.right->size);
+    out_.Add({.solve = Solve{solve.matrix, shadows_.Of(solve.solution), w, solve.width,
+                             !solve.transpose}});
+    const bool guard = guards_ == Guards::kAll;
+    if (const Array right = shadows_.Of(solve.right)) {
+      const Expr i = out_.graph().Index(0);
+      out_.Add({.loops = {{0, 0, w->size - 1}}, .stores = {{right, i, Load(w, i), true}}});
+    }
+    if (const Array values = shadows_.Of(solve.matrix.values)) {
+      const EntryLoop over(solve);
+      const Expr term = Make(guard ? Op::kGuardedMul : Op::kMul, Load(w, over.row),
+                             Load(solve.solution, over.column));
+      out_.Add({.loops = over.loops, .stores = {{values, over.entry, -term, true}}});
+    }
   }
-  const auto active = [&](Array array) { return shadows.Of(array) != nullptr; };
-  for (const auto& [load, derivative] : Gradient(values, weights, active)) {
-    adjoint.stores.push_back({shadows.Of(load->array), load->args[0], derivative, true});
+
+  void Reverse(const Statement& statement) {
+    Statement adjoint{.loops = statement.loops};
+    std::vector<Expr> values;
+    std::vector<Expr> weights;
+    Rewriter reuse([](const Node& node, const Rewriter::Args& args) { return Remake(node, args); });
+    for (const Store& store : statement.stores) {
+      const Array shadow = shadows_.Of(store.array);
+      if (shadow == nullptr) continue;
+      values.push_back(store.value);
+      weights.push_back(Load(shadow, store.address));
+
+      if (!store.add && replaced_.contains(store.array))
+        adjoint.stores.push_back({shadow, store.address, 0});
+      // The slopes of these two are made of their values, which need not be computed again.
+      if (!store.add && stores_.at(store.array) == 1 &&
+          (store.value.Is(Op::kTanh) || store.value.Is(Op::kExp))) {
+        reuse.Set(store.value.node(), Load(store.array, store.address));
+      }
+    }
+    const auto active = [&](Array array) { return shadows_.Of(array) != nullptr; };
+    for (const LoadDerivative& term : Gradient(values, weights, active, guards_)) {
+      adjoint.stores.push_back(
+          {shadows_.Of(term.load->array), term.load->args[0], reuse(term.derivative), true});
+    }
+    out_.Add(std::move(adjoint));
   }
-  return adjoint;
-}
+
+ private:
+  const Shadows& shadows_;
+  const Guards guards_;
+  Builder& out_;
+  absl::flat_hash_set<Array> replaced_;  // A later store to these may replace an earlier one.
+
+  absl::flat_hash_map<Array, int> stores_;
+};
 
 Function WithArguments(Builder& builder, const Shadows& shadows) {
   for (const Array array : shadows.arguments) builder.Argument(array);
@@ -257,7 +291,7 @@ Expr Derivative(Expr e, Expr variable) {
 }
 
 std::vector<LoadDerivative> Gradient(std::span<const Expr> values, std::span<const Expr> weights,
-                                     const std::function<bool(Array)>& active) {
+                                     const std::function<bool(Array)>& active, Guards guards) {
   struct Sum {
     Expr adjoint;
     // Only branches that may not be taken use the node, so it may be NaN while its adjoint is 0.
@@ -278,7 +312,7 @@ std::vector<LoadDerivative> Gradient(std::span<const Expr> values, std::span<con
     found->second.adjoint += term;
     found->second.in_branch &= in_branch;
   };
-  for (size_t k = 0; k < values.size(); ++k) add(values[k], weights[k], false);
+  for (size_t k = 0; k < values.size(); ++k) add(values[k], weights[k], guards == Guards::kAll);
 
   std::vector<LoadDerivative> gradient;
   for (auto it = order.rbegin(); it != order.rend(); ++it) {
@@ -295,7 +329,7 @@ std::vector<LoadDerivative> Gradient(std::span<const Expr> values, std::span<con
       for (int k = 0; k < Arity(node.op); ++k) {
         if (!sums.contains(node.args[k].node())) continue;
         const Partial partial = PartialOf(node, k);
-        const bool guard = in_branch || partial.singular;
+        const bool guard = guards != Guards::kNone && (in_branch || partial.singular);
         add(node.args[k], guard ? GuardedMul(partial.value, adjoint) : partial.value * adjoint,
             in_branch || node.op == Op::kGuardedMul);
       }
@@ -326,27 +360,14 @@ Function Tangent(const Function& function, std::span<const int> active, int64_t 
   return WithArguments(out, shadows);
 }
 
-Function Adjoint(const Function& function, std::span<const int> active) {
+Function Adjoint(const Function& function, std::span<const int> active, Guards guards) {
   const Shadows shadows(function, active, 1);
   Builder out(*function.arguments[0]->graph);
-  absl::flat_hash_set<Array> written;
-  absl::flat_hash_set<Array> replaced;
-  for (const Statement& statement : function.body) {
-    out.Add(statement);
-    for (const Array array : ReadsOf(statement)) written.insert(array);
-    for (const Store& store : statement.stores) {
-      if (!store.add && written.contains(store.array)) replaced.insert(store.array);
-    }
-    for (const Array array : WritesOf(statement)) written.insert(array);
-  }
+  for (const Statement& statement : function.body) out.Add(statement);
   for (const Array shadow : shadows.temporaries) out.Fill(shadow, 0);
-  for (auto statement = function.body.rbegin(); statement != function.body.rend(); ++statement) {
-    if (!statement->solve) {
-      out.Add(AdjointOfStores(*statement, shadows, replaced));
-    } else if (shadows.Of(statement->solve->solution) != nullptr) {
-      AdjointOfSolve(*statement->solve, shadows, out);
-    }
-  }
+  Reverser reverser(function, shadows, guards, out);
+  for (auto statement = function.body.rbegin(); statement != function.body.rend(); ++statement)
+    statement->solve ? reverser.Reverse(*statement->solve) : reverser.Reverse(*statement);
   return WithArguments(out, shadows);
 }
 

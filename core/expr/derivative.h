@@ -39,10 +39,19 @@ struct LoadDerivative {
   Expr derivative;
 };
 
+// Which products of a reverse sweep give 0 for a factor of 0, even if the other is not finite.
+// Guards are slow, and change no derivative that is finite without them but for its rounding.
+enum class Guards : uint8_t {
+  kNone,
+  kInBranches,  // Those that only a branch uses, which may not be taken.
+  kAll,
+};
+
 // The derivatives of sum(weights[k] * values[k]) by the loads from arrays that `active` accepts,
 // in one reverse sweep. Loads that it does not depend on are left out.
 std::vector<LoadDerivative> Gradient(std::span<const Expr> values, std::span<const Expr> weights,
-                                     const std::function<bool(Array)>& active);
+                                     const std::function<bool(Array)>& active,
+                                     Guards guards = Guards::kInBranches);
 
 // `function` with one more argument for each position in `active`: that argument's derivative along
 // `directions` directions, with entry i's direction d at i*directions + d. It computes the values
@@ -52,6 +61,7 @@ Function Tangent(const Function& function, std::span<const int> active, int64_t 
 // `function` with one more argument for each position in `active`: that argument's adjoint. It
 // computes the values, reads the adjoints of results (and may overwrite them), and adds to those
 // of inputs.
-Function Adjoint(const Function& function, std::span<const int> active);
+Function Adjoint(const Function& function, std::span<const int> active,
+                 Guards guards = Guards::kInBranches);
 
 }  // namespace hooke

@@ -41,6 +41,7 @@ class Unroller {
       const Expr value = entries_.at({array, address});
       if (!value.Same(Load(array, address))) result.stores.push_back({array, address, value});
     }
+    result.stores.insert(result.stores.end(), scattered_.begin(), scattered_.end());
     return result;
   }
 
@@ -48,6 +49,7 @@ class Unroller {
   using Cell = std::pair<Array, int64_t>;
 
   Expr Read(Array array, Expr address) {
+    possible_ &= !scattered_to_.contains(array);
     if (!address.is_constant()) {
       possible_ &= array->is_constant || (arguments_.contains(array) && !written_.contains(array));
       return Load(array, address);
@@ -58,7 +60,7 @@ class Unroller {
   }
 
   void Write(Array array, Expr address, Expr value) {
-    possible_ &= address.is_constant();
+    possible_ &= address.is_constant() && !scattered_to_.contains(array);
     const Cell cell(array, static_cast<int64_t>(address.value()));
     written_.insert(array);
     if (entries_.insert_or_assign(cell, value).second && arguments_.contains(array)) {
@@ -83,6 +85,12 @@ class Unroller {
       return;
     }
     for (const Store& store : Rewritten({.stores = statement.stores}, evaluate).stores) {
+      if (store.add && arguments_.contains(store.array) &&
+          (!store.address.is_constant() || scattered_to_.contains(store.array))) {
+        scattered_to_.insert(store.array);
+        scattered_.push_back(store);
+        continue;
+      }
       Write(store.array, store.address,
             store.add ? Read(store.array, store.address) + store.value : store.value);
     }
@@ -111,6 +119,9 @@ class Unroller {
   absl::flat_hash_map<Cell, Expr> entries_;
   std::vector<Cell> results_;  // The entries of arguments that were written, in order.
   absl::flat_hash_map<std::pair<Array, bool>, std::optional<Elimination>> eliminations_;
+  // Additions to arguments from the first on whose address only the run knows. They come last.
+  std::vector<Store> scattered_;
+  absl::flat_hash_set<Array> scattered_to_;
   std::array<int64_t, kMaxLevels> counters_ = {};
   bool possible_ = true;
 };

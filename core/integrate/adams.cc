@@ -108,6 +108,12 @@ class AdamsStepper final : public SchemeStepper {
     return trial;
   }
 
+  const Scheme* SchemeFor(double h, const double* z) const override {
+    const Variant variant = VariantFor(h, z);
+    if (variant == Variant::kEven) return SchemeStepper::SchemeFor(h, z);
+    return (variant == Variant::kStarting ? starting_ : uneven_).SchemeFor(h, z);
+  }
+
   bool CanRepeat(double h, const double* z) override {
     return VariantFor(h, z) == Variant::kEven && SchemeStepper::CanRepeat(h, z);
   }

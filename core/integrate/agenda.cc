@@ -86,7 +86,8 @@ std::vector<Agenda::Occurrence> Agenda::Due() const {
       }
     } else if (event.trigger == Trigger::kAt) {
       for (int64_t k = event.entry; k < event.entry + event.entries; ++k) {
-        if (timeline.Same(Entry(k), now)) due.push_back({.event = e, .entry = k});
+        if (timeline.Same(Entry(k), now))
+          due.push_back({.event = e, .row = k - event.entry, .entry = k});
       }
       for (const EventRule::Instant& instant : InstantsAt(event, now, timeline))
         due.push_back({.event = e, .row = instant.row});

@@ -28,7 +28,10 @@ constexpr int64_t kMostStepsPerLook = 1 << 14;
 
 absl::StatusOr<std::unique_ptr<Driver>> Driver::Create(RunRequest request) {
   const System& system = *request.system;
-  Run run{.system = system, .method = request.method, .warnings = request.warnings};
+  Run run{.system = system,
+          .method = request.method,
+          .warnings = request.warnings,
+          .recorder = request.recorder};
   run.state.parameters = std::move(request.parameters);
   if (run.state.parameters.empty()) run.state.parameters = system->parameters;
   run.state.z.resize(system->states);
@@ -61,7 +64,8 @@ Driver::Driver(RunRequest request, Run run)
       strider_(run_, modes_, watchdog_),
       agenda_(run_),
       shift_(run_),
-      instants_(run_, modes_, agenda_, shift_),
+      peaks_(run_),
+      instants_(run_, modes_, agenda_, shift_, peaks_),
       sampler_(run_),
       samples_(run_.settings.timeline.start,
                run_.settings.timeline.direction * run_.settings.every) {
@@ -74,6 +78,7 @@ absl::Status Driver::Touch(bool disturbed) {
   const int64_t events = run_.events;
   const double size = watchdog_.Size();
   HOOKE_RETURN_IF_ERROR(impacts_->Settle(disturbed));
+  peaks_.Look(false);
   if (run_.events == events) return absl::OkStatus();
   next_event_ = agenda_.Next();
   watchdog_.AllowForJump(size);
@@ -81,16 +86,20 @@ absl::Status Driver::Touch(bool disturbed) {
   return absl::OkStatus();
 }
 
-std::vector<double> Driver::SettingShift(Setting setting) {
+Moment Driver::MomentOf(Setting setting) {
   const int64_t directions = run_.system->directions;
-  if (directions == 0) return {};
+  const int64_t recorded = run_.recorder == nullptr
+                               ? kFixedInstant
+                               : run_.recorder->InstantOf({Cause::Kind::kSetting, setting});
+  if (directions == 0) return {.recorded = recorded};
   Evaluator settings(run_.system, "settings", run_.system->settings);
   const auto first = settings(run_.Here()).begin() + setting * (directions + 1) + 1;
-  return {first, first + directions};
+  return {{first, first + directions}, recorded};
 }
 
 absl::Status Driver::Initialize() {
-  shift_.Begin(SettingShift(kStart));
+  if (run_.recorder != nullptr) run_.recorder->Attach(run_);
+  shift_.Begin(MomentOf(kStart));
   shift_.MarkFollowing();
   Evaluator initial(run_.system, "initial", run_.system->initial);
   const std::vector<double>& state = initial(run_.Here());
@@ -100,12 +109,23 @@ absl::Status Driver::Initialize() {
     return run_.Failure(
         absl::StrFormat("%s starts at %g", run_.StateName(bad - state.begin()), *bad));
   std::copy(state.begin(), state.end(), run_.state.z.begin());
+  if (run_.recorder != nullptr) run_.recorder->Started();
+  peaks_.Look();
   shift_.End();
   return absl::OkStatus();
 }
 
 absl::Status Driver::Restore(const std::string& saved) {
   HOOKE_RETURN_IF_ERROR(RestoreState(saved, run_));
+  return Resumed();
+}
+
+absl::Status Driver::Resume(const RunState& state) {
+  run_.state = state;
+  return Resumed();
+}
+
+absl::Status Driver::Resumed() {
   modes_.Suspend(!run_.method.adaptive && run_.state.cuts >= kMostCutsInAStep);
   modes_.Refresh();
   if (run_.state.started) last_sampled_ = run_.state.now;
@@ -189,16 +209,19 @@ absl::StatusOr<Progress> Driver::Advance(const Goal& goal, const Slice& slice,
     }
     if (progressed && (TimeIsUp(slice) || (rows != nullptr && rows->size() >= slice.max_values)))
       return Progress::kUnfinished;
-    if (!run_.method.adaptive) {
+    const int64_t room = run_.recorder == nullptr ? kMostStepsPerLook : run_.recorder->Room();
+    if (room <= 0) return Progress::kUnfinished;
+    if (!run_.method.adaptive && !peaks_.active()) {
       // The step that reaches a sample, a goal or an inspection is left to the ordinary path.
       double limit =
           goal.kind == Goal::Kind::kPace ? timeline.Earlier(*stop, goal.time - state.h) : *stop;
       if (rows != nullptr) limit = timeline.Earlier(limit, samples_.At(next_sample_));
-      int64_t most = Watchdog::NextInspection(state.accepted) - state.accepted - 1;
+      int64_t most = std::min(room, Watchdog::NextInspection(state.accepted) - state.accepted) - 1;
       if (goal.kind == Goal::Kind::kSteps) most = std::min(most, goal.steps - state.steps - 1);
       const int64_t before = state.accepted;
       if (strider_.Sprint(limit, next_event_, most)) steps_since_look_ += state.accepted - before;
     }
+    if (run_.recorder != nullptr) run_.recorder->Leaving();
     HOOKE_RETURN_IF_ERROR(strider_.Take(*stop, next_event_));
     in_stride_ = true;
   }
@@ -253,7 +276,10 @@ absl::Status Driver::Land() {
   const Stride& stride = strider_.stride();
   const bool inspect = state.accepted + 1 == Watchdog::NextInspection(state.accepted);
   in_stride_ = false;
+  peaks_.LookWithin(strider_);
+  if (run_.recorder != nullptr) run_.recorder->Stepped(strider_);
   strider_.Commit();
+  peaks_.Look();
   const bool was_suspended = modes_.suspended();
   HOOKE_RETURN_IF_ERROR(failed_instant_ = CountCut());
   const bool at_until = run_.settings.until && timeline.Same(state.now, *run_.settings.until);
@@ -270,6 +296,7 @@ absl::Status Driver::Land() {
   }
   HOOKE_RETURN_IF_ERROR(failed_instant_ = Touch(stride.cut || run_.events > events));
   const bool last = at_until || state.stopped;
+  if ((inspect || last) && run_.system->directions > 0) chaos_.Inspect(run_);
   return inspect || last ? watchdog_.Inspect(last) : absl::OkStatus();
 }
 
@@ -337,8 +364,9 @@ absl::Status Driver::Set(std::span<const Change> changes) {
 
 std::vector<double> Driver::FinalCost() {
   if (!run_.state.stopped) {
-    shift_.Begin(SettingShift(kUntil));
+    shift_.Begin(MomentOf(kUntil));
     shift_.Follow();
+    peaks_.Look();
   }
   return Evaluator(run_.system, "cost", *run_.system->cost)(run_.Here());
 }

@@ -23,6 +23,7 @@ struct RunRequest {
   // interval.
   double refinement = 1;
   std::optional<double> every;
+  Recorder* recorder = nullptr;  // It must outlive the driver.
 };
 
 // Its members may throw LimitExceeded. Use it from one thread at a time.
@@ -35,6 +36,8 @@ class Driver {
   absl::StatusOr<Progress> Advance(const Goal& goal, const Slice& slice, std::vector<double>* rows);
   absl::Status Set(std::span<const Change> changes);
   absl::Status Restore(const std::string& saved);
+  // The same, from the state of a run of the same request between two calls of Advance.
+  absl::Status Resume(const RunState& state);
   std::vector<std::string> TakeWarnings() { return std::exchange(run_.warnings, {}); }
   v1::RunStats Stats();
 
@@ -48,7 +51,8 @@ class Driver {
  private:
   Driver(RunRequest request, Run run);
 
-  std::vector<double> SettingShift(Setting setting);
+  Moment MomentOf(Setting setting);
+  absl::Status Resumed();
   absl::Status Initialize();
   absl::Status Start(std::vector<double>* rows);
   absl::StatusOr<std::optional<double>> StopFor(const Goal& goal);
@@ -68,6 +72,8 @@ class Driver {
   Strider strider_;
   Agenda agenda_;
   TimeShift shift_;
+  PeakKeeper peaks_;
+  ChaosWatch chaos_;
   InstantHandler instants_;
   std::optional<Impacts> impacts_;
   Sampler sampler_;

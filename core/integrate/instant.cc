@@ -21,11 +21,13 @@ bool Holds(double condition) { return std::abs(condition) > 0; }
 
 }  // namespace
 
-InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift)
+InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift,
+                               PeakKeeper& peaks)
     : run_(run),
       modes_(modes),
       agenda_(agenda),
       shift_(shift),
+      peaks_(peaks),
       conditions_(run.system, "conditions", run.system->conditions),
       follow_(run.system, "follow", run.system->follow),
       surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
@@ -39,6 +41,8 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
   run.state.conditions.resize(ResultSize(run.system->conditions));
   run.state.last_fired.assign(actions_.size(), run.settings.timeline.Never());
   run.state.streaks.resize(actions_.size());
+  if (run.system->switches > 0 && (run.system->directions > 0 || run.recorder != nullptr))
+    grazes_.emplace(run, modes);
 }
 
 void InstantHandler::FollowParameters() {
@@ -48,6 +52,7 @@ void InstantHandler::FollowParameters() {
 absl::Status InstantHandler::Normalize() {
   const std::optional<Rotations>& rotations = run_.system->rotations;
   if (!rotations) return absl::OkStatus();
+  if (run_.recorder != nullptr) run_.recorder->Normalizing();
   normalize_(run_.state.z.data());
   for (int64_t i = rotations->first; i < rotations->first + rotations->count; ++i) {
     if (std::isfinite(run_.state.z[i])) continue;
@@ -82,6 +87,7 @@ absl::Status InstantHandler::Start() {
 
 absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {
   modes_.Reach(crossed);
+  for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k]);
   return Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>());
 }
 
@@ -94,17 +100,20 @@ absl::Status InstantHandler::Changed() {
 
 void InstantHandler::Jump(const std::vector<double>& shift, const std::function<void()>& change) {
   modes_.Reach({});
-  shift_.Begin(shift);
+  const Moment moment{shift};
+  shift_.Begin(moment);
   shift_.Follow();
+  peaks_.Look();
   change();
   modes_.Settle();
+  peaks_.Look();
   shift_.End();
-  Latch(&shift);
+  Latch(&moment);
 }
 
 absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
                                      const std::vector<Agenda::Occurrence>& due) {
-  const bool sensitive = run_.system->directions > 0;
+  const bool sensitive = grazes_.has_value() || peaks_.active();
   std::vector<double> before = sensitive ? run_.state.modes : std::vector<double>();
   if (modes_.Settle()) run_.state.primed = false;
   if (sensitive) ShiftAcrossSwitches(std::move(before));
@@ -112,12 +121,16 @@ absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
   double blur = run_.settings.timeline.Rounding(run_.state.now);
   for (const int64_t k : crossed)
     blur = std::fmax(blur, modes_.RateOf(k) == 0 ? 0 : modes_.BlurOf(k));
+  // Their times are those from before any of them fires.
+  std::vector<Moment> moments(due.size());
+  std::transform(due.begin(), due.end(), moments.begin(),
+                 [&](const auto& occurrence) { return MomentOf(occurrence); });
   auto next_due = due.begin();
   for (int round = 0;
        round == 0 || std::find(latched_.begin(), latched_.end(), true) != latched_.end(); ++round) {
     for (size_t e = 0; e < latched_.size(); ++e) {
       for (; next_due != due.end() && next_due->event == e; ++next_due) {
-        shifts_[e] = agenda_.ShiftOf(*next_due);
+        shifts_[e] = moments[next_due - due.begin()];
         HOOKE_RETURN_IF_ERROR(Fire(e, next_due->row));
       }
       if (!latched_[e]) continue;
@@ -164,6 +177,8 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   RunState& state = run_.state;
   shift_.Begin(shifts_[event]);
   shift_.Follow();
+  peaks_.Look();
+  if (run_.recorder != nullptr) run_.recorder->Firing(event, row);
   const std::vector<double>& values = actions_[event](run_.Here(), static_cast<double>(row));
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
   const int64_t width = layout.directions + 1;
@@ -190,13 +205,15 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   state.stopped |= rule.stop;
   state.primed = false;
   FollowParameters();
+  if (run_.recorder != nullptr) run_.recorder->Fired();
   modes_.Settle();
+  peaks_.Look();
   if (!state.stopped) shift_.End();
   Latch(&shifts_[event]);
   return absl::OkStatus();
 }
 
-void InstantHandler::Latch(const std::vector<double>* shift) {
+void InstantHandler::Latch(const Moment* shift) {
   std::vector<double>& before = run_.state.conditions;
   if (before.empty()) return;
   const std::vector<double>& now = conditions_(run_.Here());
@@ -219,15 +236,24 @@ void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
   modes_.Refresh();
   std::vector<double> held = run_.state.conditions;
   // One that changes only because another did moves with that one.
-  std::vector<double> shift(run_.system->directions);
+  Moment shift{.recorded = kPresentInstant};
   for (int64_t k = 0; k < count; ++k) {
     if (SameMode(modes[k], after[k])) continue;
     const bool resting = std::isnan(modes[k]) || modes[count + k] != 0;
-    if (!resting && modes_.OnSurface(k) && Jumps(modes_.BlockOf(k).kind)) shift = ShiftOf(k);
+    // The rates do not jump at a kink, but a peak may lie on it, and a recorded step may end there.
+    const bool matters = Jumps(modes_.BlockOf(k).kind) || peaks_.active() ||
+                         (run_.recorder != nullptr && !run_.method.adaptive);
+    if (!resting && modes_.OnSurface(k) && matters) shift = MomentOf(k);
     shift_.Begin(shift);
+    const bool looks = peaks_.active() && !resting;
+    if (looks) {
+      shift_.Follow();
+      peaks_.Look();
+    }
     modes[k] = after[k];
     modes[count + k] = after[count + k];
     modes_.Refresh();
+    if (looks) peaks_.Look();
     shift_.End();
     if (held.empty()) continue;
     const std::vector<double>& holds = conditions_(run_.Here());
@@ -242,13 +268,25 @@ void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
 }
 
 // A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
-std::vector<double> InstantHandler::ShiftOf(int64_t crossed) {
+Moment InstantHandler::MomentOf(int64_t crossed) {
   const int64_t directions = run_.system->directions;
+  Moment moment{.shift = std::vector<double>(directions)};
+  if (run_.recorder != nullptr)
+    moment.recorded = run_.recorder->InstantOf({Cause::Kind::kSurface, crossed});
+  if (directions == 0) return moment;
   const double rate = surface_rates_(run_.Here())[crossed];
   const double* tangents = &surface_tangents_(run_.Here())[crossed * (directions + 1) + 1];
-  std::vector<double> shift(directions);
-  for (int64_t d = 0; d < directions; ++d) shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
-  return shift;
+  for (int64_t d = 0; d < directions; ++d)
+    moment.shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
+  return moment;
+}
+
+Moment InstantHandler::MomentOf(const Agenda::Occurrence& occurrence) const {
+  Moment moment{.shift = agenda_.ShiftOf(occurrence)};
+  if (run_.recorder != nullptr && occurrence.entry >= 0)
+    moment.recorded =
+        run_.recorder->InstantOf({Cause::Kind::kSchedule, occurrence.entry, occurrence.ticks});
+  return moment;
 }
 
 }  // namespace hooke

@@ -7,13 +7,15 @@
 
 #include "core/integrate/agenda.h"
 #include "core/integrate/modes.h"
+#include "core/integrate/peaks.h"
 #include "core/integrate/time_shift.h"
+#include "core/integrate/trust.h"
 
 namespace hooke {
 
 class InstantHandler {
  public:
-  InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift);
+  InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift, PeakKeeper& peaks);
 
   // At the start: the conditions that hold already do not fire.
   absl::Status Start();
@@ -39,21 +41,23 @@ class InstantHandler {
   absl::Status CheckRequirements() const;
   absl::Status CheckPileUp(size_t event, double blur);
   // `shift` is that of the jump that has just happened, if one has.
-  void Latch(const std::vector<double>* shift = nullptr);
+  void Latch(const Moment* shift = nullptr);
   void ShiftAcrossSwitches(std::vector<double> before);
-  std::vector<double> ShiftOf(int64_t crossed);
+  Moment MomentOf(int64_t crossed);
+  Moment MomentOf(const Agenda::Occurrence& occurrence) const;
 
   Run& run_;
   ModeKeeper& modes_;
   Agenda& agenda_;
   TimeShift& shift_;
+  PeakKeeper& peaks_;
+  std::optional<GrazeWatch> grazes_;  // Of a run that is differentiated.
   Evaluator conditions_, follow_, surface_tangents_;
   MovingEvaluator surface_rates_;
   Normalizer normalize_;
   std::deque<Evaluator> actions_;
-  std::vector<bool> latched_;  // The `when` events whose conditions have turned true.
-  std::vector<std::vector<double>>
-      shifts_;  // How the instant of each event moves with the parameters.
+  std::vector<bool> latched_;   // The `when` events whose conditions have turned true.
+  std::vector<Moment> shifts_;  // How the instant of each event moves with the parameters.
 };
 
 }  // namespace hooke

@@ -134,7 +134,8 @@ bool Suits(const Method& method, const Definition& system) {
   const int64_t turning = system.rotations && method.needs != Needs::kOnlyPositions
                               ? Rotations::kStatesEach * system.rotations->count
                               : 0;
-  return method.needs == Needs::kNothing || system.states == 2 * system.positions + turning ||
+  return method.needs == Needs::kNothing ||
+         system.states - system.integrals == 2 * system.positions + turning ||
          (method.needs == Needs::kSomeSecondOrder && system.positions > 0);
 }
 

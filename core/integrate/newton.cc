@@ -14,9 +14,6 @@ constexpr int kMostBacktracks = 30;
 // growing steps.
 constexpr int kContinuationStages = 16;
 
-// Writes the equations that the state `x` after the step must bring to zero.
-using Residual = std::function<void(Trace&, const View& x, const View& residual)>;
-
 // The step to x with the rates taken at `weight` of the way there.
 Residual OneLeg(double weight) {
   return [weight](Trace& trace, const View& x, const View& residual) {
@@ -31,12 +28,17 @@ Residual OneLeg(double weight) {
 // p0 = P - h F/2 and p1 = P + h F/2. The unknowns are u, in the place of q1, and v1.
 void DiscreteEulerLagrange(Trace& trace, const View& x, const View& residual) {
   const int64_t m = trace.system->positions;
-  const auto momenta = [&](double fraction, const View& v) {
+  const auto state_at = [&](double fraction, const View& v) {
     const View state = trace.out.Temporary(trace.n);
     trace.out.Assign(state.Part(0, m),
                      [&](Expr i) { return trace.y[i] + (fraction * trace.h) * x[i]; });
     trace.out.Copy(state.Part(m, m), v);
-    return trace.Evaluate(*trace.system->momenta, trace.Clock(trace.TimeAt(fraction)), state);
+    trace.out.Fill(state.Part(2 * m, trace.n - 2 * m), 0);
+    return state;
+  };
+  const auto momenta = [&](double fraction, const View& v) {
+    return trace.Evaluate(*trace.system->momenta, trace.Clock(trace.TimeAt(fraction)),
+                          state_at(fraction, v));
   };
   const View before = momenta(0, trace.y.Part(m, m));
   const View middle = momenta(0.5, x.Part(0, m));
@@ -46,6 +48,20 @@ void DiscreteEulerLagrange(Trace& trace, const View& x, const View& residual) {
                    [&](Expr i) { return (middle[i] - before[i]) - half * middle[i + m]; });
   trace.out.Assign(residual.Part(m, m),
                    [&](Expr i) { return (after[i] - middle[i]) - half * middle[i + m]; });
+  // A cost's integrals follow the midpoint rule.
+  const View rates = trace.Rates(trace.TimeAt(0.5), state_at(0.5, x.Part(0, m)));
+  trace.out.Assign(residual.Part(2 * m, trace.n - 2 * m), [&](Expr i) {
+    return (x[i + 2 * m] - trace.y[i + 2 * m]) - trace.h * rates[i + 2 * m];
+  });
+}
+
+// The same equations, of the state after the step.
+void EulerLagrangeOfState(Trace& trace, const View& after, const View& residual) {
+  const int64_t m = trace.system->positions;
+  const View x = trace.out.Temporary(trace.n);
+  trace.out.Assign(x.Part(0, m), [&](Expr i) { return (after[i] - trace.y[i]) / trace.h; });
+  trace.out.Copy(x.Part(m, trace.n - m), after.Part(m, trace.n - m));
+  DiscreteEulerLagrange(trace, x, residual);
 }
 
 // A kernel from the unknowns to Newton's correction of them.
@@ -78,8 +94,11 @@ Function TraceCorrection(const System& system, const Residual& residual) {
 
 class NewtonStepper : public SchemeStepper {
  public:
-  NewtonStepper(const System& system, const std::string& key, Residual residual, int evaluations)
-      : SchemeStepper(system, {.key = "newton", .interpolate = DampedInterpolation}),
+  NewtonStepper(const System& system, const std::string& key, Residual residual, int evaluations,
+                const Residual& of_state = {})
+      : SchemeStepper(system, {.key = key,
+                               .interpolate = DampedInterpolation,
+                               .residual = of_state ? of_state : residual}),
         n_(system->states),
         evaluations_(evaluations),
         single_precision_(system->single_precision),
@@ -164,12 +183,13 @@ class NewtonStepper : public SchemeStepper {
 class VariationalStepper final : public NewtonStepper {
  public:
   explicit VariationalStepper(const System& system)
-      : NewtonStepper(system, "variational", DiscreteEulerLagrange, 3), m_(system->positions) {}
+      : NewtonStepper(system, "variational", DiscreteEulerLagrange, 3, EulerLagrangeOfState),
+        m_(system->positions) {}
 
  private:
   void Guess(const double* z, double* x) const override {
+    NewtonStepper::Guess(z, x);
     std::copy_n(z + m_, m_, x);
-    std::copy_n(z + m_, m_, x + m_);
   }
 
   void Conclude(const Step& step, const double* z, double* x) const override {

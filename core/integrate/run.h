@@ -12,6 +12,8 @@
 
 namespace hooke {
 
+class Recorder;
+
 // All that changes as a run goes on. Saving it saves the run.
 struct RunState {
   // Calls `visit` with the name and a reference of each member, for saving and restoring.
@@ -146,6 +148,7 @@ struct Run {
   std::vector<std::string> warnings;
   std::vector<std::string> warned;
   int64_t events = 0;
+  Recorder* recorder = nullptr;  // Of a run that will be differentiated in reverse.
 };
 
 bool AllFinite(std::span<const double> values);

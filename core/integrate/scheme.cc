@@ -35,6 +35,23 @@ Function InPlace(const Function& step) {
   return result;
 }
 
+// A loop of steps with one more argument, to which it writes the state before each.
+Function Keeping(Function repeat) {
+  Statement& loop = repeat.body[0];
+  const View z = repeat.arguments[kBefore];
+  Graph& graph = *z.array->graph;
+  const Expr pass = graph.Index(0);
+  const Expr first = loop.loops[0].first;
+  Rewriter from_zero([&](const Node& node, const Rewriter::Args& args) {
+    return node.op == Op::kIndex ? pass + first : Copied(node, node.array, args);
+  });
+  loop = Rewritten(loop, from_zero);
+  loop.loops[0] = {0, 0, loop.loops[0].last - first};
+  const Array path = repeat.arguments.emplace_back(graph.NewArray(kLongestPath));
+  for (int64_t i = 0; i < z.size; ++i) loop.stores.push_back({path, pass * z.size + i, z[i]});
+  return repeat;
+}
+
 }  // namespace
 
 Trace::Trace(const System& traced, int64_t memory_size)
@@ -151,7 +168,8 @@ SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
              }),
       step_(system, scheme_.key + " step", [this] { return TraceStep(); }),
       interpolant_(system, scheme_.key + " interpolant", [this] { return TraceInterpolant(); }),
-      repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }) {}
+      repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }),
+      keep_(system, scheme_.key + " keep", [this] { return Keeping(**repeat_function_); }) {}
 
 void SchemeStepper::Start(const Step& step, double* z) {
   if (!scheme_.start) return;
@@ -196,6 +214,21 @@ void SchemeStepper::Repeat(const StepRange& range, const Step& first, double* z)
     step.t = std::fma(index, range.h, range.anchor);
     step.end = std::fma(index + 1, range.h, range.anchor);
     repeat_->Run({&step.t, step.parameters, step.modes, z});
+  }
+}
+
+void SchemeStepper::RepeatKeeping(const StepRange& range, const Step& first, double* z,
+                                  double* path) {
+  const auto steps = static_cast<int64_t>(range.last - range.first) + 1;
+  if ((*repeat_function_)->body[0].carried) {
+    return keep_->Run({&range.anchor, first.parameters, first.modes, z, path},
+                      static_cast<double>(steps));
+  }
+  const int64_t size = system_->states + scheme_.memory_size;
+  for (int64_t k = 0; k < steps; ++k) {
+    std::copy_n(z, size, path + k * size);
+    const double index = range.first + static_cast<double>(k);
+    Repeat({range.anchor, range.h, index, index}, first, z);
   }
 }
 

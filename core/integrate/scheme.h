@@ -12,6 +12,9 @@
 
 namespace hooke {
 
+// The stated size of an array that holds a state for each of any number of steps.
+inline constexpr int64_t kLongestPath = int64_t{1} << 40;
+
 // The arguments of a stepper's kernels, and the vector operations that methods are made of.
 class Trace {
  public:
@@ -68,6 +71,9 @@ struct StepResults {
 // The interpolant of each state, given its position.
 using Interpolation = std::function<Polynomial(Expr)>;
 
+// Writes the equations that the state `x` after an implicit step brings to zero.
+using Residual = std::function<void(Trace&, const View& x, const View& residual)>;
+
 struct Scheme {
   std::string key;  // Tells its kernels from those of other schemes.
   int64_t memory_size = 0;
@@ -84,6 +90,8 @@ struct Scheme {
   // Returns the squared error, if the scheme is adaptive.
   std::function<Expr(Trace&, const StepResults&)> step;
   std::function<Interpolation(Trace&, const StepResults&)> interpolate;
+  // In place of `step`, for a method that solves for its step. Gradients in reverse need it.
+  Residual residual;
 };
 
 // Cubic Hermite interpolation, from new evaluations at both ends.
@@ -101,6 +109,8 @@ class SchemeStepper : public Stepper {
                    Interpolant& result) override;
   bool CanRepeat(double h, const double* z) override;
   void Repeat(const StepRange& range, const Step& first, double* z) override;
+  const Scheme* SchemeFor(double /*h*/, const double* /*z*/) const override { return &scheme_; }
+  void RepeatKeeping(const StepRange& range, const Step& first, double* z, double* path) override;
 
  protected:
   double* stages() { return stages_.data(); }
@@ -114,7 +124,7 @@ class SchemeStepper : public Stepper {
   const System& system_;
   const Scheme scheme_;
   std::vector<double> stages_;
-  LazyMachine start_, step_, interpolant_, repeat_;
+  LazyMachine start_, step_, interpolant_, repeat_, keep_;
   const std::optional<Function>* repeat_function_ = nullptr;
 };
 

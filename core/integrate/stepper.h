@@ -12,6 +12,8 @@
 
 namespace hooke {
 
+struct Scheme;
+
 // One step to take. Kernels read the first five members as an array.
 struct Step {
   double t = 0;
@@ -97,6 +99,11 @@ class Stepper {
 
   // Whether its steps keep particles out of obstacles. If not, the driver does.
   virtual bool SolvesContact() const { return false; }
+  // For gradients in reverse: the scheme that Try follows for a step of `h` from `z`, if any.
+  virtual const Scheme* SchemeFor(double /*h*/, const double* /*z*/) const { return nullptr; }
+  // Repeat, which also writes `z` before each step to `path`. Requires a scheme.
+  virtual void RepeatKeeping(const StepRange& /*range*/, const Step& /*first*/, double* /*z*/,
+                             double* /*path*/) {}
 
   // The work done since the last call.
   virtual Work TakeWork() { return std::exchange(work_, {}); }

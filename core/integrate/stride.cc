@@ -7,6 +7,7 @@
 #include "core/base/status_macros.h"
 #include "core/integrate/diagnosis.h"
 #include "core/integrate/multirate.h"
+#include "core/integrate/recorder.h"
 #include "core/integrate/stability.h"
 #include "core/integrate/step_control.h"
 #include "core/integrate/tolerance.h"
@@ -234,6 +235,7 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
       trial.squared_error = std::max(
           trial.squared_error, std::min(std::pow(squared_error, 0.75 * trial.error_order), 1e100));
     }
+    stride_.implicit = trial.implicit;
     if (trial.converged && next_finite_ && trial.squared_error <= 1) {
       Cut();
       if (const auto pole = audit_.FindPole(stride_.end, next_.data())) {
@@ -367,11 +369,17 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   next_ = state.z;
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
-  stepper.Repeat(range, StepOf(state.h, 0, state.modes), next_.data());
+  const Step first = StepOf(state.h, 0, state.modes);
+  if (run_.recorder == nullptr) {
+    stepper.Repeat(range, first, next_.data());
+  } else if (!run_.recorder->Sprint(stepper, range, first, next_.data())) {
+    return false;
+  }
   if (!AllFinite(next_) || audit_.DivisorChangesSign(GridTime(state.grid + count), next_.data())) {
     walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
     return false;
   }
+  if (run_.recorder != nullptr) run_.recorder->Sprinted();
   state.z.swap(next_);
   state.steps += static_cast<int64_t>((std::fmod(state.grid, substeps_) + count) / substeps_);
   state.grid += count;

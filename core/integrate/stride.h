@@ -23,6 +23,7 @@ struct Stride {
   bool completes_step = false;  // Whether it ends on a fixed step's grid, or is adaptive.
   bool cut = false;             // Whether it ends inside `step`, on the interpolant.
   bool shortened = false;
+  bool implicit = false;         // As in Trial.
   std::vector<int64_t> crossed;  // The switches that leave their ranges at its end.
 };
 
@@ -38,6 +39,10 @@ class Strider {
   const Stride& stride() const { return stride_; }
   // The state at a time within the stride.
   std::span<const double> StateAt(double time);
+  const Interpolant& interpolant();
+  // `z` at the stride's end.
+  const std::vector<double>& next() const { return next_; }
+  const Stepper& stepper() { return *rig().stepper; }
   // Makes the stride's end the run's state.
   void Commit();
 
@@ -73,7 +78,6 @@ class Strider {
   void Cut();
   void CutAtSwitch(std::optional<double> impact = std::nullopt);
   Ranges SwitchRanges() const { return {run_.Here(), run_.state.bounds, run_.state.slack}; }
-  const Interpolant& interpolant();
 
   Run& run_;
   ModeKeeper& modes_;

@@ -6,10 +6,12 @@
 
 namespace hooke {
 
-void TimeShift::Begin(std::vector<double> shift) {
+void TimeShift::Begin(const Moment& moment) {
+  if (run_.recorder != nullptr && !run_.state.stopped) run_.recorder->Follow(moment.recorded);
+  const std::vector<double>& shift = moment.shift;
   if (following_ || std::all_of(shift.begin(), shift.end(), [](double d) { return d == 0; }))
     return;
-  shift_ = std::move(shift);
+  shift_ = shift;
   rates_before_ = rates_(run_.Here());
 }
 

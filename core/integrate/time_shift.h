@@ -2,9 +2,16 @@
 
 #include <vector>
 
+#include "core/integrate/recorder.h"
 #include "core/integrate/run.h"
 
 namespace hooke {
+
+// How an instant moves with the parameters.
+struct Moment {
+  std::vector<double> shift;         // Its derivative along each direction.
+  int64_t recorded = kFixedInstant;  // Its number in the run's recorder.
+};
 
 // Carries sensitivities across an instant whose time depends on the parameters.
 //
@@ -14,8 +21,8 @@ class TimeShift {
  public:
   explicit TimeShift(Run& run) : run_(run), rates_(RatesEvaluator(run)) {}
 
-  // Notes the derivative of the present instant along each direction, and the rates before it.
-  void Begin(std::vector<double> shift);
+  // Notes how the present instant moves, and the rates before it.
+  void Begin(const Moment& moment);
   // Makes the sensitivities follow the instant, unless they do already.
   void Follow();
   // The same, for sensitivities that were computed following it, as starting values are.

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/expr/lexer.h"
 #include "core/model/builtins.h"
+#include "core/model/cost.h"
 #include "core/model/indexing.h"
 #include "core/system/switches.h"
 
@@ -161,6 +162,12 @@ Expr CallOf(Tracer& tracer, const Syntax& call, const Scope& scope) {
   Symbol* symbol = tracer.Find(call.name);
   if (symbol != nullptr && symbol->IsCalled()) return symbol->Read(call, scope);
   if (IsBuiltin(call.name)) return EvaluateBuiltin(tracer, call, scope);
+  if (IsPathTerm(call.name)) {
+    if (tracer.path_term) return tracer.path_term(call, scope);
+    scope.source->Fail(call, Quoted(call.name) +
+                                 " reads the whole run, so it can stand only in the cost of "
+                                 "`optimize`, under `minimize` or `maximize`");
+  }
   if (symbol != nullptr) {
     scope.source->Fail(call,
                        absl::StrCat(Quoted(call.name), " is ", symbol->Kind(),

@@ -8,6 +8,7 @@
 #include "core/model/events.h"
 #include "core/model/initial.h"
 #include "core/model/integrator.h"
+#include "core/model/networks.h"
 #include "core/model/outputs.h"
 #include "core/model/parameters.h"
 #include "core/model/rates.h"
@@ -23,7 +24,8 @@ void LayStates(Tracer& tracer, Equations& equations, World* world) {
   if (world != nullptr) world->Shape();
   system.positions = equations.positions() + (world != nullptr ? world->positions() : 0);
   const int64_t before_rotations = 2 * system.positions + equations.others();
-  tracer.state->size = system.states = before_rotations + (world != nullptr ? world->others() : 0);
+  tracer.state->size = system.states =
+      before_rotations + (world != nullptr ? world->others() : 0) + system.integrals;
   tracer.CheckCount(static_cast<double>(system.states), "states", {});
   equations.Lay();
   if (world != nullptr) world->Lay(equations.positions(), before_rotations);
@@ -32,12 +34,13 @@ void LayStates(Tracer& tracer, Equations& equations, World* world) {
 
 std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
                                        std::span<const std::shared_ptr<ParameterSymbol>> parameters,
-                                       std::vector<Group> outputs) {
+                                       std::vector<Group> weights, std::vector<Group> outputs) {
   auto layout = std::make_shared<Layout>(Layout{.columns = std::move(tracer.state_groups)});
   for (const auto& parameter : parameters) {
     const ParameterBlock& block = parameter->block();
     (block.is_column ? layout->columns : layout->parameters).push_back(block.group);
   }
+  for (Group& group : weights) layout->parameters.push_back(std::move(group));
   for (Group& group : outputs) layout->columns.push_back(std::move(group));
   if (layout->columns.empty()) {
     throw BadInput(
@@ -73,24 +76,34 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(const v1::Scene& scene
   return Guarded([&]() -> absl::StatusOr<std::shared_ptr<const Model>> {
     std::shared_ptr<Model> model(new Model);
     model->Trace(scene, limits, own_methods);
+    if (model->objective_ && model->objective_->reads_path) {
+      Model extended;
+      extended.Trace(scene, limits, own_methods, &*model->objective_);
+      model->cost_request_ = std::move(extended.request_);
+      model->objective_->waypoints = std::move(extended.objective_->waypoints);
+    }
     return model;
   });
 }
 
 void Model::Trace(const v1::Scene& scene, const Limits& limits,
-                  const std::vector<Method>& own_methods) {
+                  const std::vector<Method>& own_methods, const Objective* plain) {
   Tracer tracer(limits, scene.seed());
+  tracer.for_cost = plain != nullptr;
+  if (tracer.for_cost) tracer.definition.integrals = plain->integrals;
   request_->locate_switches = ReadOptions(tracer, scene.integrator());
 
   // Every name is declared before any expression is read, so the order of definitions is free.
   const auto parameters = DeclareParameters(tracer, scene);
   const auto build_tables = DeclareTables(tracer, scene);
+  Networks networks(tracer, scene);
   const std::shared_ptr<World> world = World::Declare(tracer, scene);
   Equations equations(tracer, scene);
   Outputs outputs(tracer, scene);
   if (world && tracer.Find("world") == nullptr) tracer.Declare("world", world, {});
 
   for (const auto& parameter : parameters) parameter->block();
+  networks.AddWeights();
   build_tables();
   const Expr start = TraceSettings(tracer, scene);
   LayStates(tracer, equations, world.get());
@@ -104,6 +117,7 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
     TraceEnergyWatch(tracer, scene, *world);
   }
   TraceExact(tracer, scene);
+  std::vector<Group> weights = networks.Finish();
   request_->method = ChooseMethod(tracer, scene, own_methods);
   if (scene.has_optimize()) objective_ = TraceObjective(tracer, scene.optimize());
 
@@ -115,7 +129,9 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   if (system.step_size && !request_->method.adaptive && !system.step_size_reads_state) {
     summary_.set_dt(std::fmin(tracer.Run(*system.step_size)[0], settings[kMaxDt]));
   }
-  system.layout = LayoutOf(tracer, parameters, std::move(output_groups));
+  if (objective_)
+    output_groups.insert(output_groups.end(), objective_->hidden.begin(), objective_->hidden.end());
+  system.layout = LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups));
   FreezeSwitches(system, tracer.modes, tracer.warnings);
   request_->warnings = std::move(tracer.warnings);
   request_->system = std::make_shared<const System>(std::move(system));

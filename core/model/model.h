@@ -47,15 +47,20 @@ class Model {
 
   // For the parts of the core that drive runs themselves.
   const RunRequest& request() const { return *request_; }
+  // The same, with the states and events that the scene's cost needs. Parameters are where they
+  // were.
+  const RunRequest& cost_request() const { return cost_request_ ? *cost_request_ : *request_; }
   const std::optional<Objective>& objective() const { return objective_; }
   // INVALID_ARGUMENT if the scene has no `until`.
   absl::Status RequireEnd() const;
 
  private:
   Model();
-  void Trace(const v1::Scene& scene, const Limits& limits, const std::vector<Method>& own_methods);
+  // `plain` is the objective of an earlier trace, for a second one that serves its cost.
+  void Trace(const v1::Scene& scene, const Limits& limits, const std::vector<Method>& own_methods,
+             const Objective* plain = nullptr);
 
-  std::unique_ptr<RunRequest> request_;
+  std::unique_ptr<RunRequest> request_, cost_request_;
   std::optional<Objective> objective_;
   v1::ModelDescription summary_;  // The description, but for what the system's layout holds.
 };

@@ -2,8 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/model/cost.h"
 #include "core/model/expression.h"
-#include "core/model/parameters.h"
+#include "hooke/v1/scene.pb.h"
 
 namespace hooke {
 namespace {
@@ -20,14 +21,17 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
   const std::string& name = variable.name();
   const Place place{field + ".name"};
   Symbol* symbol = tracer.Find(name.substr(0, name.find('[')));
-  auto* parameter = dynamic_cast<ParameterSymbol*>(symbol);
-  if (parameter == nullptr || parameter->block().is_column) {
+  const ParameterBlock* block = symbol == nullptr ? nullptr : symbol->Tunable();
+  if (block == nullptr) {
     throw BadInput(place, symbol == nullptr ? "unknown parameter " + Quoted(name) +
                                                   Suggestion(name, tracer.Names(false))
                                             : absl::StrCat(Quoted(name), " is ", symbol->Kind(),
                                                            ", and only parameters can be varied"));
   }
-  const Layout layout{.parameters = {parameter->block().group}};
+  if (name != block->group.name && symbol->Kind() == "a network")
+    throw BadInput(place,
+                   "a network's weights are varied all at once, as " + Quoted(block->group.name));
+  const Layout layout{.parameters = {block->group}};
   const Group& group = layout.parameters[0];
   const std::optional<Selection> selection = layout.Find(name);
   if (!selection || selection->cells.empty())
@@ -57,10 +61,7 @@ Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
   if (optimize.minimize().empty() == optimize.maximize().empty()) {
     throw BadInput({"optimize"}, "`optimize` needs exactly one of `minimize` and `maximize`");
   }
-  const Expr cost = objective.maximize
-                        ? EvaluateField(tracer, "optimize.maximize", optimize.maximize())
-                        : EvaluateField(tracer, "optimize.minimize", optimize.minimize());
-  tracer.definition.cost = tracer.FunctionOf({&cost, 1});
+  TraceCost(tracer, optimize, objective);
   if (!optimize.method().empty() && optimize.method() != "lbfgs") {
     throw BadInput({"optimize.method"},
                    "unknown optimizer " + Quoted(optimize.method()) + "; there is `lbfgs`");

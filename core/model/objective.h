@@ -6,12 +6,16 @@
 #include <string>
 #include <vector>
 
+#include "core/system/layout.h"
+
 namespace hooke {
 
 class Tracer;
 namespace v1 {
 class Optimize;
 }  // namespace v1
+
+enum class GradientMode : uint8_t { kAuto, kForward, kAdjoint };
 
 struct Objective {
   // A parameter, or one entry of a list, or a whole list.
@@ -24,6 +28,19 @@ struct Objective {
     double min = 0;  // Infinite if there is no bound.
     double max = 0;
   };
+
+  // An `at` of the cost. Its flags, among the parameters, say whether the run has got there.
+  struct Waypoint {
+    std::string text;
+    int64_t flags = 0;
+    int64_t count = 0;
+  };
+
+  GradientMode gradient = GradientMode::kAuto;
+  bool reads_path = false;  // Whether the cost reads more than the final state.
+  int64_t integrals = 0;
+  std::vector<Group> hidden;  // The names of those.
+  std::vector<Waypoint> waypoints;
 
   std::vector<Varied> varied;
   bool maximize = false;

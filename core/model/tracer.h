@@ -56,6 +56,8 @@ struct Slab {
   std::optional<int64_t> set_flags;
 };
 
+struct ParameterBlock;
+
 // The meaning of a name.
 class Symbol {
  public:
@@ -68,6 +70,8 @@ class Symbol {
   virtual Expr Read(const Syntax& use, const Scope& scope) = 0;
   // What the name, with the field and primes of `use`, lets one set. Empty if nothing.
   virtual std::vector<Slab> Slabs(const Syntax& /*use*/, const Source& /*source*/) { return {}; }
+  // The numbers that the name means under `vary`. Null if none.
+  virtual ParameterBlock* Tunable() { return nullptr; }
 };
 
 // A run of the parameters array.
@@ -142,6 +146,9 @@ class Tracer {
   std::deque<ParameterBlock> blocks;
   std::vector<Group> state_groups;
   bool states_placed = false;
+  bool for_cost = false;  // Whether the system gets the states and events that its cost needs.
+  // Reads `at`, `integral`, `highest` and `lowest`. Empty but in a cost.
+  std::function<Expr(const Syntax&, const Scope&)> path_term;
   double start_time = 0;
   std::vector<double> start_state;
   std::vector<std::string> warnings;

@@ -4,6 +4,7 @@
 #include "core/base/status_macros.h"
 #include "core/integrate/settings.h"
 #include "core/optimize/cost_run.h"
+#include "core/optimize/gradient_check.h"
 #include "core/optimize/search.h"
 
 namespace hooke {
@@ -25,23 +26,48 @@ double AccuracyOf(const Model& model) {
 
 }  // namespace
 
-GradientRun::GradientRun(std::shared_ptr<const Model> model)
-    : model_(std::move(model)), run_(std::make_unique<CostRun>(model_, StartingPoint(*model_))) {}
+GradientRun::GradientRun(std::shared_ptr<const Model> model, bool check)
+    : model_(std::move(model)),
+      check_(check),
+      run_(std::make_unique<CostRun>(model_, StartingPoint(*model_))) {}
 GradientRun::~GradientRun() = default;
 
-absl::StatusOr<std::unique_ptr<GradientRun>> GradientRun::Start(
-    std::shared_ptr<const Model> model) {
+absl::StatusOr<std::unique_ptr<GradientRun>> GradientRun::Start(std::shared_ptr<const Model> model,
+                                                                bool check) {
   HOOKE_RETURN_IF_ERROR(RequireObjective(*model));
-  return std::unique_ptr<GradientRun>(new GradientRun(std::move(model)));
+  return std::unique_ptr<GradientRun>(new GradientRun(std::move(model), check));
 }
 
 absl::StatusOr<bool> GradientRun::Advance(const Slice& slice) {
-  return Guarded([&] { return run_->Advance(slice); });
+  return Guarded([&]() -> absl::StatusOr<bool> {
+    HOOKE_ASSIGN_OR_RETURN(const bool ready, run_->Advance(slice));
+    return ready && check_ ? Check(slice) : ready;
+  });
+}
+
+absl::StatusOr<bool> GradientRun::Check(const Slice& slice) {
+  if (!checker_) {
+    checker_ = std::make_unique<GradientChecker>(StartingPoint(*model_), run_->cost(),
+                                                 run_->gradient(), AccuracyOf(*model_),
+                                                 [&](size_t k) { return run_->NameOf(k); });
+  }
+  while (!checker_->done()) {
+    if (!beside_)
+      beside_ = std::make_unique<CostRun>(model_, checker_->Wanted(), CostRun::Need::kValue);
+    const absl::StatusOr<bool> ready = beside_->Advance(slice);
+    if (ready.ok() && !*ready) break;
+    checker_->Supply(ready.ok() ? beside_->cost() : kNan);
+    beside_.reset();
+    if (slice.Expired()) break;
+  }
+  return checker_->done();
 }
 
 v1::Gradient GradientRun::Result() const {
   v1::Gradient result;
   result.set_cost(run_->cost());
+  if (checker_) *result.mutable_check() = checker_->result();
+  result.set_mode(run_->mode() == GradientMode::kAdjoint ? "adjoint" : "forward");
   *result.mutable_gradient() = Named(*model_, run_->gradient());
   for (const std::string& warning : run_->warnings()) result.add_warnings(warning);
   return result;

@@ -13,13 +13,16 @@
 namespace hooke {
 
 class CostRun;
+class GradientChecker;
 class Search;
 
 // The cost and its gradient at the scene's parameters. Use it from one thread at a time.
 class GradientRun {
  public:
-  // INVALID_ARGUMENT if the scene has no `optimize` or no `until`.
-  static absl::StatusOr<std::unique_ptr<GradientRun>> Start(std::shared_ptr<const Model> model);
+  // INVALID_ARGUMENT if the scene has no `optimize` or no `until`. With `check`, the gradient is
+  // compared with finite differences.
+  static absl::StatusOr<std::unique_ptr<GradientRun>> Start(std::shared_ptr<const Model> model,
+                                                            bool check = false);
 
   // Works for one slice, and returns whether the result is ready.
   absl::StatusOr<bool> Advance(const Slice& slice);
@@ -29,10 +32,13 @@ class GradientRun {
   ~GradientRun();
 
  private:
-  explicit GradientRun(std::shared_ptr<const Model> model);
+  GradientRun(std::shared_ptr<const Model> model, bool check);
+  absl::StatusOr<bool> Check(const Slice& slice);
 
   std::shared_ptr<const Model> model_;
-  std::unique_ptr<CostRun> run_;
+  bool check_;
+  std::unique_ptr<CostRun> run_, beside_;
+  std::unique_ptr<GradientChecker> checker_;
 };
 
 // A search for the best parameters. Use it from one thread at a time.

@@ -84,6 +84,7 @@ struct Definition {
   // The state is `positions` positions, as many velocities, and then the rest.
   int64_t states = 0;
   int64_t positions = 0;
+  int64_t integrals = 0;           // The last states, which only a cost reads.
   std::vector<double> parameters;  // At the start.
   std::shared_ptr<const Layout> layout;
 
@@ -98,6 +99,9 @@ struct Definition {
   std::optional<Function> step_size;
   bool step_size_reads_state = false;
   std::optional<Function> cost;
+  // Values whose highest so far a run keeps in the parameters at `peak_slots`.
+  std::optional<Function> peaks;
+  std::vector<int64_t> peak_slots;
   // Closed forms of the states `exact_states`.
   Function exact;
   std::vector<int64_t> exact_states;

@@ -1,5 +1,7 @@
 #include "core/system/sensitivity.h"
 
+#include <cmath>
+
 #include "core/expr/derivative.h"
 
 namespace hooke {
@@ -85,12 +87,24 @@ SensitivityLayout SensitivityLayout::Of(const Definition& definition) {
   return {(std::ssize(definition.parameters) - directions) / (directions + 1), directions};
 }
 
+int64_t DirectionsFor(int64_t count) {
+  const int64_t runs = (count + kMostDirections - 1) / kMostDirections;
+  return count == 0 ? 0 : (count + runs - 1) / runs;
+}
+
+double DirectionLength(double value) { return value == 0 ? 1 : std::ldexp(1, std::ilogb(value)); }
+
+Function WithDerivatives(const Definition& plain, int64_t directions, const Function& function) {
+  return Widener(plain, directions).Derivatives(function, false);
+}
+
 Definition WithSensitivities(const Definition& plain, int64_t directions) {
   const Widener widen(plain, directions);
   Definition wide = plain;
   wide.directions = directions;
   wide.states *= directions + 1;
   wide.positions *= directions + 1;
+  wide.integrals *= directions + 1;
   wide.parameters.resize(widen.layout().size());
   for (Function* function :
        {&wide.rates, &wide.follow, &wide.set_up, &wide.settings, &wide.schedule}) {
@@ -110,6 +124,7 @@ Definition WithSensitivities(const Definition& plain, int64_t directions) {
   if (wide.energy) wide.energy->values = widen.Values(wide.energy->values);
   wide.surface_tangents = widen.Derivatives(plain.surfaces, false);
   wide.initial = widen.Derivatives(plain.initial, true);
+  if (wide.peaks) wide.peaks = widen.Derivatives(*plain.peaks, true);
   if (wide.cost) wide.cost = widen.Derivatives(*plain.cost, true);
   for (EventRule& event : wide.events) event.action = widen.Derivatives(event.action, true);
   for (Function* function : {&wide.outputs, &wide.conserved, &wide.exact, &wide.conditions,

@@ -23,6 +23,18 @@ struct SensitivityLayout {
   int64_t directions = 0;
 };
 
+inline constexpr int64_t kMostDirections = 16;
+
+// How many directions each run carries, so that the fewest runs cover `count` parameters evenly.
+int64_t DirectionsFor(int64_t count);
+
+// The step along a parameter's direction: a power of two near its size. Derivatives are then in the
+// states' own units, so that the states' tolerances suit them.
+double DirectionLength(double value);
+
+// A function of `plain` for its system with sensitivities, each result followed by its derivatives.
+Function WithDerivatives(const Definition& plain, int64_t directions, const Function& function);
+
 // `plain` with each state, and each entry of a result that is not about switches, followed by its
 // derivative along `directions` directions. The parameters' derivatives start at 0.
 Definition WithSensitivities(const Definition& plain, int64_t directions);

@@ -76,6 +76,7 @@ Definition SlidingDefinition(const Definition& plain) {
   result.rates = sliding(plain.rates);
   result.surfaces = sliding(plain.surfaces);
   result.outputs = sliding(plain.frozen_outputs);
+  if (plain.peaks) result.peaks = sliding(*plain.peaks);
   for (Function* function : OtherMotions(result)) *function = sliding(*function);
   result.watch =
       TraceLike(plain.surfaces, plain.switches, [&](Builder& out, std::vector<View> arguments) {

@@ -128,6 +128,7 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::s
   definition.rates = freezer.Freeze(definition.rates, Use::kRates);
   for (Function* function : OtherMotions(definition))
     *function = freezer.Freeze(*function, Use::kOther);
+  if (definition.peaks) definition.peaks = freezer.Freeze(*definition.peaks, Use::kOther);
   definition.frozen_outputs = freezer.Freeze(definition.outputs, Use::kOther);
   modes->size = 2 * definition.switches;
   definition.watch = definition.surfaces = freezer.Surfaces();

@@ -116,7 +116,7 @@ Task<> SimulationHandlers::Compare(Routine& routine, const v1::CompareRequest& r
 Task<> SimulationHandlers::Gradient(Routine& routine, const v1::GradientRequest& request,
                                     v1::GradientResponse& response) {
   HOOKE_CO_ASSIGN_OR_RETURN(const auto model, BuildModel(request.scene(), limits_));
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto run, GradientRun::Start(model));
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto run, GradientRun::Start(model, request.check()));
   const auto advance = [&](const Slice& slice) { return run->Advance(slice); };
   HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(advance));
   *response.mutable_gradient() = run->Result();

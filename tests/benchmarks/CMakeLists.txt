@@ -1,6 +1,6 @@
 # Only `./dev bench` builds these, since the peers are installed for nothing else.
 
-add_library(hooke_benchmark_rows OBJECT EXCLUDE_FROM_ALL main.cc measure.cc problems.cc)
+add_library(hooke_benchmark_rows OBJECT EXCLUDE_FROM_ALL gradients.cc main.cc measure.cc problems.cc)
 hooke_strict(hooke_benchmark_rows)
 target_link_libraries(hooke_benchmark_rows PUBLIC hooke::core hooke_scene_file)
 target_compile_definitions(hooke_benchmark_rows PRIVATE

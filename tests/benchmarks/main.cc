@@ -1,8 +1,4 @@
 // Each figure is measured beside its peer in this one run. docs/performance.md explains the rows.
-#include <fcntl.h>
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -11,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "tests/benchmarks/gradients.h"
 #include "tests/benchmarks/measure.h"
 #include "tests/benchmarks/peers/peers.h"
 #include "tests/benchmarks/problems.h"
@@ -19,8 +16,6 @@ namespace hooke::benchmarks {
 namespace {
 
 using Solver = std::function<std::vector<double>(double rtol, double atol)>;
-
-const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
 
 void Lorenz() {
   const auto model = [](int64_t steps) {
@@ -127,20 +122,6 @@ void PlainWave() {
                best[0] * 1e3 / kSteps, best[1] * 1e3 / kSteps, best[1] / best[0]);
 }
 
-void RunCommand(std::vector<std::string> words) {
-  std::vector<char*> arguments(words.size() + 1);
-  std::transform(words.begin(), words.end(), arguments.begin(),
-                 [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  pid_t child = 0;
-  int status = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  if (status != 0 || waitpid(child, &status, 0) != child || status != 0)
-    throw std::runtime_error(words[0] + " failed");
-}
-
 void ColdStart() {
   unsetenv("HOOKE_SERVER");
   for (const std::string engine : {"auto", "compiled"}) {
@@ -166,6 +147,10 @@ const std::vector<std::pair<std::string, std::function<void()>>> kRows = {
     {"scale", PlainWave},
     {"scale", [] { Scale("Heat, rodas", "'", "method: rodas, rtol: 1e-6, max_dt: 1e-4", 3); }},
     {"start", ColdStart},
+    {"gradient", TriangleGradient},
+    {"gradient", TriangleColdStart},
+    {"adjoint", ManyParameters},
+    {"adjoint", LongGradient},
 };
 
 }  // namespace
@@ -177,8 +162,7 @@ int main(int argc, char** argv) {
   for (const std::string& name : wanted) {
     if (std::any_of(kRows.begin(), kRows.end(), [&](const auto& row) { return row.first == name; }))
       continue;
-    absl::FPrintF(
-        stderr, "unknown benchmark %s; there are lorenz, pleiades, stiff, scale and start\n", name);
+    absl::FPrintF(stderr, "unknown benchmark %s; tests/benchmarks/run lists them\n", name);
     return 2;
   }
   for (const auto& [name, run] : kRows) {

@@ -1,8 +1,14 @@
 #include "tests/benchmarks/measure.h"
 
+#include <fcntl.h>
 #include <malloc.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <stdexcept>
 
@@ -25,6 +31,31 @@ T Checked(absl::StatusOr<T> result) {
 }
 
 }  // namespace
+
+Finished RunCommand(std::vector<std::string> words) {
+  std::vector<char*> arguments(words.size() + 1);
+  std::transform(words.begin(), words.end(), arguments.begin(),
+                 [](std::string& word) { return word.data(); });
+  std::array<int, 2> ends = {};
+  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw std::runtime_error("no pipe can be opened");
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+  pid_t child = 0;
+  int status = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  close(ends[1]);
+  Finished finished;
+  std::array<char, 4096> buffer = {};
+  for (ssize_t count = 0; (count = read(ends[0], buffer.data(), buffer.size())) > 0;)
+    finished.printed.append(buffer.data(), count);
+  close(ends[0]);
+  rusage usage = {};
+  if (status != 0 || wait4(child, &status, 0, &usage) != child || status != 0)
+    throw std::runtime_error(words[0] + " failed");
+  finished.peak_bytes = 1024 * static_cast<double>(usage.ru_maxrss);
+  return finished;
+}
 
 double Seconds(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();

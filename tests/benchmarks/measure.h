@@ -10,6 +10,15 @@
 
 namespace hooke::benchmarks {
 
+inline const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
+
+struct Finished {
+  std::string printed;
+  double peak_bytes = 0;  // The resident memory of the program, or of the largest that it started.
+};
+
+Finished RunCommand(std::vector<std::string> words);
+
 double Seconds(const std::function<void()>& work);
 
 // The least time of each piece of work over `rounds`, in each of which they take turns.

@@ -1,0 +1,11 @@
+// The rows about gradients. PEERS_PYTHON names a Python that has JAX, SciPy and CasADi.
+#pragma once
+
+namespace hooke::benchmarks {
+
+void TriangleGradient();
+void TriangleColdStart();
+void ManyParameters();
+void LongGradient();
+
+}  // namespace hooke::benchmarks
