@@ -65,16 +65,19 @@ add_executable(hooke
   cli/connection.cc
   cli/console.cc
   cli/credentials.cc
+  cli/grid.cc
   cli/job_commands.cc
   cli/main.cc
+  cli/optimum_files.cc
   cli/pictures.cc
   cli/private_server.cc
   cli/scene_input.cc
   cli/scene_pipe.cc
   cli/session_commands.cc
   cli/signals.cc
-  cli/view_command.cc
-  cli/simulation_commands.cc)
+  cli/simulation_commands.cc
+  cli/sweep_command.cc
+  cli/view_command.cc)
 hooke_strict(hooke)
 target_link_libraries(hooke PRIVATE hooke_cli_output hooke_picture hooke_pipe_proto CLI11::CLI11 gRPC::grpc++)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.

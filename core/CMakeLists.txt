@@ -4,6 +4,9 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
 find_library(LBFGSB_LIBRARY lbfgsb REQUIRED)
+find_library(NLOPT_LIBRARY nlopt REQUIRED)
+find_library(CMINPACK_LIBRARY cminpack REQUIRED)
+find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
 
 hooke_library(hooke_base
   SOURCES base/input_error.cc base/text.cc
@@ -52,6 +55,7 @@ hooke_library(hooke_integrate
     integrate/peaks.cc integrate/trust.cc
   PUBLIC hooke_system hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
+target_sources(hooke_integrate PRIVATE integrate/lane_run.cc)
 
 hooke_library(hooke_model
   SOURCES
@@ -65,6 +69,7 @@ hooke_library(hooke_model
     model/contact.cc model/energy_watch.cc model/vectors.cc model/world.cc
     model/cost.cc model/networks.cc
   PUBLIC hooke_integrate)
+target_sources(hooke_model PRIVATE model/data_columns.cc model/measurements.cc model/origin.cc model/search_options.cc)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
 
@@ -73,7 +78,13 @@ hooke_library(hooke_optimize
     optimize/adjoint_run.cc optimize/gradient_check.cc optimize/influence.cc optimize/pullbacks.cc
     optimize/reverse_sweep.cc optimize/tape.cc
   PUBLIC hooke_model
-  PRIVATE "${LBFGSB_LIBRARY}")
+  PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
+target_sources(hooke_optimize PRIVATE
+  optimize/archive.cc optimize/descent.cc optimize/explorer.cc optimize/fit_report.cc
+  optimize/fit_run.cc optimize/global_search.cc optimize/least_squares.cc
+  optimize/levenberg_marquardt.cc optimize/optimizer.cc optimize/search_space.cc
+  optimize/sweep.cc optimize/sweep_part.cc)
+target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")
 
 add_library(hooke_core INTERFACE)
 add_library(hooke::core ALIAS hooke_core)

@@ -28,10 +28,10 @@ hooke_library(hooke_server_backend
   SOURCES backend.cc
           jobs/blocking_pool.cc jobs/job_handlers.cc jobs/job_system.cc jobs/job_workers.cc
           scenes/scene_handlers.cc
-          sessions/frame.cc sessions/frame_publisher.cc sessions/session.cc
+          sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
           sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
-          simulation/search.cc simulation/simulation_handlers.cc
+          simulation/search.cc simulation/simulation_handlers.cc simulation/sweep.cc
   PUBLIC hooke_server_store hooke_server_nats hooke::core
   PRIVATE hooke_scene_file)
 

@@ -189,6 +189,16 @@ class Grammar {
     return command;
   }
 
+  CLI::Option* WithAxes(CLI::App& command) {
+    return List(command, "--vary", "NAME=VALUES",
+                "FROM:TO:COUNT or A,B,C; repeatable, and the last changes fastest", options_.axes);
+  }
+
+  void WithResiduals(CLI::App& command) {
+    OutputFile(command, "--residuals", "", "Write a fit's data beside the fitted model, as CSV",
+               options_.residuals);
+  }
+
   void AddSceneCommands() {
     CLI::App& run = WithColumns(
         WithScene(Add(app_, "run", RunScene, "Simulate a scene and stream its samples",
@@ -222,6 +232,13 @@ class Grammar {
     OutputFile(optimize, "-o,--output", "", "Write the scene with the result in it",
                options_.output);
     AddPlotFlag(optimize, "the cost's history, and the run before and after, or the fit");
+    WithResiduals(optimize);
+
+    CLI::App& sweep = WithColumns(WithScene(
+        Add(app_, "sweep", SweepScene, "Run a scene for every point of a grid",
+            {"hooke sweep examples/oscillator.yaml --vary k=1:10:100 --vary x=0.5,1,2"})));
+    WithAxes(sweep)->required();
+    AddPlotFlag(sweep, "each result against the varied values");
   }
 
   void AddViewCommand() {
@@ -287,8 +304,20 @@ class Grammar {
         ->required();
     WithId(Add(session, "fork", ForkSession, "Copy a session and print the new id",
                {"hooke session fork ID"}));
+    AddSessionOptimize(session);
     Add(session, "list", ListSessions, "List the sessions", {"hooke session list"});
     WithId(Add(session, "delete", DeleteSession, "Remove a session", {"hooke session delete ID"}));
+  }
+
+  void AddSessionOptimize(CLI::App& session) {
+    CLI::App& optimize = WithId(Add(session, "optimize", OptimizeSession,
+                                    "Tune parameters for runs from the present state",
+                                    {"hooke session optimize ID --by 2 --apply"}));
+    Number(optimize, "--to", "T", "End the runs at the time T; the default is the scene's end",
+           options_.to)
+        ->excludes(
+            Number(optimize, "--by", "DT", "End the runs DT simulated seconds ahead", options_.by));
+    optimize.add_flag("--apply", options_.apply, "Give the session the result");
   }
 
   void AddJobCommands(CLI::App& job) {
@@ -296,11 +325,14 @@ class Grammar {
   export HOOKE_SERVER=unix:hooke.sock
   id=$(hooke job submit examples/triangle.yaml)
   hooke job wait "$id")");
-    WithScene(Add(job, "submit", SubmitJobs, "Queue optimizations and print one id a line",
-                  {"hooke job submit scenes/*.yaml"}),
-              /*several=*/true);
-    WithId(Add(job, "wait", WaitForJob, "Wait for a job and print its result",
-               {"hooke job wait ID --format json"}));
+    WithAxes(WithScene(Add(job, "submit", SubmitJobs, "Queue optimizations and print one id a line",
+                           {"hooke job submit scenes/*.yaml",
+                            "hooke job submit examples/triangle.yaml --vary target=0.1:0.3:5"}),
+                       /*several=*/true));
+    WithResiduals(WithId(Add(job, "wait", WaitForJob, "Wait for a job and print its result",
+                             {"hooke job wait ID --format json"})));
+    WithId(Add(job, "watch", WatchJob, "Stream a job's cost after each iteration",
+               {"hooke job watch ID > history.csv"}));
     Add(job, "list", ListJobs, "List the jobs", {"hooke job list"});
     WithId(Add(job, "show", ShowJob, "Describe a job and its best point", {"hooke job show ID"}));
     WithId(Add(job, "cancel", CancelJob, "Stop a job; it keeps its best point",

@@ -17,6 +17,7 @@ absl::Status CheckScene(const Options& options, Connection& server);
 absl::Status CompareMethods(const Options& options, Connection& server);
 absl::Status DifferentiateScene(const Options& options, Connection& server);
 absl::Status OptimizeScene(const Options& options, Connection& server);
+absl::Status SweepScene(const Options& options, Connection& server);
 absl::Status CreateSession(const Options& options, Connection& server);
 
 // With a private server it returns only when that fails, or on Ctrl-C.
@@ -30,11 +31,13 @@ absl::Status PlaySession(const Options& options, Connection& server);
 absl::Status PauseSession(const Options& options, Connection& server);
 absl::Status RewindSession(const Options& options, Connection& server);
 absl::Status ForkSession(const Options& options, Connection& server);
+absl::Status OptimizeSession(const Options& options, Connection& server);
 absl::Status ListSessions(const Options& options, Connection& server);
 absl::Status DeleteSession(const Options& options, Connection& server);
 
 absl::Status SubmitJobs(const Options& options, Connection& server);
 absl::Status WaitForJob(const Options& options, Connection& server);
+absl::Status WatchJob(const Options& options, Connection& server);
 absl::Status ShowJob(const Options& options, Connection& server);
 absl::Status ListJobs(const Options& options, Connection& server);
 absl::Status CancelJob(const Options& options, Connection& server);

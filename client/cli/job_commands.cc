@@ -1,8 +1,11 @@
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/grid.h"
+#include "client/cli/optimum_files.h"
 #include "client/cli/reports.h"
 #include "client/cli/resources.h"
+#include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
 #include "core/base/status_macros.h"
 #include "hooke/v1/job_service.pb.h"
@@ -10,24 +13,35 @@
 namespace hooke::client {
 namespace {
 
+constexpr int64_t kMostJobsAtOnce = 10'000;
+
 template <typename Request>
 Request JobRequest(const Options& options) {
   return RequestFor<Request>("jobs/", options.id);
 }
 
+absl::Status OutcomeOf(const v1::Job& job) {
+  if (job.state() == v1::JOB_STATE_SUCCEEDED) return absl::OkStatus();
+  return absl::AbortedError(job.state() == v1::JOB_STATE_FAILED ? job.failure()
+                                                                : "the job was cancelled");
+}
+
 }  // namespace
 
 absl::Status SubmitJobs(const Options& options, Connection& server) {
+  HOOKE_ASSIGN_OR_RETURN(const auto points, GridSettings(options.axes, kMostJobsAtOnce));
   std::vector<SceneFile> files;
   v1::SubmitJobsRequest request;
   for (const std::string& path : options.scenes) {
     HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(path, options));
-    request.add_scenes()->Swap(&file.scene());
+    for (const std::vector<std::string>& point : points) {
+      HOOKE_ASSIGN_OR_RETURN(*request.add_scenes(), VariedScene(file, point));
+    }
     files.push_back(std::move(file));
   }
   SetProgress("submitting");
   const auto response = server.Call<v1::SubmitJobsResponse>(request);
-  if (!response.ok()) return PlaceError(response.status(), files);
+  if (!response.ok()) return PlaceError(response.status(), files, points.size());
   std::string ids;
   for (const v1::Job& job : response->jobs()) ids += IdOf(job.name()) + "\n";
   return Print(ids);
@@ -44,14 +58,35 @@ absl::Status WaitForJob(const Options& options, Connection& server) {
   HOOKE_RETURN_IF_ERROR(server.Persist([&] {
     return server.Stream<v1::WatchJobResponse>(JobRequest<v1::WatchJobRequest>(options), receive);
   }));
-  if (job.state() == v1::JOB_STATE_FAILED) return absl::AbortedError(job.failure());
+  if (job.state() == v1::JOB_STATE_FAILED) return OutcomeOf(job);
   if (job.has_best()) {
     Warn(job.best().warnings());
     HOOKE_RETURN_IF_ERROR(
         Print(FormatRecord(OptimumRecord(job.best(), options.format), options.format)));
   }
-  return job.state() == v1::JOB_STATE_SUCCEEDED ? absl::OkStatus()
-                                                : absl::AbortedError("the job was cancelled");
+  HOOKE_RETURN_IF_ERROR(OutcomeOf(job));
+  return SaveResiduals(job.best(), options.residuals);
+}
+
+absl::Status WatchJob(const Options& options, Connection& server) {
+  SampleFormatter formatter(options.format, /*single=*/false);
+  v1::SampleChunk chunk;
+  for (const char* name : {"iteration", "evaluations", "cost"}) chunk.add_columns(name);
+  chunk.set_column_count(chunk.columns_size());
+  v1::Job job;
+  const auto receive = [&](const v1::WatchJobResponse& response) -> absl::Status {
+    job = response.job();
+    for (const v1::CostPoint& point : response.history()) {
+      chunk.add_values(static_cast<double>(point.iteration()));
+      chunk.add_values(static_cast<double>(point.evaluations()));
+      chunk.add_values(point.cost());
+    }
+    HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter.Add(std::exchange(chunk, {})));
+    return Print(lines);
+  };
+  HOOKE_RETURN_IF_ERROR(
+      server.Stream<v1::WatchJobResponse>(JobRequest<v1::WatchJobRequest>(options), receive));
+  return OutcomeOf(job);
 }
 
 absl::Status ShowJob(const Options& options, Connection& server) {

@@ -50,6 +50,9 @@ struct Options {
   std::string output;
   std::string plot;
   std::string frames;
+  std::string residuals;
+  // Each `NAME=FROM:TO:COUNT` or `NAME=A,B,C`.
+  std::vector<std::string> axes;
 
   // More flags for a private server.
   std::vector<std::string> private_flags;
@@ -61,6 +64,7 @@ struct Options {
   std::optional<double> to;
   std::optional<double> by;
   std::optional<double> speed;
+  bool apply = false;
 };
 
 }  // namespace hooke::client

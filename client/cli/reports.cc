@@ -1,5 +1,7 @@
 #include "client/cli/reports.h"
 
+#include <map>
+
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -37,11 +39,17 @@ void AddValues(const Repeated<v1::NamedValues>& values, const std::string& group
                const std::string& prefix, Format format, Record& record) {
   Record entries;
   Record members;
+  std::map<size_t, Record> experiments;  // Of the members that have a value for each.
   for (const v1::NamedValues& named : values) {
     int next = 0;
-    members.emplace_back(named.name(),
-                         Cell{.json = Unfold(named, prefix + named.name(), 0, next, entries)});
+    const std::string& label = named.experiment();
+    const std::string name = absl::StrCat(prefix, named.name(), label.empty() ? "" : "@", label);
+    const Cell cell{.json = Unfold(named, name, 0, next, entries)};
+    if (members.empty() || members.back().first != named.name())
+      members.emplace_back(named.name(), cell);
+    if (!label.empty()) experiments[members.size() - 1].emplace_back(label, cell);
   }
+  for (const auto& [member, each] : experiments) members[member].second.json = JsonObject(each);
   if (format == Format::kJson) entries = {{group, Cell{.json = JsonObject(members)}}};
   record.insert(record.end(), entries.begin(), entries.end());
 }
@@ -149,11 +157,31 @@ std::string FormatGradient(const v1::Gradient& gradient, Format format) {
 Record OptimumRecord(const v1::Optimum& optimum, Format format) {
   Record record = {{"cost", Cell::Number(optimum.cost())}};
   AddValues(optimum.parameters(), "parameters", "", format, record);
+  if (!optimum.standard_errors().empty())
+    AddValues(optimum.standard_errors(), "standard_errors", "standard error of ", format, record);
   record.insert(record.end(), {{"iterations", Cell::Count(optimum.iterations())},
                                {"evaluations", Cell::Count(optimum.evaluations())},
                                {"converged", Cell::Flag(optimum.converged())},
                                {"stop_reason", Cell::Text(optimum.stop_reason())}});
   return record;
+}
+
+std::string FormatResiduals(const v1::Optimum& optimum) {
+  std::string text = "experiment,name,t,measured,fitted,residual,sigma\n";
+  for (const v1::FittedSeries& series : optimum.series()) {
+    const std::string names =
+        absl::StrCat(Cell::Text(series.experiment()).csv, ",", Cell::Text(series.name()).csv);
+    for (int k = 0; k < series.times_size(); ++k) {
+      text += names;
+      for (const double value :
+           {series.times(k), series.measured(k), series.fitted(k),
+            series.measured(k) - series.fitted(k), series.sigma().empty() ? 1 : series.sigma(k)}) {
+        AppendExact(value, Format::kCsv, text += ',');
+      }
+      text += '\n';
+    }
+  }
+  return text;
 }
 
 std::string OptimumProgress(const v1::Optimum& optimum) {

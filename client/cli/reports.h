@@ -20,6 +20,9 @@ std::string FormatGradient(const v1::Gradient& gradient, Format format);
 // In JSON the parameters are one nested object; otherwise each number is an entry of its own.
 Record OptimumRecord(const v1::Optimum& optimum, Format format);
 
+// CSV, with a row for each measurement of a fit.
+std::string FormatResiduals(const v1::Optimum& optimum);
+
 // One short line, for showing progress.
 std::string OptimumProgress(const v1::Optimum& optimum);
 

@@ -32,12 +32,26 @@ absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& opti
   return file;
 }
 
-absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> scenes) {
+absl::StatusOr<v1::Scene> VariedScene(SceneFile& file, const std::vector<std::string>& point) {
+  v1::Scene scene = file.scene();
+  for (const std::string& text : point) {
+    HOOKE_ASSIGN_OR_RETURN(const v1::Parameter setting, ParseSetting(text));
+    const absl::StatusOr<std::string> path = ApplySetting(setting, scene);
+    if (!path.ok()) return BlameArgument("--vary " + setting.name(), path.status());
+    file.Attribute(*path, "--vary " + setting.name());
+    absl::StrAppend(scene.mutable_name(), scene.name().empty() ? "" : " ", text);
+  }
+  return scene;
+}
+
+absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> scenes,
+                        size_t copies) {
   std::optional<v1::ErrorInfo> info = ErrorInfoOf(status);
   if (!info || info->reason() != "INVALID_SCENE") return status;
   auto& metadata = *info->mutable_metadata();
   size_t index = 0;
   if (metadata.contains("scene") && !absl::SimpleAtoi(metadata["scene"], &index)) return status;
+  index /= copies;
   if (index >= scenes.size()) return status;
   Place place{.field = metadata["field"]};
   if (!absl::SimpleAtoi(metadata["offset"], &place.offset)) place.offset = -1;

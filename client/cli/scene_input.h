@@ -15,9 +15,15 @@ namespace hooke::client {
 // Reads the scene at `path`, and applies `--set` and the other overrides to it.
 absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& options);
 
+// The scene of `file` at one point of a grid, given as `NAME=VALUE` settings, which are added to
+// its name. `file` then blames `--vary` for those fields.
+absl::StatusOr<v1::Scene> VariedScene(SceneFile& file, const std::vector<std::string>& point);
+
 // If the server found fault with one of the `scenes` that a call sent, the error placed in its file
 // or blamed on a flag. Otherwise `status` itself.
-absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> scenes);
+// The call sent `copies` of each, one after another.
+absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> scenes,
+                        size_t copies = 1);
 
 // `status`, as an error in the argument `origin`.
 absl::Status BlameArgument(const std::string& origin, const absl::Status& status);

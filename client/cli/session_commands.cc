@@ -5,6 +5,7 @@
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/reports.h"
 #include "client/cli/resources.h"
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
@@ -148,6 +149,22 @@ absl::Status ForkSession(const Options& options, Connection& server) {
   HOOKE_ASSIGN_OR_RETURN(const auto response, server.Call<v1::ForkSessionResponse>(
                                                   SessionRequest<v1::ForkSessionRequest>(options)));
   return Print(IdOf(response.session().name()) + "\n");
+}
+
+absl::Status OptimizeSession(const Options& options, Connection& server) {
+  auto request = SessionRequest<v1::OptimizeSessionRequest>(options);
+  if (options.to) request.set_to(*options.to);
+  if (options.by) request.set_by(*options.by);
+  request.set_apply(options.apply);
+  v1::Optimum best;
+  SetProgress("starting");
+  HOOKE_RETURN_IF_ERROR(server.Stream<v1::OptimizeSessionResponse>(request, [&](auto& response) {
+    best = response.optimum();
+    SetProgress(OptimumProgress(best));
+    return absl::OkStatus();
+  }));
+  Warn(best.warnings());
+  return Print(FormatRecord(OptimumRecord(best, options.format), options.format));
 }
 
 absl::Status ListSessions(const Options& options, Connection& server) {

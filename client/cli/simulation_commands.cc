@@ -4,31 +4,16 @@
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/optimum_files.h"
 #include "client/cli/pictures.h"
 #include "client/cli/reports.h"
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
-#include "client/cli/signals.h"
-#include "client/scene/overrides.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
 #include "hooke/v1/simulation_service.pb.h"
 
 namespace hooke::client {
-namespace {
-
-absl::Status SaveOptimum(const v1::Optimum& optimum, const std::string& path, SceneFile& file) {
-  HOOKE_RETURN_IF_ERROR(ApplyOptimum(optimum, file.scene()));
-  const DeferInterrupt defer;
-  HOOKE_ASSIGN_OR_RETURN(const bool kept_layout, file.Save(path));
-  if (!kept_layout) {
-    Say("warning: the values could not be replaced in place, so " + path +
-        " lacks the scene's comments and layout");
-  }
-  return absl::OkStatus();
-}
-
-}  // namespace
 
 absl::Status RunScene(const Options& options, Connection& server) {
   HOOKE_ASSIGN_OR_RETURN(const SceneFile file, LoadScene(options.scenes.front(), options));
@@ -112,6 +97,8 @@ absl::Status DifferentiateScene(const Options& options, Connection& server) {
 
 absl::Status OptimizeScene(const Options& options, Connection& server) {
   HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(options.scenes.front(), options));
+  if (!options.residuals.empty() && !file.scene().optimize().has_fit())
+    return absl::InvalidArgumentError("--residuals: the scene has no `fit`");
   v1::OptimizeRequest request;
   *request.mutable_scene() = file.scene();
   v1::Optimum best;
@@ -134,6 +121,7 @@ absl::Status OptimizeScene(const Options& options, Connection& server) {
   // Saved first and printed in any case, so that a failure of one does not lose the result.
   absl::Status outcome;
   if (!options.output.empty()) outcome = SaveOptimum(best, options.output, file);
+  outcome.Update(SaveResiduals(best, options.residuals));
   outcome.Update(Print(FormatRecord(OptimumRecord(best, options.format), options.format)));
   outcome.Update(PlotOptimum(options, request.scene(), best, history, server));
   return outcome;

@@ -25,6 +25,10 @@ size_t OffsetOf(const TextFile& file, const CsvCell& cell) {
   return cell.text.data() - file.text.data();
 }
 
+std::string Unescaped(const CsvCell& cell) {
+  return absl::StrReplaceAll(std::string(cell.text), {{"\"\"", "\""}});
+}
+
 bool HasNumbers(const CsvRecord& record) {
   return !record.comment && record.Count(CellKind::kNumber) > 0;
 }
@@ -172,11 +176,10 @@ absl::StatusOr<size_t> CountColumns(const TextFile& file, Layout& layout, char d
 }
 
 absl::StatusOr<CsvColumn> ReadColumn(const TextFile& file, const Layout& layout, size_t index,
-                                     MarkCheck& marks) {
+                                     Words policy, MarkCheck& marks) {
   CsvColumn column;
   if (layout.heading != nullptr && index < layout.heading->cells.size()) {
-    column.name =
-        absl::StrReplaceAll(std::string(layout.heading->cells[index].text), {{"\"\"", "\""}});
+    column.name = Unescaped(layout.heading->cells[index]);
   }
   std::vector<const CsvCell*> numbers;
   std::vector<const CsvCell*> words;
@@ -188,6 +191,13 @@ absl::StatusOr<CsvColumn> ReadColumn(const TextFile& file, const Layout& layout,
     if (present && cell.kind != CellKind::kMissing) {
       (cell.kind == CellKind::kNumber ? numbers : words).push_back(&cell);
     }
+  }
+  if (policy == Words::kKeep && !words.empty()) {
+    for (const CsvRecord* row : layout.rows) {
+      const bool filled = index < row->cells.size() && row->cells[index].kind != CellKind::kMissing;
+      column.cells.push_back(filled ? Unescaped(row->cells[index]) : "");
+    }
+    return column;
   }
   if (words.size() > numbers.size()) {
     column.text = words.front()->text;
@@ -208,7 +218,7 @@ absl::StatusOr<CsvColumn> ReadColumn(const TextFile& file, const Layout& layout,
 
 }  // namespace
 
-absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file) {
+absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file, Words policy) {
   // Excel writes and obeys a first line such as `sep=;`.
   const bool declared = file.text.starts_with("sep=") && file.text.find('\n') == 5;
   const std::string_view text = std::string_view(file.text).substr(declared ? 6 : 0);
@@ -221,9 +231,9 @@ absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file) {
   std::vector<CsvColumn> columns;
   MarkCheck marks;
   for (size_t index = 0; index < count; ++index) {
-    HOOKE_ASSIGN_OR_RETURN(CsvColumn column, ReadColumn(file, layout, index, marks));
+    HOOKE_ASSIGN_OR_RETURN(CsvColumn column, ReadColumn(file, layout, index, policy, marks));
     // A margin, as in a sheet whose table starts in its second column.
-    const bool blank = column.name.empty() && column.text.empty() &&
+    const bool blank = column.name.empty() && column.text.empty() && column.cells.empty() &&
                        std::ranges::all_of(column.values, [](double v) { return std::isnan(v); });
     if (!blank) columns.push_back(std::move(column));
   }

@@ -19,12 +19,18 @@ struct CsvColumn {
   std::vector<uint32_t> offsets;
   // For a column of text, its first cell that is no number. Otherwise empty.
   std::string text;
+  // With Words::kKeep, if it holds any word: every cell as written, and empty for a missing one.
+  std::vector<std::string> cells;
 };
+
+// What becomes of a word among numbers. kKeep leaves that to whoever knows if the column is read.
+enum class Words : uint8_t { kRefuse, kKeep };
 
 // Finds the delimiter, the decimal mark and the heading, if there is one, and skips titles, units,
 // comments and blank lines. A column in which most cells are text is kept, so that the others keep
 // their positions. INVALID_ARGUMENT, placed in `file`, for any other cell that is no number, for a
 // number that could be read in two ways, and for a file with no numbers.
-absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file);
+absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file,
+                                                    Words policy = Words::kRefuse);
 
 }  // namespace hooke::client

@@ -237,6 +237,7 @@ absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene
 
 absl::Status ApplyOptimum(const v1::Optimum& optimum, v1::Scene& scene) {
   for (const v1::NamedValues& tuned : optimum.parameters()) {
+    if (!tuned.experiment().empty()) continue;  // A scene has no place for it.
     HOOKE_RETURN_IF_ERROR(ApplySetting(SettingOf(tuned), scene).status());
   }
   return absl::OkStatus();

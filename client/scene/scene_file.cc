@@ -107,13 +107,16 @@ absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
       if (IsPlacedInFile(text.status())) return text.status();
       return Blame({reference.prefix + "file"}, std::string(text.status().message()));
     }
-    HOOKE_ASSIGN_OR_RETURN(std::vector<CsvColumn> columns, ReadCsvTable(*text));
+    const bool of_fit = reference.message->GetDescriptor() == v1::Fit::descriptor();
+    HOOKE_ASSIGN_OR_RETURN(std::vector<CsvColumn> columns,
+                           ReadCsvTable(*text, of_fit ? Words::kKeep : Words::kRefuse));
     const google::protobuf::Reflection& reflection = *reference.message->GetReflection();
     reflection.ClearField(reference.message, reference.data);
     for (const CsvColumn& column : columns) {
       v1::DataColumn data;
       data.set_name(column.name);
       data.mutable_values()->Add(column.values.begin(), column.values.end());
+      data.mutable_cells()->Add(column.cells.begin(), column.cells.end());
       reflection.AddMessage(reference.message, reference.data)->CopyFrom(data);
     }
     data_files_.push_back({reference.prefix, *std::move(text), std::move(columns)});
@@ -122,6 +125,7 @@ absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
 }
 
 void SceneFile::Attribute(std::string path, std::string origin) {
+  std::erase_if(origins_, [&](const auto& earlier) { return earlier.first == path; });
   origins_.emplace(origins_.begin(), std::move(path), std::move(origin));
 }
 

@@ -22,6 +22,10 @@ Clock::Clock(double first, double interval) : first_(first), interval_(interval)
 }
 
 double Clock::TickAfter(double t, const Timeline& timeline) const {
+  if (!listed_.empty()) {
+    const auto passed = [&](double instant) { return !timeline.Before(t, instant); };
+    return static_cast<double>(std::ranges::partition_point(listed_, passed) - listed_.begin());
+  }
   double tick = std::max(0.0, std::floor((t * denominator_ - first_) / interval_) - 1);
   // Bounded, since ticks closer together than rounding never get past `t`.
   for (int tries = 0; tries < 8 && !timeline.Before(t, At(tick)); ++tries) ++tick;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <span>
 
 #include "core/base/numbers.h"
 
@@ -31,7 +32,15 @@ class Clock {
   // `interval` is negative when time runs backward.
   Clock(double first, double interval);
 
-  double At(double tick) const { return (first_ + tick * interval_) / denominator_; }
+  // These instants instead, which are in the order of `timeline` and must outlive the clock.
+  Clock(std::span<const double> listed, const Timeline& timeline)
+      : interval_(timeline.Never()), listed_(listed) {}
+
+  double At(double tick) const {
+    if (listed_.empty()) return (first_ + tick * interval_) / denominator_;
+    return tick < static_cast<double>(listed_.size()) ? listed_[static_cast<size_t>(tick)]
+                                                      : interval_;
+  }
   // The first tick, from 0 on, that `t` is before.
   double TickAfter(double t, const Timeline& timeline) const;
 
@@ -39,6 +48,7 @@ class Clock {
   double first_ = 0;
   double interval_ = 1;
   double denominator_ = 1;
+  std::span<const double> listed_;
 };
 
 }  // namespace hooke

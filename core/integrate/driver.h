@@ -44,6 +44,9 @@ class Driver {
   // Once the run has ended: the cost, and then its derivative along each direction. Call it once.
   std::vector<double> FinalCost();
 
+  // Samples at `times`, which must outlive the driver, and at the two ends. Call it before Advance.
+  void SampleAt(std::span<const double> times) { samples_ = Clock(times, run_.settings.timeline); }
+
   const Run& run() const { return run_; }
   Sampler& sampler() { return sampler_; }
   std::optional<double> drift() const { return watchdog_.drift(); }

@@ -82,7 +82,7 @@ absl::Status InstantHandler::Start() {
     }
   }
   HOOKE_RETURN_IF_ERROR(agenda_.Read());
-  return Arrive({}, true);
+  return Arrive({}, !run_.system->resumes);
 }
 
 absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {

@@ -47,6 +47,7 @@ absl::Status Sampler::Select(std::span<const std::string> patterns) {
 }
 
 void Sampler::Append(double t, const double* state, std::vector<double>& rows) {
+  if (observer_) return observer_(t, state, rows);
   const double* parameters = run_.state.parameters.data();
   const double* outputs = nullptr;
   const int64_t width = run_.system->directions + 1;

@@ -160,12 +160,7 @@ SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
     : system_(system),
       scheme_(std::move(scheme)),
       stages_(scheme_.stages_size),
-      start_(system, scheme_.key + " start",
-             [this] {
-               Trace trace(system_, scheme_.memory_size);
-               scheme_.start(trace);
-               return trace.Finish();
-             }),
+      start_(system, scheme_.key + " start", [this] { return TraceStart(); }),
       step_(system, scheme_.key + " step", [this] { return TraceStep(); }),
       interpolant_(system, scheme_.key + " interpolant", [this] { return TraceInterpolant(); }),
       repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }),
@@ -236,6 +231,16 @@ StepResults SchemeStepper::AddResults(Trace& trace) const {
   const View next = trace.out.Argument(trace.n + scheme_.memory_size);
   return {next.Part(0, trace.n), next.Part(trace.n, scheme_.memory_size),
           trace.out.Argument(scheme_.stages_size)};
+}
+
+SchemeStepper::Traced SchemeStepper::Functions() const {
+  return {scheme_.start ? std::optional(TraceStart()) : std::nullopt, TraceStep(), TraceRepeat()};
+}
+
+Function SchemeStepper::TraceStart() const {
+  Trace trace(system_, scheme_.memory_size);
+  scheme_.start(trace);
+  return trace.Finish();
 }
 
 Function SchemeStepper::TraceStep() const {

@@ -112,11 +112,20 @@ class SchemeStepper : public Stepper {
   const Scheme* SchemeFor(double /*h*/, const double* /*z*/) const override { return &scheme_; }
   void RepeatKeeping(const StepRange& range, const Step& first, double* z, double* path) override;
 
+  // What Start, Try and Repeat run, for those who run it in another way.
+  struct Traced {
+    std::optional<Function> start;
+    Function step;
+    std::optional<Function> repeat;
+  };
+  Traced Functions() const;
+
  protected:
   double* stages() { return stages_.data(); }
 
  private:
   StepResults AddResults(Trace& trace) const;
+  Function TraceStart() const;
   Function TraceStep() const;
   Function TraceInterpolant() const;
   std::optional<Function> TraceRepeat() const;

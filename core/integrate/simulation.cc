@@ -37,4 +37,13 @@ std::vector<std::string> Simulation::TakeWarnings() { return driver_->TakeWarnin
 v1::RunStats Simulation::Stats() { return driver_->Stats(); }
 std::string Simulation::Save() const { return SaveState(driver_->run()); }
 
+absl::StatusOr<Origin> Simulation::Present() const {
+  const Run& run = driver_->run();
+  if (run.state.stopped)
+    return absl::FailedPreconditionError("an event has stopped the simulation");
+  const auto state = run.state.z.begin();
+  return Origin{
+      time(), direction(), until(), {state, state + run.system->states}, run.state.parameters};
+}
+
 }  // namespace hooke

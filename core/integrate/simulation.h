@@ -49,6 +49,15 @@ struct Change {
   std::vector<double> values;
 };
 
+// Where a run stands, for others to start from. See Model::From.
+struct Origin {
+  double time = 0;
+  double direction = 1;
+  std::optional<double> until;
+  std::vector<double> state;
+  std::vector<double> parameters;
+};
+
 // One run of a model. Use it from one thread at a time.
 class Simulation {
  public:
@@ -89,6 +98,8 @@ class Simulation {
 
   // The whole state, under the same condition as Set. It carries its own format version.
   std::string Save() const;
+  // Under the same condition. FAILED_PRECONDITION once an event has stopped the run.
+  absl::StatusOr<Origin> Present() const;
 
  private:
   std::unique_ptr<Driver> driver_;

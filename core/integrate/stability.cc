@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "absl/strings/str_format.h"
 #include "core/integrate/spectrum.h"
@@ -17,7 +18,7 @@ constexpr double kLongestTestStep = 16;
 // Estimates of eigenvalues are this close, so a real part within it may be of either sign.
 constexpr double kUncertainty = 0.02;
 // A method that is stable only below this step per radian is unstable, if slowly, at any.
-constexpr double kWeakLimit = 0.6;
+constexpr double kWeakLimit = kAlwaysStableReach;
 
 // x'' = -p[0] x' - p[1] x.
 Definition TestEquation() {
@@ -58,6 +59,19 @@ double StepLimit(Stepper& stepper, std::complex<double> unit) {
 }
 
 }  // namespace
+
+double StableReach(const Method& method) {
+  constexpr int kDirections = 6;
+  constexpr double kBetweenDirections = 0.9;
+  const System test(TestEquation());
+  const std::unique_ptr<Stepper> stepper = method.make(test, 0);
+  double reach = kLongestTestStep;
+  for (int k = 0; k <= kDirections; ++k) {
+    const double angle = std::numbers::pi / 2 * (1 + static_cast<double>(k) / kDirections);
+    reach = std::min(reach, StepLimit(*stepper, std::polar(1.0, angle)));
+  }
+  return std::max(kAlwaysStableReach, kBetweenDirections * reach);
+}
 
 std::optional<std::string> Instability(const Run& run, const double* state) {
   if (run.method.adaptive || run.method.implicit) return std::nullopt;

@@ -13,4 +13,9 @@ namespace hooke {
 // from trying the method itself on a test equation for each, so it holds for any method.
 std::optional<std::string> Instability(const Run& run, const double* state);
 
+// Instability finds none while dt times the size of every eigenvalue is below this: for any method,
+// and for one explicit method.
+inline constexpr double kAlwaysStableReach = 0.6;
+double StableReach(const Method& method);
+
 }  // namespace hooke

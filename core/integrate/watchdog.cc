@@ -14,8 +14,7 @@ namespace hooke {
 namespace {
 
 constexpr int64_t kInspectionInterval = 1024;
-constexpr double kSuspectGrowth = 30;
-constexpr double kSuspectFinalGrowth = 1.5;
+
 constexpr double kFatalGrowth = 1e8;
 // Steps crawl if this many cover less than a tiny share of the span, or less than a small one at a
 // fraction of their earlier pace.
@@ -23,9 +22,7 @@ constexpr int64_t kPacedSteps = 1 << 18;
 constexpr double kTinyShare = 1e-7;
 constexpr double kSmallShare = 1e-3;
 constexpr double kSlowdown = 300;
-// Errors of 6e-8 in each of these can add up to several per cent.
-constexpr int64_t kMostFloatSteps = 1 << 20;
-constexpr double kAllowedDrift = 0.01;
+
 // A quantity this small beside its own terms is zero but for rounding, as the momentum of a system
 // at rest is. Its drift is measured against those terms.
 constexpr double kNegligibleShare = 1e-9;

@@ -11,6 +11,13 @@ namespace hooke {
 
 class Watchdog {
  public:
+  // A state that has grown this many times over gets the stability of its steps checked.
+  static constexpr double kSuspectGrowth = 30;
+  static constexpr double kSuspectFinalGrowth = 1.5;
+  static constexpr double kAllowedDrift = 0.01;
+  // Errors of 6e-8 in each of these can add up to several per cent.
+  static constexpr int64_t kMostFloatSteps = 1 << 20;
+
   explicit Watchdog(Run& run);
 
   // The first count of accepted steps after `accepted` at which to Inspect. The counts are fixed,

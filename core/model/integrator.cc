@@ -11,6 +11,7 @@
 #include "core/integrate/methods.h"
 #include "core/model/expression.h"
 #include "core/model/indexing.h"
+#include "core/model/measurements.h"
 
 namespace hooke {
 namespace {
@@ -132,9 +133,12 @@ bool ReadOptions(Tracer& tracer, const v1::Integrator& integrator) {
 
 Expr TraceSettings(Tracer& tracer, const v1::Scene& scene) {
   const v1::Integrator& integrator = scene.integrator();
+  const std::string until = scene.time().until().empty() && scene.optimize().has_fit()
+                                ? ExactText(LatestTime(scene.optimize().fit()))
+                                : scene.time().until();
   const std::array<std::pair<std::string, const std::string*>, kSettingCount> fields = {{
       {"time.start", &scene.time().start()},
-      {"time.until", &scene.time().until()},
+      {"time.until", &until},
       {"time.every", &scene.time().every()},
       {"integrator.rtol", &integrator.rtol()},
       {"integrator.atol", &integrator.atol()},

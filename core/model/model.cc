@@ -132,6 +132,7 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   if (objective_)
     output_groups.insert(output_groups.end(), objective_->hidden.begin(), objective_->hidden.end());
   system.layout = LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups));
+  if (objective_) CompleteObjective(tracer, scene.optimize(), *objective_);
   FreezeSwitches(system, tracer.modes, tracer.warnings);
   request_->warnings = std::move(tracer.warnings);
   request_->system = std::make_shared<const System>(std::move(system));

@@ -45,6 +45,11 @@ class Model {
   // DATA_LOSS if the bytes are damaged or belong to another scene.
   absl::StatusOr<std::unique_ptr<Simulation>> RestoreSession(const std::string& saved) const;
 
+  // The same model, but with runs that start where a simulation of the same scene stands. The
+  // scene's `until` may differ. Events keep their schedule, and a fit loses its earlier
+  // measurements.
+  absl::StatusOr<std::shared_ptr<const Model>> From(const Origin& origin) const;
+
   // For the parts of the core that drive runs themselves.
   const RunRequest& request() const { return *request_; }
   // The same, with the states and events that the scene's cost needs. Parameters are where they

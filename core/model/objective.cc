@@ -44,7 +44,9 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
                            .offset = selection->cells[0].offset,
                            .count = std::ssize(selection->cells),
                            .min = Number(tracer, field + ".min", variable.min(), -kInfinity),
-                           .max = Number(tracer, field + ".max", variable.max(), kInfinity)};
+                           .max = Number(tracer, field + ".max", variable.max(), kInfinity),
+                           .log = variable.log(),
+                           .each = variable.each()};
   if (group.set_flags) varied.set_flags = *group.set_flags + selection->first_member;
   for (const Range& range : group.ranges) {
     if (name == group.name) varied.shape.push_back(range.count());
@@ -58,13 +60,15 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
 
 Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
   Objective objective{.maximize = !optimize.maximize().empty()};
-  if (optimize.minimize().empty() == optimize.maximize().empty()) {
-    throw BadInput({"optimize"}, "`optimize` needs exactly one of `minimize` and `maximize`");
+  if (!optimize.minimize().empty() + !optimize.maximize().empty() + optimize.has_fit() != 1) {
+    throw BadInput({"optimize"},
+                   "`optimize` needs exactly one of `minimize`, `maximize` and `fit`");
   }
-  TraceCost(tracer, optimize, objective);
-  if (!optimize.method().empty() && optimize.method() != "lbfgs") {
-    throw BadInput({"optimize.method"},
-                   "unknown optimizer " + Quoted(optimize.method()) + "; there is `lbfgs`");
+  if (!optimize.has_fit()) {
+    TraceCost(tracer, optimize, objective);
+  } else if (!optimize.gradient().empty() && optimize.gradient() != "auto" &&
+             optimize.gradient() != "forward") {
+    throw BadInput({"optimize.gradient"}, "a fit takes its derivatives `forward`");
   }
   const double iterations =
       Number(tracer, "optimize.iterations", optimize.iterations(), kDefaultIterations);
@@ -87,6 +91,11 @@ Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
     objective.varied.push_back(std::move(varied));
   }
   return objective;
+}
+
+void CompleteObjective(Tracer& tracer, const v1::Optimize& optimize, Objective& objective) {
+  if (optimize.has_fit()) objective.fit = ReadMeasurements(tracer, optimize.fit(), objective);
+  objective.search = ReadSearchOptions(tracer, optimize, objective);
 }
 
 }  // namespace hooke

@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/measurements.h"
+#include "core/model/search_options.h"
 #include "core/system/layout.h"
 
 namespace hooke {
@@ -27,8 +29,12 @@ struct Objective {
     std::optional<int64_t> set_flags;
     double min = 0;  // Infinite if there is no bound.
     double max = 0;
+    bool log = false;
+    bool each = false;
   };
 
+  // How many times the search holds a varied parameter.
+  int64_t Copies(const Varied& one) const { return one.each ? std::ssize(fit->experiments) : 1; }
   // An `at` of the cost. Its flags, among the parameters, say whether the run has got there.
   struct Waypoint {
     std::string text;
@@ -45,9 +51,14 @@ struct Objective {
   std::vector<Varied> varied;
   bool maximize = false;
   int64_t iterations = 0;
+  SearchOptions search;
+  std::optional<Measurements> fit;  // In place of a cost.
 };
 
 // Sets the system's cost. Everything else must be traced already.
 Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize);
+
+// Adds `fit` and `search`, which need the system's layout.
+void CompleteObjective(Tracer& tracer, const v1::Optimize& optimize, Objective& objective);
 
 }  // namespace hooke

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/optimize/archive.h"
+
 namespace hooke {
 
 // L-BFGS-B 3.0 (Zhu, Byrd, Lu and Nocedal; Morales and Nocedal). It never calls back: it says what
@@ -23,6 +25,11 @@ class Lbfgs {
   Request Next();
   void Supply(double value, const std::vector<double>& gradient);
   const std::vector<double>& point() const { return x_; }
+
+  void Persist(Archive& archive) {
+    archive(x_, lower_, upper_, gradient_, work_, bounds_, integer_work_, value_, task_,
+            saved_text_, saved_flags_, saved_integers_, saved_reals_);
+  }
 
  private:
   std::vector<double> x_, lower_, upper_, gradient_, work_;

@@ -1,14 +1,22 @@
 #include "core/optimize/optimization.h"
 
+#include "absl/strings/str_replace.h"
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/integrate/settings.h"
 #include "core/optimize/cost_run.h"
+#include "core/optimize/descent.h"
+#include "core/optimize/fit_report.h"
+#include "core/optimize/global_search.h"
 #include "core/optimize/gradient_check.h"
+#include "core/optimize/levenberg_marquardt.h"
 #include "core/optimize/search.h"
 
 namespace hooke {
 namespace {
+
+// Raise it with any change to what an optimizer saves.
+constexpr uint64_t kProgressFormat = 1;
 
 double SignOf(const Model& model) { return model.objective()->maximize ? -1 : 1; }
 
@@ -24,40 +32,89 @@ double AccuracyOf(const Model& model) {
   return std::max(rounding, settings.ok() ? settings->rtol : 0);
 }
 
+std::unique_ptr<Optimizer> OptimizerFor(const Objective& objective, SearchOptions::Method method,
+                                        SearchTask task) {
+  using Kind = SearchOptions::Method;
+  const SearchOptions& options = objective.search;
+  switch (method) {
+    case Kind::kDefault:
+      method = objective.fit && std::ssize(task.start) <= kMostFittedValues
+                   ? Kind::kLevenbergMarquardt
+                   : Kind::kLbfgs;
+      return OptimizerFor(objective, method, std::move(task));
+    case Kind::kLbfgs:
+      return std::make_unique<Search>(std::move(task));
+    case Kind::kLevenbergMarquardt:
+      return std::make_unique<LevenbergMarquardt>(std::move(task));
+    case Kind::kAdam:
+      return std::make_unique<Descent>(std::move(task), Descent::Rule::kAdam, options.rate);
+    case Kind::kGradientDescent:
+      return std::make_unique<Descent>(std::move(task), Descent::Rule::kPlain, options.rate);
+    case Kind::kGlobal:
+      break;
+  }
+  return std::make_unique<GlobalSearch>(
+      std::move(task), options.seed, [&objective](SearchTask local) {
+        return OptimizerFor(objective, Kind::kDefault, std::move(local));
+      });
+}
+
 }  // namespace
 
 GradientRun::GradientRun(std::shared_ptr<const Model> model, bool check)
-    : model_(std::move(model)),
-      check_(check),
-      run_(std::make_unique<CostRun>(model_, StartingPoint(*model_))) {}
+    : model_(std::move(model)), check_(check) {
+  if (model_->objective()->fit) {
+    space_ = std::make_unique<SearchSpace>(*model_);
+    fit_run_ = std::make_unique<FitRun>(model_, space_->given(), Optimizer::Need::kGradient);
+  } else {
+    run_ = std::make_unique<CostRun>(model_, StartingPoint(*model_));
+  }
+}
 GradientRun::~GradientRun() = default;
 
 absl::StatusOr<std::unique_ptr<GradientRun>> GradientRun::Start(std::shared_ptr<const Model> model,
                                                                 bool check) {
   HOOKE_RETURN_IF_ERROR(RequireObjective(*model));
-  return std::unique_ptr<GradientRun>(new GradientRun(std::move(model), check));
+  return Guarded([&]() -> absl::StatusOr<std::unique_ptr<GradientRun>> {
+    return std::unique_ptr<GradientRun>(new GradientRun(std::move(model), check));
+  });
 }
 
 absl::StatusOr<bool> GradientRun::Advance(const Slice& slice) {
   return Guarded([&]() -> absl::StatusOr<bool> {
-    HOOKE_ASSIGN_OR_RETURN(const bool ready, run_->Advance(slice));
+    if (checker_) return Check(slice);
+    HOOKE_ASSIGN_OR_RETURN(const bool ready,
+                           run_ ? run_->Advance(slice) : fit_run_->Advance(slice));
     return ready && check_ ? Check(slice) : ready;
   });
 }
 
+absl::StatusOr<bool> GradientRun::AdvanceBeside(const Slice& slice) {
+  if (run_ && !beside_)
+    beside_ = std::make_unique<CostRun>(model_, checker_->Wanted(), CostRun::Need::kValue);
+  if (fit_run_ && !fit_beside_)
+    fit_beside_ = std::make_unique<FitRun>(model_, checker_->Wanted(), Optimizer::Need::kValue);
+  return run_ ? beside_->Advance(slice) : fit_beside_->Advance(slice);
+}
+
 absl::StatusOr<bool> GradientRun::Check(const Slice& slice) {
-  if (!checker_) {
+  if (!checker_ && run_) {
     checker_ = std::make_unique<GradientChecker>(StartingPoint(*model_), run_->cost(),
                                                  run_->gradient(), AccuracyOf(*model_),
                                                  [&](size_t k) { return run_->NameOf(k); });
+  } else if (!checker_) {
+    const Optimizer::Evaluation& found = fit_run_->evaluation();
+    checker_ = std::make_unique<GradientChecker>(
+        space_->given(), found.value, found.gradient, AccuracyOf(*model_), [&](size_t k) {
+          return absl::StrReplaceAll(space_->NameOf(k), {{"`", ""}});
+        });
   }
   while (!checker_->done()) {
-    if (!beside_)
-      beside_ = std::make_unique<CostRun>(model_, checker_->Wanted(), CostRun::Need::kValue);
-    const absl::StatusOr<bool> ready = beside_->Advance(slice);
+    const absl::StatusOr<bool> ready = AdvanceBeside(slice);
     if (ready.ok() && !*ready) break;
-    checker_->Supply(ready.ok() ? beside_->cost() : kNan);
+    checker_->Supply(!ready.ok() ? kNan : run_ ? beside_->cost() : fit_beside_->evaluation().value);
     beside_.reset();
+    fit_beside_.reset();
     if (slice.Expired()) break;
   }
   return checker_->done();
@@ -65,77 +122,174 @@ absl::StatusOr<bool> GradientRun::Check(const Slice& slice) {
 
 v1::Gradient GradientRun::Result() const {
   v1::Gradient result;
-  result.set_cost(run_->cost());
   if (checker_) *result.mutable_check() = checker_->result();
+  if (fit_run_) {
+    result.set_cost(fit_run_->evaluation().value);
+    result.set_mode("forward");
+    *result.mutable_gradient() = space_->Named(fit_run_->evaluation().gradient);
+    for (const std::string& warning : fit_run_->warnings()) result.add_warnings(warning);
+    return result;
+  }
+  result.set_cost(run_->cost());
+
   result.set_mode(run_->mode() == GradientMode::kAdjoint ? "adjoint" : "forward");
   *result.mutable_gradient() = Named(*model_, run_->gradient());
   for (const std::string& warning : run_->warnings()) result.add_warnings(warning);
   return result;
 }
 
-Optimization::Optimization(std::shared_ptr<const Model> model) : model_(std::move(model)) {
-  std::vector<double> lower;
-  std::vector<double> upper;
-  for (const Objective::Varied& varied : model_->objective()->varied) {
-    lower.resize(lower.size() + varied.count, varied.min);
-    upper.resize(upper.size() + varied.count, varied.max);
-  }
-  search_ = std::make_unique<Search>(StartingPoint(*model_), std::move(lower), std::move(upper),
-                                     model_->objective()->iterations, AccuracyOf(*model_));
-}
+Optimization::Optimization(std::shared_ptr<const Model> model)
+    : model_(std::move(model)),
+      space_(std::make_unique<SearchSpace>(*model_)),
+      accuracy_(AccuracyOf(*model_)),
+      optimizer_(NewOptimizer()) {}
 Optimization::~Optimization() = default;
 
 absl::StatusOr<std::unique_ptr<Optimization>> Optimization::Start(
     std::shared_ptr<const Model> model) {
   HOOKE_RETURN_IF_ERROR(RequireObjective(*model));
-  return std::unique_ptr<Optimization>(new Optimization(std::move(model)));
+  return Guarded([&]() -> absl::StatusOr<std::unique_ptr<Optimization>> {
+    return std::unique_ptr<Optimization>(new Optimization(std::move(model)));
+  });
 }
 
-// Returns whether the search has been given its evaluation.
+std::unique_ptr<Optimizer> Optimization::NewOptimizer() const {
+  SearchTask task = space_->task();
+  task.accuracy = accuracy_;
+  return OptimizerFor(*model_->objective(), model_->objective()->search.method, std::move(task));
+}
+
+// Returns whether the optimizer has been given its evaluation.
 absl::StatusOr<bool> Optimization::Evaluate(const Slice& slice) {
-  if (!run_) run_ = std::make_unique<CostRun>(model_, search_->wanted());
-  absl::StatusOr<bool> finished = Guarded([&] { return run_->Advance(slice); });
-  if (finished.ok() ? !*finished : !search_->best() || !absl::IsAborted(finished.status()))
-    return finished;
+  const std::vector<double> point = space_->PointAt(optimizer_->wanted());
+  const absl::StatusOr<bool> finished = Guarded([&] {
+    if (model_->objective()->fit) {
+      if (!fit_run_) fit_run_ = std::make_unique<FitRun>(model_, point, optimizer_->need());
+      return fit_run_->Advance(slice);
+    }
+    const bool plain = optimizer_->need() == Optimizer::Need::kValue;
+    if (!run_)
+      run_ = std::make_unique<CostRun>(model_, point,
+                                       plain ? CostRun::Need::kValue : CostRun::Need::kGradient);
+    return run_->Advance(slice);
+  });
+  if (finished.ok() ? !*finished : !absl::IsAborted(finished.status())) return finished;
   ++evaluations_;
   const std::unique_ptr<CostRun> run = std::move(run_);
+  const std::unique_ptr<FitRun> fit_run = std::move(fit_run_);
   if (!finished.ok()) {
-    search_->SupplyFailure();
+    first_failure_.Update(finished.status());
+    optimizer_->SupplyFailure();
     return true;
   }
-  const double sign = SignOf(*model_);
-  if (!search_->best() || sign * run->cost() <= search_->best()->value) warnings_ = run->warnings();
-  std::vector<double> gradient = run->gradient();
-  for (double& slope : gradient) slope *= sign;
-  search_->Supply(sign * run->cost(), std::move(gradient));
+  Optimizer::Evaluation evaluation;
+  if (run) {
+    const double sign = SignOf(*model_);
+    evaluation = {.value = sign * run->cost(), .gradient = run->gradient()};
+    for (double& slope : evaluation.gradient) slope *= sign;
+  } else {
+    evaluation = std::move(fit_run->evaluation());
+  }
+  const std::vector<double> variables = evaluation.point = optimizer_->wanted();
+  space_->ToVariables(point, evaluation);
+  optimizer_->Supply(std::move(evaluation));
+  if (optimizer_->best()->point == variables)
+    warnings_ = run ? run->warnings() : fit_run->warnings();
   return true;
 }
 
+// Runs a finished fit once more, for its residuals and standard errors.
+absl::StatusOr<bool> Optimization::Report(const Slice& slice) {
+  const std::vector<double> point = space_->PointAt(optimizer_->best()->point);
+  report_has_errors_ &= std::ssize(point) <= kMostFittedValues;
+  if (!fit_run_) {
+    fit_run_ = std::make_unique<FitRun>(
+        model_, point, report_has_errors_ ? Optimizer::Need::kResiduals : Optimizer::Need::kValue);
+  }
+  const absl::StatusOr<bool> finished = Guarded([&] { return fit_run_->Advance(slice); });
+  if (finished.ok() && !*finished) return false;
+  const std::unique_ptr<FitRun> run = std::move(fit_run_);
+  if (!finished.ok()) return std::exchange(report_has_errors_, false) ? false : finished;
+  report_ = ReportFit(*model_->objective()->fit, *space_, point, *run, accuracy_);
+  return true;
+}
+
+bool Optimization::Over() const {
+  return optimizer_->done() && (report_ || !model_->objective()->fit);
+}
+
 absl::StatusOr<bool> Optimization::Advance(const Slice& slice) {
-  for (const int64_t iterations = search_->iterations();
-       !search_->done() && search_->iterations() == iterations;) {
+  const int64_t iterations = optimizer_->iterations();
+  const bool had_a_point = optimizer_->best().has_value();
+  while (!optimizer_->done() && optimizer_->iterations() == iterations &&
+         optimizer_->best().has_value() == had_a_point) {
     HOOKE_ASSIGN_OR_RETURN(const bool evaluated, Evaluate(slice));
     if (!evaluated || slice.Expired()) break;
   }
-  return search_->done();
+  if (!optimizer_->done()) return false;
+  if (!optimizer_->best()) {
+    return first_failure_.ok() ? absl::AbortedError("no point could be simulated") : first_failure_;
+  }
+  return Over() ? true : Report(slice);
 }
 
 v1::Optimum Optimization::Best() const {
   v1::Optimum best;
-  best.set_iterations(search_->iterations());
+  best.set_iterations(optimizer_->iterations());
   best.set_evaluations(evaluations_);
-  best.set_converged(search_->converged());
-  best.set_stop_reason(search_->stop_reason());
-  if (const auto& point = search_->best()) {
-    best.set_cost(SignOf(*model_) * point->value);
-    *best.mutable_parameters() = Named(*model_, point->point);
+  if (const auto& found = optimizer_->best()) {
+    best.set_cost(SignOf(*model_) * found->value);
+    *best.mutable_parameters() = space_->Named(space_->PointAt(found->point));
   }
   for (const std::string& warning : warnings_) best.add_warnings(warning);
-  if (search_->done() && !search_->converged())
-    best.add_warnings("the optimizer did not converge: " + search_->stop_reason());
-  if (search_->converged() && evaluations_ == 1)
-    best.add_warnings("nothing was changed: " + search_->stop_reason());
+  if (!Over()) return best;
+  const std::string& reason = optimizer_->stop_reason();
+  best.set_converged(optimizer_->converged());
+  best.set_stop_reason(reason);
+  if (!best.converged()) best.add_warnings("the optimizer did not converge: " + reason);
+  if (best.converged() && evaluations_ == 1) best.add_warnings("nothing was changed: " + reason);
+  if (report_) best.MergeFrom(*report_);
   return best;
+}
+
+uint64_t Optimization::Fingerprint() const {
+  SearchTask task = space_->task();
+  SearchOptions options = model_->objective()->search;
+  std::vector<double> parameters = (*model_->request().system)->parameters;
+  Archive archive;
+  archive(task.start, task.lower, task.upper, task.iterations, options.method, options.seed,
+          parameters);
+  return Seal(archive.bytes(), kProgressFormat);
+}
+
+std::string Optimization::Save() const {
+  int64_t evaluations = evaluations_;
+  std::vector<std::string> warnings = warnings_;
+  Archive archive;
+  archive(evaluations, warnings, *optimizer_);
+  uint64_t seal = Seal(archive.bytes(), Fingerprint());
+  archive(seal);
+  return archive.bytes();
+}
+
+absl::Status Optimization::Restore(std::string_view saved) {
+  const absl::Status refusal =
+      absl::DataLossError("the saved progress is damaged, or belongs to another scene or release");
+  uint64_t seal = 0;
+  if (saved.size() < sizeof(seal)) return refusal;
+  const std::string_view body = saved.substr(0, saved.size() - sizeof(seal));
+  Archive{saved.substr(body.size())}(seal);
+  if (seal != Seal(body, Fingerprint())) return refusal;
+  int64_t evaluations = 0;
+  std::vector<std::string> warnings;
+  std::unique_ptr<Optimizer> optimizer = NewOptimizer();
+  Archive archive(body);
+  archive(evaluations, warnings, *optimizer);
+  if (!archive.complete()) return refusal;
+  evaluations_ = evaluations;
+  warnings_ = std::move(warnings);
+  optimizer_ = std::move(optimizer);
+  return absl::OkStatus();
 }
 
 }  // namespace hooke

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -13,8 +14,10 @@
 namespace hooke {
 
 class CostRun;
+class FitRun;
 class GradientChecker;
-class Search;
+class Optimizer;
+class SearchSpace;
 
 // The cost and its gradient at the scene's parameters. Use it from one thread at a time.
 class GradientRun {
@@ -34,10 +37,13 @@ class GradientRun {
  private:
   GradientRun(std::shared_ptr<const Model> model, bool check);
   absl::StatusOr<bool> Check(const Slice& slice);
+  absl::StatusOr<bool> AdvanceBeside(const Slice& slice);
 
   std::shared_ptr<const Model> model_;
   bool check_;
+  std::unique_ptr<const SearchSpace> space_;
   std::unique_ptr<CostRun> run_, beside_;
+  std::unique_ptr<FitRun> fit_run_, fit_beside_;  // In their place, for a fit.
   std::unique_ptr<GradientChecker> checker_;
 };
 
@@ -51,20 +57,37 @@ class Optimization {
   // the starting point cannot be simulated.
   absl::StatusOr<bool> Advance(const Slice& slice);
 
-  // The best point so far.
+  // The best point so far. That of a fit has standard errors and residuals once the search is over.
   v1::Optimum Best() const;
+
+  // The progress so far, but for an evaluation that is under way. Only the same release, on the
+  // same kind of processor, can restore it.
+  std::string Save() const;
+  // Continues, bit for bit, from what Save gave for the same scene. Call it before Advance. After
+  // DATA_LOSS, for bytes that are damaged or are not its own, it still stands at the start.
+  absl::Status Restore(std::string_view saved);
 
   ~Optimization();
 
  private:
   explicit Optimization(std::shared_ptr<const Model> model);
+  std::unique_ptr<Optimizer> NewOptimizer() const;
+  uint64_t Fingerprint() const;
   absl::StatusOr<bool> Evaluate(const Slice& slice);
+  absl::StatusOr<bool> Report(const Slice& slice);
+  bool Over() const;
 
-  std::shared_ptr<const Model> model_;
-  std::unique_ptr<Search> search_;
+  const std::shared_ptr<const Model> model_;
+  const std::unique_ptr<const SearchSpace> space_;
+  const double accuracy_;
+  std::unique_ptr<Optimizer> optimizer_;
   std::unique_ptr<CostRun> run_;
+  std::unique_ptr<FitRun> fit_run_;
   int64_t evaluations_ = 0;
   std::vector<std::string> warnings_;  // Of the simulation at the best point.
+  absl::Status first_failure_;
+  bool report_has_errors_ = true;  // Whether the run for `report_` takes derivatives.
+  std::optional<v1::Optimum> report_;
 };
 
 }  // namespace hooke

@@ -3,42 +3,38 @@
 #include <algorithm>
 #include <cmath>
 
-#include "absl/strings/str_cat.h"
-
 namespace hooke {
 namespace {
 
-// The slope has vanished when it is this share of the value's size, or of the first slope.
-constexpr double kFlatBesideValue = 1e-7;
-constexpr double kFlatBesideStart = 1e-11;
-// Where no lower point can be found, the slope must be at most this many times the root of the
-// evaluations' error, since that is as well as a parabola's vertex can be told from its values.
-constexpr double kStallAllowance = 100;
+// A unit that is wrong by less than this factor costs L-BFGS-B only a few iterations.
+constexpr double kHarmlessFactor = 1000;
 
 }  // namespace
 
-Search::Search(std::vector<double> start, std::vector<double> lower, std::vector<double> upper,
-               int64_t most_iterations, double accuracy)
-    : lower_(std::move(lower)),
-      upper_(std::move(upper)),
-      most_iterations_(most_iterations),
-      accuracy_(accuracy),
-      wanted_(std::move(start)) {
-  for (size_t k = 0; k < wanted_.size(); ++k) {
-    wanted_[k] = std::clamp(wanted_[k], lower_[k], upper_[k]);
-    const double width = upper_[k] - lower_[k];
-    units_.push_back(std::isfinite(width) && width > 0 ? width / 10 : 1);
-  }
+void Search::Persist(Archive& archive) {
+  GradientOptimizer::Persist(archive);
+  bool started = lbfgs_.has_value();
+  archive(value_unit_, value_at_restart_, value_at_iteration_, failures_since_restart_,
+          second_units_, first_reason_, first_converged_, first_value_, started);
+  if (started && archive.restoring()) lbfgs_.emplace(task_.start, task_.lower, task_.upper);
+  if (started) archive(*lbfgs_);
 }
 
-double Search::Slope(const Evaluation& at) const {
-  double slope = 0;
-  for (size_t k = 0; k < at.point.size(); ++k) {
-    const double room = at.gradient[k] > 0 ? at.point[k] - lower_[k] : upper_[k] - at.point[k];
-    slope = std::max(slope, std::abs(at.gradient[k]) *
-                                std::min(room, std::max(units_[k], std::abs(at.point[k]))));
+// A variable that starts at 0 without bounds gets the unit 1. The distance in which it would use up
+// the whole value is another guess, but a wild one where the value or its slope is 0 by chance.
+void Search::GuessUnits() {
+  std::vector<double> guesses = units_;
+  size_t begin = 0;
+  for (const size_t end : task_.group_ends) {
+    double slope = 0;
+    for (size_t k = begin; k < end; ++k) slope += std::abs(best_->gradient[k]);
+    const double guess = std::abs(best_->value) / slope;
+    const bool far = std::isnormal(guess) && std::max(guess, 1 / guess) > kHarmlessFactor;
+    for (; begin < end; ++begin) {
+      if (far && task_.units[begin] == 0) guesses[begin] = guess;
+    }
   }
-  return slope;
+  if (guesses != units_) second_units_ = std::move(guesses);
 }
 
 // In units of the variables' own sizes, and of a value whose steepest slope is 1. They are powers
@@ -50,12 +46,10 @@ void Search::Restart() {
   std::vector<double> upper(n);
   double steepest = 0;
   for (size_t k = 0; k < n; ++k) {
-    const double size =
-        lbfgs_ ? std::max(units_[k], std::abs(best_->point[k])) : std::abs(best_->point[k]);
-    units_[k] = std::ldexp(1, std::ilogb(size > 0 ? size : units_[k]));
+    units_[k] = std::ldexp(1, std::ilogb(lbfgs_ ? SizeOf(k, best_->point) : units_[k]));
     start[k] = best_->point[k] / units_[k];
-    lower[k] = lower_[k] / units_[k];
-    upper[k] = upper_[k] / units_[k];
+    lower[k] = task_.lower[k] / units_[k];
+    upper[k] = task_.upper[k] / units_[k];
     steepest = std::max(steepest, std::abs(best_->gradient[k]) * units_[k]);
   }
   value_unit_ = steepest > 0 ? steepest : 1;
@@ -72,20 +66,21 @@ void Search::Give(double value, const std::vector<double>& gradient) {
   lbfgs_->Supply(value / value_unit_, scaled);
 }
 
-void Search::Supply(double value, std::vector<double> gradient) {
-  if (lbfgs_) Give(value, gradient);
-  if (!best_ || value <= best_->value) best_ = {wanted_, value, std::move(gradient)};
+void Search::Supply(Evaluation evaluation) {
+  if (lbfgs_) Give(evaluation.value, evaluation.gradient);
+  Note(std::move(evaluation));
+  if (done()) return;
   if (!lbfgs_) {
+    GuessUnits();
     Restart();
-    first_slope_ = Slope(*best_);
-    if (first_slope_ == 0)
-      return Stop(true, "the gradient is zero at the start, or points out of the bounds");
   }
   Continue();
+  if (done()) Reconsider();
 }
 
 // The line search is shown the far side of a parabola whose vertex is a quarter of the way there.
 void Search::SupplyFailure() {
+  if (!best_) return StopStuck(true);
   ++failures_since_restart_;
   double descent = 0;
   std::vector<double> gradient = best_->gradient;
@@ -95,53 +90,45 @@ void Search::SupplyFailure() {
   }
   Give(value_at_iteration_ + std::abs(descent), gradient);
   Continue();
+  if (done()) Reconsider();
 }
 
 void Search::Continue() {
   while (true) {
     const Lbfgs::Request request = lbfgs_->Next();
     if (request == Lbfgs::Request::kEvaluate) {
-      for (size_t k = 0; k < wanted_.size(); ++k)
-        wanted_[k] = std::clamp(lbfgs_->point()[k] * units_[k], lower_[k], upper_[k]);
-      if (std::all_of(wanted_.begin(), wanted_.end(), [](double x) { return std::isfinite(x); }))
-        return;
-      return Stop(false, "the parameters grew without bound; the cost may have no optimum");
+      std::vector<double> point = lbfgs_->point();
+      for (size_t k = 0; k < point.size(); ++k) point[k] *= units_[k];
+      return Want(std::move(point));
     }
     const bool iterated = request == Lbfgs::Request::kIterated;
     iterations_ += iterated ? 1 : 0;
     const bool stalled = !iterated || value_at_iteration_ - best_->value <=
-                                          1e-3 * accuracy_ * std::abs(best_->value);
+                                          1e-3 * task_.accuracy * std::abs(best_->value);
     value_at_iteration_ = best_->value;
-    if (TestConvergence(stalled)) return;
-    if (iterations_ >= most_iterations_)
-      return Stop(false, absl::StrCat("it ran out of its ", most_iterations_, " iterations"));
+    if (TestConvergence(stalled) || StopIfSpent()) return;
     if (iterated) continue;
-    if (best_->value >= value_at_restart_) {
-      return Stop(false, failures_since_restart_ > 0
-                             ? "the simulation fails at every better point nearby"
-                             : "no better point is nearby although the gradient is not zero; the "
-                               "cost may have a corner or a jump here");
-    }
+    if (best_->value >= value_at_restart_) return StopStuck(failures_since_restart_ > 0);
     Restart();
   }
 }
 
-bool Search::TestConvergence(bool stuck) {
-  const double slope = Slope(*best_);
-  if (slope <= kFlatBesideStart * first_slope_ ||
-      slope <= kFlatBesideValue * std::min(std::abs(best_->value), first_slope_)) {
-    Stop(true, "the gradient has vanished");
-  } else if (stuck && slope <= kStallAllowance * std::sqrt(accuracy_) *
-                                   std::min(first_slope_, std::max(std::abs(best_->value),
-                                                                   1e-3 * first_slope_))) {
-    Stop(true, "the cost and the gradient have stalled at the simulation's accuracy");
+// Goes on in the second units. If they find nothing better, the first verdict stands.
+void Search::Reconsider() {
+  if (!second_units_.empty() && iterations_ < task_.iterations) {
+    first_reason_ = stop_reason();
+    first_converged_ = converged();
+    first_value_ = best_->value;
+    Stop(false, "");
+    units_ = std::exchange(second_units_, {});
+    Restart();
+    NoteStart();
+    Continue();
   }
-  return done();
-}
-
-void Search::Stop(bool converged, std::string reason) {
-  converged_ = converged;
-  stop_reason_ = std::move(reason);
+  if (done() && first_converged_ &&
+      first_value_ - best_->value <= task_.accuracy * std::abs(first_value_)) {
+    Stop(true, first_reason_);
+  }
 }
 
 }  // namespace hooke

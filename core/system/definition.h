@@ -119,6 +119,7 @@ struct Definition {
   Function conditions;  // Nonzero where a `when` holds.
   std::vector<Requirement> requirements;
   Function schedule;
+  bool resumes = false;  // Whether the events that are due at the start have fired already.
 
   std::vector<std::string> switch_labels;
   // The rest is filled in by the transformations in this folder.

@@ -67,6 +67,8 @@ class Routine {
   // Whom it works for. Empty for the server itself, and for callers without credentials.
   const std::string& owner() const { return owner_; }
 
+  Scheduler& scheduler() const { return scheduler_; }
+
   // For the routine itself: lets others take a turn.
   Pause Yield();
 

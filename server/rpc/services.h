@@ -84,6 +84,7 @@ class SimulationService final : public Dispatcher<v1::SimulationService, Simulat
   HOOKE_UNARY(SimulationHandlers, Compare)
   HOOKE_UNARY(SimulationHandlers, Gradient)
   HOOKE_STREAMING(SimulationHandlers, Optimize)
+  HOOKE_STREAMING(SimulationHandlers, Sweep)
 };
 
 class SessionService final : public Dispatcher<v1::SessionService, SessionHandlers> {
@@ -100,6 +101,7 @@ class SessionService final : public Dispatcher<v1::SessionService, SessionHandle
   HOOKE_STREAMING(SessionHandlers, WatchSession, .endless = true)
   HOOKE_UNARY(SessionHandlers, ForkSession)
   HOOKE_UNARY(SessionHandlers, RewindSession)
+  HOOKE_STREAMING(SessionHandlers, OptimizeSession)
   HOOKE_UNARY(SessionHandlers, DeleteSession)
 
   grpc::ServerBidiReactor<v1::ControlSessionRequest, v1::ControlSessionResponse>* ControlSession(

@@ -70,6 +70,13 @@ TaskOr<CommandResult> Session::Rewind(Routine& routine, double time, const Reque
   return Command(routine, key, [this, &routine, time] { return DoRewind(routine, time); });
 }
 
+TaskOr<Origin> Session::Present(Routine& routine) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  co_return timeline_->simulation().Present();
+}
+
 TaskOr<std::string> Session::Fork(Routine& routine, const RequestKey& key) {
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());

@@ -62,6 +62,10 @@ class Session : public std::enable_shared_from_this<Session> {
   // The session as a control loop sees it.
   std::unique_ptr<Plant> AsPlant();
 
+  // Where it stands once the commands before this have had their turns.
+  TaskOr<Origin> Present(Routine& routine);
+  const Limits& limits() const { return context_.limits; }
+
   // Goes on playing, for a session that was stored so. Call it before any other use.
   void Resume() { StartFollowing(); }
 

@@ -37,6 +37,8 @@ class SessionHandlers {
                      v1::ForkSessionResponse& response);
   Task<> RewindSession(Routine& routine, const v1::RewindSessionRequest& request,
                        v1::RewindSessionResponse& response);
+  Task<> OptimizeSession(Routine& routine, const v1::OptimizeSessionRequest& request,
+                         Stream<v1::OptimizeSessionResponse>& stream);
   Task<> DeleteSession(Routine& routine, const v1::DeleteSessionRequest& request,
                        v1::DeleteSessionResponse& response);
   Task<> ControlSession(Routine& routine, Inbox<v1::ControlSessionRequest>& requests,

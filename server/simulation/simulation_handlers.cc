@@ -13,6 +13,7 @@
 #include "server/base/sample_sender.h"
 #include "server/simulation/build_model.h"
 #include "server/simulation/search.h"
+#include "server/simulation/sweep.h"
 
 namespace hooke::server {
 namespace {
@@ -127,7 +128,13 @@ Task<> SimulationHandlers::Optimize(Routine& routine, const v1::OptimizeRequest&
                                     Stream<v1::OptimizeResponse>& stream) {
   v1::OptimizeResponse response;
   SearchObserver observer;
-  observer.on_iteration = [&](const v1::Optimum& best) { *response.mutable_optimum() = best; };
+  observer.on_iteration = [&](const v1::Optimum& best) {
+    *response.mutable_optimum() = best;
+    v1::CostPoint& point = *response.add_history();
+    point.set_iteration(best.iterations());
+    point.set_evaluations(best.evaluations());
+    point.set_cost(best.cost());
+  };
   observer.on_tick = [&] {
     // A slow reader misses some progress, and does not hold up the search.
     if (response.has_optimum() && !stream.busy()) stream.Start(std::exchange(response, {}));
@@ -137,6 +144,13 @@ Task<> SimulationHandlers::Optimize(Routine& routine, const v1::OptimizeRequest&
                             co_await Search(routine, request.scene(), limits_, observer));
   response.set_done(true);
   co_return co_await stream.Send(routine, response);
+}
+
+Task<> SimulationHandlers::Sweep(Routine& routine, const v1::SweepRequest& request,
+                                 Stream<v1::SweepResponse>& stream) {
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto sweep, PlanSweep(request, limits_));
+  SweepWriter writer(*sweep, stream);
+  co_return co_await SweepHere(routine, sweep, writer);
 }
 
 }  // namespace hooke::server

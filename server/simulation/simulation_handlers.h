@@ -20,6 +20,8 @@ class SimulationHandlers {
                   v1::GradientResponse& response);
   Task<> Optimize(Routine& routine, const v1::OptimizeRequest& request,
                   Stream<v1::OptimizeResponse>& stream);
+  Task<> Sweep(Routine& routine, const v1::SweepRequest& request,
+               Stream<v1::SweepResponse>& stream);
 
  private:
   const Limits limits_;

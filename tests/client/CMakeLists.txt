@@ -15,6 +15,7 @@ hooke_test(cli_test
     operations_test.cc
     process.cc
     scene_commands_test.cc
+    search_commands_test.cc
     server_commands_test.cc
   LIBRARIES absl::statusor absl::strings protobuf::libprotobuf)
 target_compile_definitions(cli_test PRIVATE

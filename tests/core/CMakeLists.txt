@@ -29,3 +29,9 @@ hooke_test(lanes_test SOURCES lanes_test.cc LIBRARIES hooke_jit)
 hooke_test(adjoint_test SOURCES adjoint_test.cc support.cc LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(adjoint_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 set_target_properties(adjoint_test PROPERTIES UNITY_BUILD ON)
+
+hooke_test(search_test
+  SOURCES fit_test.cc optimizers_test.cc support.cc sweep_test.cc
+  LIBRARIES hooke::core hooke_scene_file)
+target_compile_definitions(search_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+set_target_properties(search_test PROPERTIES UNITY_BUILD ON)

@@ -1,0 +1,72 @@
+// Model::From: runs that start where another stands, as for optimizing a session.
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/guarded.h"
+#include "core/integrate/driver.h"
+#include "core/model/model.h"
+
+namespace hooke {
+namespace {
+
+// States and parameters past those of `origin`, which only a cost has, start as they did.
+RunRequest StartingAt(const Origin& origin, RunRequest request) {
+  Definition system = **request.system;
+  std::vector<double> state = origin.state;
+  state.resize(system.states);
+  const View start = system.graph->NewConstant(std::move(state));
+  system.initial = TraceLike(system.initial, system.states,
+                             [&](Builder& out, const std::vector<View>& arguments) {
+                               out.Copy(arguments[kResult], start);
+                             });
+  const Function settings = system.settings;
+  system.settings =
+      TraceLike(settings, kSettingCount, [&](Builder& out, std::vector<View> arguments) {
+        const View result = std::exchange(arguments[kResult], out.Temporary(kSettingCount));
+        out.Call(settings, arguments);
+        out.Assign(result, [&](Expr k) {
+          return Select(Equal(k, kStart), origin.time, arguments[kResult][k]);
+        });
+      });
+  std::ranges::copy(origin.parameters, system.parameters.begin());
+  system.set_up.body.clear();
+  system.resumes = true;
+  request.system = std::make_shared<const System>(std::move(system));
+  return request;
+}
+
+void DropEarlierReadings(const Origin& origin, Measurements& fit) {
+  const Timeline timeline{.start = origin.time, .direction = origin.direction};
+  const auto earlier = [&](double time) { return timeline.Before(time, origin.time); };
+  for (Measurements::Experiment& experiment : fit.experiments) {
+    std::erase_if(experiment.times, earlier);
+    std::erase_if(experiment.readings,
+                  [&](const Measurements::Reading& reading) { return earlier(reading.time); });
+  }
+  std::erase_if(fit.experiments, [](const auto& each) { return each.readings.empty(); });
+  if (fit.experiments.empty())
+    throw BadInput({"optimize.fit"},
+                   absl::StrCat("nothing is measured from t = ", origin.time, " on"));
+}
+
+}  // namespace
+
+absl::StatusOr<std::shared_ptr<const Model>> Model::From(const Origin& origin) const {
+  const System& system = *request_->system;
+  if (std::ssize(origin.state) != system->states ||
+      origin.parameters.size() != system->parameters.size())
+    return absl::InvalidArgumentError("the simulation belongs to another scene");
+  return Guarded([&]() -> absl::StatusOr<std::shared_ptr<const Model>> {
+    std::shared_ptr<Model> model(new Model);
+    *model->request_ = StartingAt(origin, *request_);
+    if (cost_request_)
+      model->cost_request_ = std::make_unique<RunRequest>(StartingAt(origin, *cost_request_));
+    model->objective_ = objective_;
+    if (objective_ && objective_->fit) DropEarlierReadings(origin, *model->objective_->fit);
+    model->summary_ = summary_;
+    model->summary_.set_start(origin.time);
+    return model;
+  });
+}
+
+}  // namespace hooke
