@@ -33,3 +33,36 @@ test("a job is watched to its end, and its result runs", async ({ page, server }
   await expect(page.locator(".studio .badge")).toHaveText("ended");
   expect(server.sample(page).area).toBeCloseTo(0.2, 5);
 });
+
+test("a running job's cost curve grows, until it is cancelled", async ({ page, server }) => {
+  const id = server.hooke(
+    ["job", "submit", "-"],
+    `parameters: {k: 1}
+equations: [x'' = -k*x]
+initial: {x: 1}
+integrator: {dt: 1e-6}
+time: {until: 1}
+optimize: {vary: [k], minimize: x^2, method: gradient_descent, rate: 1e-5, iterations: 1000000}`,
+  );
+  await page.goto(`${server.url}#/jobs/${id}`);
+  const curve = page.getByRole("img", { name: /The cost over/ });
+  await expect(curve).not.toHaveAccessibleName((await curve.getAttribute("aria-label"))!);
+  await button(page, "Cancel").click();
+  await expect(page.locator(".badge")).toHaveText("cancelled");
+});
+
+test("a fit is shown over its data", async ({ page, server }) => {
+  const rows = [0.5, 1, 2, 3, 4].map(
+    (t, row) => `${t},${Math.exp(-0.7 * t) + (row % 2 ? 1e-4 : -1e-4)}`,
+  );
+  server.write("decay.csv", ["t,y", ...rows].join("\n"));
+  const scene = server.write(
+    "fit.yaml",
+    "parameters: {k: 0.2}\nequations: [y' = -k*y]\ninitial: {y: 1}\noptimize: {vary: [k], fit: {file: decay.csv}}",
+  );
+  await page.goto(server.hooke(["view", scene, "--no-open"]));
+  await button(page, "Fit").click();
+  await expect(page.getByRole("row", { name: /^k/ })).toContainText(/0\.(700|699)\d*± /);
+  await expect(page.getByRole("img", { name: "The fit of y over its data" })).toBeVisible();
+  await expect(page.locator(".legend")).toHaveText("measuredbeforefitted");
+});

@@ -13,6 +13,8 @@ export interface Attachment {
 export interface Source {
   text: string;
   attachments: Attachment[];
+  /** Stands for a missing `name`, such as the name of its file. */
+  label?: string;
 }
 
 /** A valid scene. */

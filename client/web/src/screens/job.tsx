@@ -116,7 +116,9 @@ export function JobScreen({ name }: { name: string }): JSX.Element {
             icon="play"
             label="Open the result"
             kind="primary"
-            onClick={async () => openSource(await sourceOf(scene, shared))}
+            onClick={async () =>
+              openSource({ ...(await sourceOf(scene, shared)), label: job.label })
+            }
           />
         )}
       </div>

@@ -24,7 +24,7 @@ export function Studio({ route }: { route: Route }): JSX.Element {
   const [source, session] = [workspace.source.value, workspace.session.value];
   const { reading: valid, problem } = workspace.verdict.value ?? {};
   const reading = valid ?? session?.reading;
-  const name = reading?.scene.name || "Untitled scene";
+  const name = reading?.scene.name || source?.label || "Untitled scene";
   useTitle(name);
   if (!source) {
     return workspace.error.value ? (

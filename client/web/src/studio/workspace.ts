@@ -88,6 +88,7 @@ export class Workspace {
       if (this.source.value === source) this.verdict.value = verdict;
       const { reading } = verdict;
       if (!reading || this.closed) return false;
+      reading.liveScene.name ||= source.label ?? "";
       const { session, warnings } = await sessions.createSession({ scene: reading.liveScene });
       if (!session || this.closed) return false;
       const live = new LiveSession(session.name, reading.liveScene, reading);
@@ -115,17 +116,18 @@ export class Workspace {
   async optimize(): Promise<void> {
     if (!this.source.value) return;
     const { scene } = await requireReading(this.source.value);
+    scene.name ||= this.source.value.label ?? "";
     go((await jobs.submitJobs({ scenes: [scene] })).jobs[0].name);
   }
 
   private async open({ path: [kind, id], play }: Route): Promise<void> {
     if (kind === "sessions") return this.join(`sessions/${id}`, play);
-    let source = handedOver ?? { text: this.draft() ?? BLANK, attachments: [] };
+    let source: Source = handedOver ?? { text: this.draft() ?? BLANK, attachments: [] };
     handedOver = undefined;
     if (kind === "examples") {
       const example = (await scenes.listExamples({})).examples.find(({ name }) => name === id);
       if (!example) throw new Error(`There is no example named ${id}.`);
-      source = { text: example.text, attachments: example.attachments };
+      source = { text: example.text, attachments: example.attachments, label: id };
     }
     this.source.value = source;
     await this.run();
@@ -134,7 +136,7 @@ export class Workspace {
   private async join(name: string, play: boolean): Promise<void> {
     const { scene } = await sessions.getSession({ name, withScene: true });
     if (!scene) throw new Error("The server did not send the session's scene.");
-    const source = await sourceOf(scene);
+    const source = { ...(await sourceOf(scene)), label: scene.name };
     const reading = await requireReading(source);
     if (this.closed) return;
     rename(name);

@@ -44,7 +44,7 @@ export async function sourceFromFiles(files: File[]): Promise<Source> {
   const attachments = all.filter((file) => file !== scene);
   const { text, problem } = await scenes.readScene({ text: scene.content, attachments });
   if (!text && problem) throw new Error(`${scene.name}: ${problem.message}`);
-  return { text, attachments };
+  return { text, attachments, label: scene.name.replace(/\.\w+$/, "") };
 }
 
 export async function copyLink(): Promise<void> {
