@@ -3,7 +3,9 @@
 #include <filesystem>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/cli/connection.h"
+#include "client/cli/console.h"
 #include "client/cli/signals.h"
 #include "client/scene/overrides.h"
 #include "client/scene/text_file.h"
@@ -48,7 +50,8 @@ RunPictures::RunPictures(const Options& options, const v1::Scene& scene, Connect
 }
 
 // The client evaluates nothing, so it asks the server for the value of one more parameter.
-std::vector<double> RunPictures::ValuesOf(const std::string& expression, size_t count) const {
+std::vector<double> RunPictures::ValuesOf(const std::string& expression,
+                                          const Ranges& ranges) const {
   v1::CheckRequest request;
   v1::Scene& scene = *request.mutable_scene();
   scene.set_seed(scene_.seed());
@@ -58,9 +61,13 @@ std::vector<double> RunPictures::ValuesOf(const std::string& expression, size_t 
   start.set_name("drawn_state");
   start.set_value("0");
   v1::Parameter& asked = *scene.add_parameters();
-  asked.set_name(count == 0 ? "drawn_size" : "drawn_size[i]");
-  asked.mutable_value()->set_expression(
-      count == 0 ? expression : absl::StrCat("(", expression, ") for i in 0..", count - 1));
+  asked.set_name("drawn_size");
+  std::string& value = *asked.mutable_value()->mutable_expression();
+  value = absl::StrCat("(", expression, ")");
+  for (const std::string& range : ranges) {
+    absl::StrAppend(asked.mutable_name(), "[", range.substr(0, range.find(" in ")), "]");
+    absl::StrAppend(&value, " for ", range);
+  }
   const absl::StatusOr<v1::CheckResponse> response = server_.Call<v1::CheckResponse>(request);
   if (!response.ok()) return {};
   for (const v1::NamedValues& named : response->model().parameters()) {
@@ -71,9 +78,10 @@ std::vector<double> RunPictures::ValuesOf(const std::string& expression, size_t 
 
 absl::Status RunPictures::Take(Row row) {
   if (!figure_) {
-    figure_.emplace(scene_, rows_.columns(), [this](const std::string& expression, size_t count) {
-      return ValuesOf(expression, count);
-    });
+    figure_.emplace(scene_, rows_.columns(),
+                    [this](const std::string& expression, const Ranges& ranges) {
+                      return ValuesOf(expression, ranges);
+                    });
     if (frames_ && figure_->empty()) {
       return absl::InvalidArgumentError(
           options_.columns.empty()
@@ -108,6 +116,12 @@ v1::SampleChunk RunPictures::Last() const {
 Chart RunPictures::Plot() const { return plot_ ? plot_->Finish(rows_.last()) : Chart(); }
 
 absl::Status RunPictures::Finish(const absl::Status& outcome) const {
+  if (figure_ && !figure_->left_out().empty()) {
+    Say(absl::StrCat(
+        "warning: these are not drawn, for their place or size is not constant or is not among "
+        "the columns: ",
+        absl::StrJoin(figure_->left_out(), ", ")));
+  }
   absl::Status written;
   if (plot_) written = WritePlot(options_, scene_, Plot(), outcome);
   if (frames_ && figure_ && !figure_->empty()) written.Update(frames_->Finish());

@@ -41,7 +41,7 @@ class RunPictures {
 
  private:
   absl::Status Take(Row row);
-  std::vector<double> ValuesOf(const std::string& expression, size_t count) const;
+  std::vector<double> ValuesOf(const std::string& expression, const Ranges& ranges) const;
 
   const Options& options_;
   const v1::Scene& scene_;

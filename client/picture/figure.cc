@@ -6,9 +6,9 @@
 #include <numbers>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 
 namespace hooke::client {
 namespace {
@@ -89,20 +89,24 @@ class Figure::Builder {
     for (const v1::Body& body : scene.bodies()) AddBodies(body, bodies[body.name()]);
   }
 
-  // Those with ranges are left out: their ends are expressions.
-  void AddSprings(const v1::Scene& scene) {
-    for (const v1::Spring& spring : scene.springs()) {
-      std::vector<Anchor> ends;
-      for (int e = 0; e < spring.between_size(); ++e) {
-        const auto mover = mover_named_.find(absl::StrReplaceAll(spring.between(e), {{" ", ""}}));
-        if (mover == mover_named_.end()) break;
-        Texts at;
-        if (e < spring.at_size()) {
-          for (const v1::Value& item : spring.at(e).items()) *at.Add() = item.expression();
-        }
-        ends.push_back({mover->second, VectorOf(at).value_or(Vector3{})});
-      }
-      if (ends.size() == 2) Add(Form::kLine, Part::kSpring, ends);
+  void AddSprings(const v1::Spring& spring, int number) {
+    if (spring.between_size() != 2) return;
+    const Ranges ranges(spring.for_().begin(), spring.for_().end());
+    std::array<std::vector<std::string>, 2> names;
+    std::array<Vector3, 2> offsets{};
+    for (int e = 0; e < 2; ++e) {
+      names[e] = NamesOf(spring.between(e), ranges);
+      if (names[e].empty()) return LeaveOut(absl::StrCat("springs[", number, "]"));
+      if (e >= spring.at_size()) continue;
+      Texts at;
+      for (const v1::Value& item : spring.at(e).items()) *at.Add() = item.expression();
+      offsets[e] = VectorOf(at).value_or(Vector3{});
+    }
+    for (size_t pass = 0; pass < std::max(names[0].size(), names[1].size()); ++pass) {
+      const auto first = mover_named_.find(names[0][pass % names[0].size()]);
+      const auto second = mover_named_.find(names[1][pass % names[1].size()]);
+      if (first == mover_named_.end() || second == mover_named_.end()) continue;
+      Add(Form::kLine, Part::kSpring, {{first->second, offsets[0]}, {second->second, offsets[1]}});
     }
   }
 
@@ -112,18 +116,24 @@ class Figure::Builder {
       const auto point = VectorOf(world.ground().point());
       const auto normal = VectorOf(world.ground().normal());
       if (point && normal) figure_.ground_ = Plane{*point, *normal};
+      if (!point || !normal) LeaveOut("world.ground");
     }
     if (world.has_walls()) {
       const auto low = VectorOf(world.walls().min());
       const auto high = VectorOf(world.walls().max());
       if (low && high) AddBox(Form::kLine, Part::kObstacle, std::nullopt, *low, *high);
+      if (!low || !high) LeaveOut("world.walls");
     }
-    for (const v1::Sphere& sphere : world.spheres()) {
+    for (int s = 0; s < world.spheres_size(); ++s) {
+      const v1::Sphere& sphere = world.spheres(s);
       const auto centre = VectorOf(sphere.center());
       const std::vector<double> radius = Values(sphere.radius(), 0);
       const auto body = mover_named_.find(sphere.attach());
       const bool attached = body != mover_named_.end() && Turns(figure_.movers_[body->second]);
-      if (!centre || radius.empty() || attached == sphere.attach().empty()) continue;
+      if (!centre || radius.empty() || attached == sphere.attach().empty()) {
+        LeaveOut(absl::StrCat("world.spheres[", s, "]"));
+        continue;
+      }
       AddBall(Part::kObstacle, {attached ? std::optional(body->second) : std::nullopt, *centre},
               radius[0]);
     }
@@ -138,10 +148,37 @@ class Figure::Builder {
                                       LastIndexOf(before.name) + 1, "]");
   }
 
+  void LeaveOut(std::string path) { figure_.left_out_.push_back(std::move(path)); }
+
+  // What an end such as `cloth[i][j + 1]` names in each pass, or in all of them.
+  std::vector<std::string> NamesOf(const std::string& end, const Ranges& ranges) const {
+    std::vector<std::string> names = {std::string(absl::StripAsciiWhitespace(StemOf(end)))};
+    size_t opened = 0;
+    int depth = 0;
+    for (size_t at = 0; at < end.size(); ++at) {
+      if (end[at] == '[' && depth++ == 0) opened = at + 1;
+      if (end[at] != ']' || --depth > 0) continue;
+      const std::string index = end.substr(opened, at - opened);
+      double number = 0;
+      const std::vector<double> indices =
+          absl::SimpleAtod(index, &number) ? std::vector{number} : evaluate_(index, ranges);
+      if (indices.empty()) return {};
+      names.resize(std::max(names.size(), indices.size()), std::string(names[0]));
+      for (size_t pass = 0; pass < names.size(); ++pass) {
+        absl::StrAppend(&names[pass], "[", std::llround(indices[pass % indices.size()]), "]");
+      }
+    }
+    return names;
+  }
+
+  // One value, or if `count` is not 0 those for `i` from 0 to `count - 1`.
   std::vector<double> Values(const std::string& expression, size_t count) const {
     double number = 0;
     if (expression.empty()) return {};
-    if (!absl::SimpleAtod(expression, &number)) return evaluate_(expression, count);
+    if (!absl::SimpleAtod(expression, &number)) {
+      return evaluate_(expression,
+                       count == 0 ? Ranges() : Ranges{absl::StrCat("i in 0..", count - 1)});
+    }
     std::vector<double> same(std::max<size_t>(count, 1), number);
     return same;
   }
@@ -178,6 +215,7 @@ class Figure::Builder {
         const Vector3 corner = {edges[0][i] / 2, edges[1][i] / 2, edges[2][i] / 2};
         AddBox(Form::kPolygon, Part::kBody, m, FromEigen(-ToEigen(corner)), corner);
       } else {
+        if (body.has_shape() && m == movers[0]) LeaveOut("the shape of " + body.name());
         Add(Form::kPoint, Part::kBody, {{m}});
       }
     }
@@ -232,7 +270,7 @@ Figure::Figure(const v1::Scene& scene, const std::vector<std::string>& columns,
   builder.FindMovers(scene, columns);
   if (empty()) return;
   builder.AddWorld(scene.world());
-  builder.AddSprings(scene);
+  for (int s = 0; s < scene.springs_size(); ++s) builder.AddSprings(scene.springs(s), s);
   builder.AddMovers(scene);
 }
 

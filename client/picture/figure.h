@@ -36,9 +36,11 @@ struct Mesh {
   std::vector<Piece> pieces;
 };
 
-// The value of an expression of the scene's parameters, or if `count` is not 0 its values for `i`
-// from 0 to `count - 1`. Empty if it reads anything else.
-using Evaluate = std::function<std::vector<double>(const std::string& expression, size_t count)>;
+// The values of an expression of the scene's parameters, in each pass of `ranges` such as
+// `i in 0..9`. Empty if it reads anything else.
+using Ranges = std::vector<std::string>;
+using Evaluate =
+    std::function<std::vector<double>(const std::string& expression, const Ranges& ranges)>;
 
 class Figure {
  public:
@@ -62,6 +64,9 @@ class Figure {
 
   // The movers that stand for the rest: all but the particles before the tip of a strand.
   const std::vector<size_t>& landmarks() const { return landmarks_; }
+
+  // The paths in the scene of what could not be placed or sized.
+  const std::vector<std::string>& left_out() const { return left_out_; }
 
   // Whether `column` is a state of a mover.
   bool Covers(size_t column) const { return covered_[column]; }
@@ -94,6 +99,7 @@ class Figure {
   std::vector<Mover> movers_;
   std::vector<size_t> landmarks_;
   std::vector<bool> covered_;
+  std::vector<std::string> left_out_;
   Vector3 gravity_{};
   std::optional<Plane> ground_;
   bool flat_ = true;

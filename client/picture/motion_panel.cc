@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 
 #include "absl/strings/str_cat.h"
 #include "client/picture/scale.h"
@@ -22,7 +23,7 @@ struct View {
   Point Of(const Vector3& point) const { return {point[across], point[up]}; }
 };
 
-View BestView(const Vector3& gravity, const std::vector<Mesh>& meshes) {
+Vector3 ExtentOf(std::span<const Mesh> meshes) {
   Vector3 extent{};
   for (size_t k = 0; k < 3; ++k) {
     double low = std::numeric_limits<double>::infinity();
@@ -35,6 +36,32 @@ View BestView(const Vector3& gravity, const std::vector<Mesh>& meshes) {
     }
     extent[k] = high - low;
   }
+  return extent;
+}
+
+// How far any piece of `mesh` reaches from its first point.
+double LargestPiece(const Mesh& mesh) {
+  double longest = 0;
+  for (const Mesh::Piece& piece : mesh.pieces) {
+    const Vector3& a = mesh.points[piece.first];
+    for (size_t p = 1; p < piece.count; ++p) {
+      const Vector3& b = mesh.points[piece.first + p];
+      longest = std::max(longest, std::hypot(b[0] - a[0], b[1] - a[1], b[2] - a[2]));
+    }
+  }
+  return longest;
+}
+
+Mesh Centres(const Figure& figure, Row row) {
+  Mesh mesh;
+  for (const Figure::Mover& mover : figure.movers()) {
+    mesh.pieces.push_back({Mesh::Form::kPoint, mover.part, mesh.points.size(), 1});
+    mesh.points.push_back(Figure::PositionOf(mover, row));
+  }
+  return mesh;
+}
+
+View BestView(const Vector3& gravity, Vector3 extent) {
   const size_t down =
       std::ranges::max_element(gravity, {}, [](double g) { return std::abs(g); }) - gravity.begin();
   if (gravity[down] != 0) extent[down] = std::numeric_limits<double>::infinity();
@@ -127,13 +154,21 @@ Panel MotionPanel(const Figure& figure, const std::vector<std::vector<double>>& 
   for (size_t s = 0; s + 1 < samples.size() && points <= kMostFlashedPoints; ++s) {
     meshes.insert(meshes.end() - 1, figure.At(samples[s]));
   }
-  const View view = BestView(figure.gravity(), meshes);
+  const Vector3 extent = ExtentOf(meshes);
+  const View view = BestView(figure.gravity(), extent);
+  const auto [narrow, wide] = std::minmax(extent[view.across], extent[view.up]);
+  // Things too small to see, such as an aircraft on its path, are dots, which have no shape to
+  // keep.
+  const bool specks = LargestPiece(meshes.back()) < wide / 300;
+  for (size_t m = 0; specks && m < meshes.size(); ++m) {
+    meshes[m] = Centres(figure, m + 1 == meshes.size() ? samples.back() : samples[m]);
+  }
   Panel panel = {
       .title = absl::StrCat(meshes.size() > 1 ? "motion, from pale to t = " : "at t = ",
                             LabelText(samples.back()[0])),
       .x = {.label = std::string(1, "xyz"[view.across])},
       .y = {.label = std::string(1, "xyz"[view.up]), .reversed = figure.gravity()[view.up] > 0},
-      .same_scale = true};
+      .same_scale = !specks || wide < 10 * narrow};
   AddGroundLine(figure, meshes, view, panel);
   AddMesh(meshes.back(), /*obstacles=*/true, view, {.color = kMutedColor}, panel);
   for (size_t t = 0; t < trails.size(); ++t) {

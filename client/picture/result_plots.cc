@@ -114,6 +114,8 @@ Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history
   if (history.size() <= 60)
     cost.series.push_back({"", history, Mark::kDots, SeriesColor(0), 1, 0.8});
   AddFitPanels(optimum, chart);
+  // The first panel is the largest, and of a fit people want to see the data.
+  if (chart.panels.size() > 1) std::swap(chart.panels[0], chart.panels[1]);
   return chart;
 }
 

@@ -24,6 +24,11 @@ std::vector<double> Selected(Row row, const std::vector<size_t>& columns) {
   return values;
 }
 
+bool IsLevel(const Envelope& line) {
+  const std::vector<Point> points = line.Points();
+  return std::ranges::all_of(points, [&](const Point& point) { return point.y == points[0].y; });
+}
+
 std::vector<double> Levels(const std::vector<Point>& points, double Point::*coordinate) {
   std::vector<double> values;
   values.reserve(points.size());
@@ -136,6 +141,7 @@ void RunPlot::ChooseMoverCurves() {
     }
   }
   for (Curves& curves : panels) {
+    curves.optional = true;
     if (!curves.columns.empty() && PanelCount() < kMostPanels) curves_.push_back(std::move(curves));
   }
 }
@@ -204,6 +210,7 @@ Chart RunPlot::Finish(Row last) const {
   }
   for (const Family& array : arrays_) chart.panels.push_back(ArrayPanel(array, samples));
   for (const Curves& curves : curves_) {
+    if (curves.optional && std::ranges::all_of(curves.lines, IsLevel)) continue;
     Panel& panel = chart.panels.emplace_back(Panel{.title = curves.title, .x = {.label = "t"}});
     for (size_t c = 0; c < curves.lines.size(); ++c) {
       // A labelled line has the colour of the same thing's trail.

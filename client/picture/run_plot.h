@@ -32,6 +32,8 @@ class RunPlot {
     std::vector<std::string> labels;
     std::vector<size_t> columns;
     std::vector<Envelope> lines;
+    // Whether it is left out if nothing in it changes.
+    bool optional = false;
 
     void Include(const std::string& label, size_t column);
   };
