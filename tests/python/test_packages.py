@@ -60,6 +60,7 @@ def test_the_deb_optimizes_the_triangle(usr, monkeypatch):
 def test_the_deb_is_whole(packages, usr):
     for name in (
         "share/hooke/scene.schema.json",
+        "share/hooke/web/index.html",
         "share/hooke/proto/hooke/v1/scene.proto",
         "share/doc/hooke/docs/cli.md",
         "share/bash-completion/completions/hooke",
