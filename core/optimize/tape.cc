@@ -156,10 +156,8 @@ StepPullback* Tape::PullbackOf(const Scheme* scheme) {
 }
 
 void Tape::Leaving() {
-  if (run_->method.adaptive) Follow(kFixedInstant);
+  Follow(run_->method.adaptive ? kFixedInstant : kPresentInstant);
   restarts_ = !run_->state.primed;
-  open_step_.reset();
-  slope_.reset();
 }
 
 // The step that the strider holds, up to `time` if that is before its end.
@@ -207,6 +205,8 @@ void Tape::Stepped(Strider& strider) {
     const Interpolant& polynomial = strider.interpolant();
     const double fraction = (stride.end - stride.step.t) / stride.step.h;
     const int64_t n = plain_->states;
+    crossed_.reset();
+    if (!stride.crossed.empty() && !run_->sliding) crossed_ = stride.crossed[0];
     slope_ = Allocate(n);
     for (int64_t i = 0; i < n; ++i) {
       double slope = 0;
@@ -261,6 +261,9 @@ int64_t Tape::InstantOf(const Cause& cause) {
 }
 
 void Tape::Follow(int64_t instant) {
+  // A crossing has decided where the last step was cut, even if the modes make nothing of it.
+  if (instant == kPresentInstant && slope_ && crossed_)
+    instant = InstantOf({Cause::Kind::kSurface, *crossed_});
   if (z_ >= 0 && instant != instant_ && instant != kPresentInstant) {
     entries_.push_back({.kind = Kind::kMove, .data = Velocity(), .number = instant});
     instant_ = instant;

@@ -124,6 +124,7 @@ class Tape final : public Recorder {
   int64_t instants_ = 0;
   std::optional<size_t> open_step_;  // One that was shortened, and whose cause is not yet known.
   std::optional<int64_t> slope_;     // Of the interpolant, where a step was just cut.
+  std::optional<int64_t> crossed_;   // The switch that it was cut at.
   bool restarts_ = false;
   double anchor_ = 0, h_ = 0;
   bool excused_ = false;  // Whether the state is known to have changed since `z_`.

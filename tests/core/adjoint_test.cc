@@ -55,7 +55,7 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
   const std::string pendulum = "equations: [x'' = -q*sin(x) + t]\ninitial: {x: 1}\n";
   const std::vector<std::string> models = {
       "equations: [x'' = -9*q]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\ntime: "
-      "{until: 1.5}",
+      "{until: 1.3}",
       "equations:\n  - x'' = if(t < r, 1, -x)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = if(x < p, q, -2)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = -q*max(x, p)\ninitial: {x: 1}\ntime: {until: 2}",
@@ -78,6 +78,18 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
       ExpectExact(model, "x + x'^2/10 + t", "adjoint", absl::StrCat(kTight, ", method: ", method),
                   1e-6);
   }
+}
+
+// In the last of these bounces the step's interpolant falls while the velocity points up.
+TEST(Adjoint, IsExactWhereACrossingChangesNothing) {
+  const auto model =
+      ModelOf(Varying("equations: [x'' = -9*q]\ninitial: {x: 1}\ntime: {until: 1.5}\nevents: "
+                      "[{when: x < 0, set: {x': -p*x'}}]",
+                      "x + x'^2/10", "adjoint", "method: semi_implicit_euler, dt: 0.031"));
+  CostRun run(model, {0.7, 1.3});
+  ASSERT_TRUE(run.Advance({}).ok());
+  EXPECT_NEAR(run.gradient()[1],
+              (CostAt(model, {0.7, 1.3 + 1e-8}) - CostAt(model, {0.7, 1.3 - 1e-8})) / 2e-8, 1e-5);
 }
 
 TEST(Adjoint, FollowsAStateThatSlides) {
