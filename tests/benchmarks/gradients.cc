@@ -96,7 +96,7 @@ void ManyParameters() {
        "  u[i]'' = w[i]*(u[i+1] - u[i]) - w[i-1]*(u[i] - u[i-1]) for i in 1..9999\n  u[0] = 0\n  "
        "u[10000] = 0\n"
        "initial:\n  u[i]: sin(i/20)\nintegrator: {dt: 0.1}\ntime: {until: 100}\n"
-       "optimize: {vary: [w], minimize: sum(u[i]^2 for i in 1..9999)}"}};
+       "optimize: {vary: [w], minimize: \"sum(u[i]^2 for i in 1..9999)\"}"}};
   for (const auto& [name, scene] : scenes) {
     const auto model = Build(scene);
     const int count = GradientOf(model).gradient(0).values_size();

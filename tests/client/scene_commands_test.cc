@@ -53,6 +53,17 @@ TEST_F(CliTest, GradientMatchesTheClosedForm) {
               -(std::cos(1) + 0.5) * std::sin(1), 1e-6);
 }
 
+TEST_F(CliTest, AGradientIsCheckedAgainstFiniteDifferences) {
+  EXPECT_THAT(Output("hooke gradient spring.yaml --check --format json"),
+              HasSubstr(R"("check": {"passed": true, "rows": [{"name": "k")"));
+  folder_.Write("jump.yaml",
+                "parameters: {k: 1}\nequations: x' = floor(k)\ninitial: {x: 0}\ntime: {until: 1}\n"
+                "optimize: {vary: [k], minimize: x}");
+  const Outcome outcome = Shell("hooke gradient jump.yaml --check");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("do not confirm the derivative by `k`"));
+}
+
 TEST_F(CliTest, TheSavedSceneReproducesTheOptimum) {
   const std::string result =
       Output("hooke optimize spring.yaml --dt 0.01 -o tuned.yaml --format json");

@@ -26,7 +26,8 @@ set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t =
 
 hooke_test(lanes_test SOURCES lanes_test.cc LIBRARIES hooke_jit)
 
-hooke_test(adjoint_test SOURCES adjoint_test.cc support.cc LIBRARIES hooke::core hooke_scene_file)
+hooke_test(adjoint_test SOURCES adjoint_test.cc control_examples_test.cc support.cc
+  LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(adjoint_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 set_target_properties(adjoint_test PROPERTIES UNITY_BUILD ON)
 

@@ -59,7 +59,9 @@ def casadi_gradient():
         force[:, i] += pull
         force[:, j] -= pull
     v = math.exp(-DRAG * DT) * v + DT * force
-    step = casadi.Function("step", [casadi.vec(state), rest], [casadi.vec(casadi.horzcat(x + DT * v, v))])
+    step = casadi.Function(
+        "step", [casadi.vec(state), rest], [casadi.vec(casadi.horzcat(x + DT * v, v))]
+    )
 
     rest = casadi.MX.sym("rest", 3)
     start = [value for point in START for value in point] + [0] * 6
@@ -107,7 +109,11 @@ def main(task):
             return tuple(numpy.asarray(part) for part in gradient(rest))
 
         options = {"ftol": 0, "gtol": 1e-12}
-        print(scipy.optimize.minimize(objective, REST, jac=True, method="L-BFGS-B", options=options).fun)
+        print(
+            scipy.optimize.minimize(
+                objective, REST, jac=True, method="L-BFGS-B", options=options
+            ).fun
+        )
         return
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     if task == "jax":
