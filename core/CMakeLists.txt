@@ -40,6 +40,15 @@ hooke_library(hooke_system
     system/switches.cc system/system.cc
   PUBLIC hooke_jit)
 
+hooke_library(hooke_strands
+  SOURCES
+    strands/assembly.cc strands/band_factor.cc strands/batches.cc strands/chain_solver.cc
+    strands/chain_tangent.cc strands/contact.cc strands/direction.cc strands/elastic.cc
+    strands/inputs.cc strands/motion.cc strands/point_solver.cc strands/sparse_direction.cc
+    strands/tables.cc strands/workspace.cc
+  PUBLIC hooke_system
+  PRIVATE Eigen3::Eigen)
+
 hooke_library(hooke_integrate
   SOURCES
     integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc integrate/changes.cc
@@ -52,8 +61,8 @@ hooke_library(hooke_integrate
     integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
     integrate/impacts.cc integrate/impulses.cc integrate/lie.cc integrate/movers.cc
     integrate/multirate.cc integrate/support.cc
-    integrate/peaks.cc integrate/trust.cc
-  PUBLIC hooke_system hooke_scene_proto
+    integrate/peaks.cc integrate/point_stepper.cc integrate/trust.cc
+  PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 target_sources(hooke_integrate PRIVATE integrate/lane_run.cc)
 
@@ -68,6 +77,8 @@ hooke_library(hooke_model
     model/obstacles.cc model/rates.cc model/rotation.cc model/spring_law.cc model/surroundings.cc
     model/contact.cc model/energy_watch.cc model/vectors.cc model/world.cc
     model/cost.cc model/networks.cc
+    model/attachment.cc model/growth.cc model/point_model.cc model/spring_list.cc model/strand.cc
+    model/strand_forces.cc model/tabulate.cc
   PUBLIC hooke_integrate)
 target_sources(hooke_model PRIVATE model/data_columns.cc model/measurements.cc model/origin.cc model/search_options.cc)
 # It runs once for each scene, and is the largest part to build.
@@ -91,7 +102,7 @@ add_library(hooke::core ALIAS hooke_core)
 target_link_libraries(hooke_core INTERFACE hooke_optimize)
 
 # Most of a file's compile time goes to its headers, so files are compiled a few at a time.
-set_target_properties(hooke_expr hooke_system hooke_integrate hooke_model hooke_optimize
+set_target_properties(hooke_expr hooke_system hooke_strands hooke_integrate hooke_model hooke_optimize
   PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
 set_source_files_properties(expr/op.cc integrate/spectrum.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -94,20 +94,29 @@ std::string FormatModel(const v1::ModelDescription& model, Format format) {
 }
 
 std::string FormatStats(const v1::RunStats& stats, Format format) {
-  return FormatRecord({{"method", Cell::Text(stats.method())},
-                       {"steps", Cell::Count(stats.steps())},
-                       {"rejections", Cell::Count(stats.rejections())},
-                       {"evaluations", Cell::Count(stats.evaluations())},
-                       {"jacobians", Cell::Count(stats.jacobians())},
-                       {"events", Cell::Count(stats.events())},
-                       {"switches", Cell::Count(stats.switches())},
-                       {"method_changes", Cell::Count(stats.method_changes())},
-                       {"compile_seconds", Cell::Number(stats.compile_seconds(), kReportDigits)},
-                       {"force_seconds", Cell::Number(stats.force_seconds(), kReportDigits)},
-                       {"solve_seconds", Cell::Number(stats.solve_seconds(), kReportDigits)},
-                       {"step_seconds", Cell::Number(stats.step_seconds(), kReportDigits)},
-                       {"stream_seconds", Cell::Number(stats.stream_seconds(), kReportDigits)}},
-                      format);
+  Record record = {{"method", Cell::Text(stats.method())},
+                   {"steps", Cell::Count(stats.steps())},
+                   {"rejections", Cell::Count(stats.rejections())},
+                   {"evaluations", Cell::Count(stats.evaluations())},
+                   {"jacobians", Cell::Count(stats.jacobians())},
+                   {"events", Cell::Count(stats.events())},
+                   {"switches", Cell::Count(stats.switches())},
+                   {"method_changes", Cell::Count(stats.method_changes())},
+                   {"compile_seconds", Cell::Number(stats.compile_seconds(), kReportDigits)},
+                   {"force_seconds", Cell::Number(stats.force_seconds(), kReportDigits)},
+                   {"solve_seconds", Cell::Number(stats.solve_seconds(), kReportDigits)},
+                   {"step_seconds", Cell::Number(stats.step_seconds(), kReportDigits)},
+                   {"stream_seconds", Cell::Number(stats.stream_seconds(), kReportDigits)}};
+  if (const v1::SolverStats& solver = stats.solver(); stats.has_solver()) {
+    record.insert(record.end(),
+                  {{"solver", Cell::Text(solver.name())},
+                   {"newton_iterations", Cell::Number(solver.newton_iterations(), kReportDigits)},
+                   {"most_newton_iterations", Cell::Count(solver.most_newton_iterations())},
+                   {"linear_iterations", Cell::Count(solver.linear_iterations())},
+                   {"linear_residual", Cell::Number(solver.linear_residual(), kReportDigits)},
+                   {"unconverged_solves", Cell::Count(solver.unconverged_solves())}});
+  }
+  return FormatRecord(record, format);
 }
 
 std::string FormatComparison(const v1::Comparison& comparison, Format format) {

@@ -88,7 +88,8 @@ absl::Status StepAudit::Check(double end, const double* next) {
         Quoted(run_.system->switch_labels[modes_.BlockOf(pole->divisor).label]),
         std::abs(run_.state.h)));
   }
-  if (run_.method.implicit) CheckGrowth(next);
+  // Stiff strands always move against their rates, which their tension dominates.
+  if (run_.method.implicit && !run_.system->points) CheckGrowth(next);
   return absl::OkStatus();
 }
 

@@ -7,6 +7,21 @@
 
 namespace hooke {
 
+namespace {
+
+// A particle stops as it is pinned.
+void StopPinned(const Layout& layout, const std::string& name, const std::vector<double>& pinned,
+                std::vector<CellValue>& result) {
+  for (const char* field : {".vx", ".vy", ".vz"}) {
+    const std::optional<Selection> velocity = layout.Find(name.substr(0, name.rfind('.')) + field);
+    for (size_t k = 0; velocity && k < pinned.size(); ++k) {
+      if (pinned[k] != 0) result.push_back({velocity->cells[k], 0});
+    }
+  }
+}
+
+}  // namespace
+
 absl::StatusOr<std::vector<CellValue>> ResolveChanges(const Layout& layout,
                                                       std::span<const Change> changes) {
   std::vector<CellValue> result;
@@ -25,6 +40,9 @@ absl::StatusOr<std::vector<CellValue>> ResolveChanges(const Layout& layout,
                     selection->cells.size() == 1 ? "" : "s", ", not ", values.size());
     }
     if (!AllFinite(values)) return refuse(" must be set to a finite number");
+    if (name.ends_with(".grab") && std::ranges::min(values) < 0)
+      return refuse(" is a stiffness, so it must not be negative");
+    if (name.ends_with(".pinned")) StopPinned(layout, name, values, result);
     for (size_t k = 0; k < values.size(); ++k) {
       result.push_back({selection->cells[k], values[k]});
       if (group.set_flags) {

@@ -63,8 +63,12 @@ absl::Status RestoreState(const std::string& saved, Run& run) {
                      [&](const Checkpoint::Part& each) { return each.name() == name; });
     if (part == checkpoint.parts().end()) return;
     if constexpr (kIsVector<decltype(value)>) {
-      fits &= part->values_size() == std::ssize(value);
-      if (fits) value.assign(part->values().begin(), part->values().end());
+      // One from a release without handles lacks them. They come last, and keep their starting
+      // values.
+      const bool older = &value == &run.state.parameters &&
+                         part->values_size() + run.system->handles == std::ssize(value);
+      fits &= older || part->values_size() == std::ssize(value);
+      if (fits) std::copy(part->values().begin(), part->values().end(), value.begin());
     } else {
       fits &= part->values_size() == 1;
       if (fits) value = static_cast<std::decay_t<decltype(value)>>(part->values(0));

@@ -122,6 +122,17 @@ absl::Status ExplainDivergence(const Run& run) {
                       run.method.name, suspect.name, suspect.value, std::abs(run.state.h)));
 }
 
+void WarnOfInexactSolve(Run& run) {
+  const SolverOptions& options = run.system->points->solver;
+  run.WarnOnce(
+      "inexact",
+      absl::StrFormat(
+          "at t = %.9g `%s` did not converge to a residual of %g in %d iterations, so what "
+          "follows may be far off; raise `solver_iterations`, or use `solver: direct`",
+          run.state.now, kLinearMethodNames[static_cast<size_t>(options.method)], options.tolerance,
+          options.iterations));
+}
+
 absl::Status ExplainCrawl(const Run& run, double step) {
   if (!run.method.adaptive)
     return run.Failure(absl::StrFormat(

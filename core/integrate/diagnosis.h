@@ -22,4 +22,7 @@ absl::Status ExplainCollapse(const Run& run, std::span<const double> next);
 // Adaptive steps have stayed at about `step` for so long that the run would never end.
 absl::Status ExplainCrawl(const Run& run, double step);
 
+// Warns, once, that `cg` or `pcg` ran out of iterations.
+void WarnOfInexactSolve(Run& run);
+
 }  // namespace hooke

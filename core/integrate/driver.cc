@@ -380,6 +380,16 @@ v1::RunStats Driver::Stats() {
   stats.set_evaluations(work_.evaluations);
   stats.set_jacobians(work_.jacobians);
   stats.set_method_changes(work_.method_changes);
+  if (const SolverWork& work = work_.solver; work.chain_steps > 0) {
+    v1::SolverStats& solver = *stats.mutable_solver();
+    solver.set_name(kLinearMethodNames[static_cast<size_t>(run_.system->points->solver.method)]);
+    solver.set_newton_iterations(static_cast<double>(work.newton_iterations) /
+                                 static_cast<double>(work.chain_steps));
+    solver.set_most_newton_iterations(work.most_newton_iterations);
+    solver.set_linear_iterations(work.linear_iterations);
+    solver.set_linear_residual(work.linear_residual);
+    solver.set_unconverged_solves(work.unconverged_solves);
+  }
   stats.set_events(run_.events);
   stats.set_switches(switches_);
   const double stepping = times_[Activity::kStepping];

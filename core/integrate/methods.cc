@@ -6,6 +6,7 @@
 #include "core/integrate/automatic.h"
 #include "core/integrate/lie.h"
 #include "core/integrate/newton.h"
+#include "core/integrate/point_stepper.h"
 #include "core/integrate/radau.h"
 #include "core/integrate/rosenbrock.h"
 #include "core/integrate/runge_kutta.h"
@@ -25,6 +26,17 @@ StepperFactory FromScheme(std::function<Scheme(const System&)> scheme) {
 
 StepperFactory FromStepper(std::unique_ptr<Stepper> (*make)(const System&)) {
   return [make](const System& system, double /*rtol*/) { return make(system); };
+}
+
+std::unique_ptr<Stepper> NewLinearizedStepper(const System& system) {
+  return std::make_unique<SchemeStepper>(system, LinearizedBackwardEulerScheme(system));
+}
+
+// `make`, but with particles left to their own solver if they have one.
+StepperFactory WithPoints(StepperMaker make, bool linearized) {
+  return [=](const System& system, double /*rtol*/) {
+    return system->points ? NewPointStepper(system, linearized, make) : make(system);
+  };
 }
 
 Method EmbeddedMethod(const std::string& name, int order, const EmbeddedTableau& tableau) {
@@ -91,10 +103,12 @@ const std::vector<Method>& BuiltInMethods() {
        .implicit = true,
        .needs = Needs::kOnlyPositions,
        .make = FromStepper(NewVariationalStepper)},
-      {.name = "backward_euler", .implicit = true, .make = FromStepper(NewBackwardEulerStepper)},
+      {.name = "backward_euler",
+       .implicit = true,
+       .make = WithPoints(NewBackwardEulerStepper, false)},
       {.name = "linearized_backward_euler",
        .implicit = true,
-       .make = FromScheme(LinearizedBackwardEulerScheme)},
+       .make = WithPoints(NewLinearizedStepper, true)},
       {.name = "implicit_midpoint",
        .order = 2,
        .implicit = true,

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/system/solver_work.h"
 #include "core/system/system.h"
 
 namespace hooke {
@@ -47,6 +48,8 @@ struct Trial {
   bool implicit = false;
   // Whether the quaternions of bodies have length 1 already.
   bool unit = false;
+  // Whether an iterative linear solve ended above its tolerance.
+  bool inexact = false;
 };
 
 // The state during a step, as a polynomial in the fraction of the step that has passed.
@@ -62,12 +65,14 @@ struct Work {
     evaluations += other.evaluations;
     jacobians += other.jacobians;
     method_changes += other.method_changes;
+    solver += other.solver;
     return *this;
   }
 
   int64_t evaluations = 0;
   int64_t jacobians = 0;
   int64_t method_changes = 0;
+  SolverWork solver;
 };
 
 // Proposes steps; the driver accepts or rejects them. Owns scratch, so use one per thread.

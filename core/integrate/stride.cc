@@ -172,6 +172,7 @@ Trial Strider::Try() {
   Trial trial = stepper.Try(stride_.step, state.z.data(), next_.data());
   if (!trial.unit) normalize_(next_.data());
   next_finite_ = AllFinite(next_);
+  if (trial.inexact) WarnOfInexactSolve(run_);
   if ((next_finite_ && trial.converged) || state.modes.empty()) return trial;
   // A frozen branch may have no value past its switch, as sqrt(abs(x)) has none. As written it
   // does.

@@ -41,8 +41,10 @@ std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
     if (Volume(box) == 0) continue;
     auto [scope, indices] = elements.Enter(tracer.graph(), box, right.source);
     scope.locals.insert(scope.locals.begin(), locals.begin(), locals.end());
-    parts.push_back({slab, scope.loops, PositionIn(slab.ranges, indices),
-                     Evaluate(tracer, *body, scope), Volume(box)});
+    const Expr position = PositionIn(slab.ranges, indices) * slab.stride;
+    Expr value = Evaluate(tracer, *body, scope);
+    if (slab.cleared) value = Select(value, 0, Load(tracer.state, position + slab.first.offset));
+    parts.push_back({slab, scope.loops, position, value, Volume(box)});
   }
   if (parts.empty() && Volume(elements.box) > 0) {
     source.Fail(left, absl::StrCat("index out of range: ", Quoted(assignment.name()),

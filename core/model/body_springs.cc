@@ -40,7 +40,11 @@ bool BodySprings::Claims(const Tracer& tracer, const v1::Scene& scene, int sprin
     throw BadInput({SpringField(spring, "between")},
                    absl::StrCat("`between` needs two particles or bodies, not ", ends.size()));
   }
-  if (NamesABody(tracer, ends[0]) || NamesABody(tracer, ends[1])) return true;
+  const bool on_body = NamesABody(tracer, ends[0]) || NamesABody(tracer, ends[1]);
+  if (on_body && !scene.springs(spring).for_().empty())
+    throw BadInput({SpringField(spring, "for")},
+                   "`for` repeats springs between particles, and an end of this one is a body");
+  if (on_body) return true;
   if (!scene.springs(spring).at().empty())
     throw BadInput({SpringField(spring, "at")},
                    "`at` gives points on bodies, and neither end is one");
@@ -59,7 +63,9 @@ BodySprings::End BodySprings::ReadEnd(const v1::Scene& scene, int spring, int si
     if (!entry->body().driven()) end.body = entry->first + member;
     return end;
   }
-  if (particles != nullptr) end.particle = particles->Named(name);
+  if (const auto number =
+          particles != nullptr ? particles->Named(place.field, name, {}) : std::nullopt)
+    end.particle = static_cast<int64_t>(number->value());
   if (!end.particle) {
     throw BadInput(
         place, "unknown particle or body " + Quoted(name) + Suggestion(name, tracer_.Names(false)));
@@ -92,7 +98,7 @@ BodySprings::BodySprings(Tracer& tracer, const v1::Scene& scene, const std::vect
   const Expr i = tracer.graph().Index(0);
   std::array<Vector, 2> vectors;
   for (int axis = 0; axis < 6; ++axis) vectors[axis / 3].push_back(tracer.Column(columns[axis])(i));
-  law_.emplace(tracer, scene, chosen, vectors[0]);
+  law_.emplace(tracer, scene, SpringList(tracer, scene, chosen), vectors[0]);
 
   const Vector pull = law_->Pull(vectors[1]);
   ArrayInfo* pulls = tracer.graph().NewArray(3 * std::ssize(chosen));
@@ -130,6 +136,30 @@ BodyDynamics::Load BodySprings::LoadOn(Expr number) const {
     load.torque[axis] = Load(loads_, number * 6 + (3 + axis));
   }
   return load;
+}
+
+Links BodySprings::links() const {
+  Links links{.traits = law_->traits()};
+  std::array<std::vector<Expr>, 6> columns;
+  for (size_t k = 0; k < ends_.size(); k += 2) {
+    LinkEnds& numbers = links.ends.emplace_back();
+    Vec3<Expr> offset;
+    Vec3<Expr> rate;
+    for (const int side : {0, 1}) {
+      const End& end = ends_[k + side];
+      numbers[side] = static_cast<int32_t>(end.particle.value_or(-1));
+      const Expr sign = end.particle ? 0 : 1 - 2 * side;
+      offset += sign * end.frame.PointAt(end.at);
+      rate += sign * end.frame.VelocityAt(end.at);
+    }
+    for (int axis = 0; axis < 6; ++axis)
+      columns[axis].push_back(axis < 3 ? offset[axis] : rate[axis - 3]);
+  }
+  for (int axis = 0; axis < 6; ++axis) {
+    (axis < 3 ? links.traits.offset : links.traits.offset_rate)[axis % 3] =
+        tracer_.Column(columns[axis])(tracer_.graph().Index(0));
+  }
+  return links;
 }
 
 std::vector<Statement> BodySprings::AddForces(Array forces) const {

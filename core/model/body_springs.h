@@ -24,6 +24,7 @@ class BodySprings {
   // Adds their forces to an array with a vector for each particle.
   std::vector<Statement> AddForces(Array forces) const;
   Statement AddEnergy(Array total) const { return law_->AddEnergy(total); }
+  Links links() const;
   // Whether a driven body holds an end of one.
   bool driven() const { return driven_; }
 

@@ -26,9 +26,9 @@ struct Solids {
 
 class ContactTracer {
  public:
-  ContactTracer(Tracer& tracer, const v1::Scene& scene, World& world)
+  ContactTracer(Tracer& tracer, World& world)
       : tracer_(tracer),
-        lone_(scene.particles_size()),
+
         world_(world),
         obstacles_(world.obstacles()),
         member_(tracer.graph().Index(0)),
@@ -61,10 +61,7 @@ class ContactTracer {
          .frame = {.position = InSpace(particles.Position(member_))},
          .radius = particles.Radius()(member_),
          .inverse_mass = particles.InverseMass(member_),
-         .place = [lone = lone_](int64_t member) {
-           return Place{member < lone ? absl::StrCat("particles[", member, "].position")
-                                      : "strands"};
-         }});
+         .place = [&particles](int64_t member) { return particles.PlaceOf(member); }});
   }
 
   void AddBodies(const BodyRun& whole) {
@@ -208,7 +205,7 @@ class ContactTracer {
   }
 
   Tracer& tracer_;
-  int64_t lone_;  // The particles that are in no strand.
+
   World& world_;
   const Obstacles& obstacles_;
   Expr member_;
@@ -222,7 +219,7 @@ class ContactTracer {
 
 }  // namespace
 
-void TraceContact(Tracer& tracer, const v1::Scene& scene, World& world) {
+void TraceContact(Tracer& tracer, World& world) {
   if (world.obstacles().size() == 0 || world.positions() == 0) return;
   const std::vector<double> settings = tracer.Run(tracer.definition.settings);
   if (settings[kUntil] < settings[kStart]) {
@@ -230,7 +227,7 @@ void TraceContact(Tracer& tracer, const v1::Scene& scene, World& world) {
         {"time.until"},
         "a scene with a ground, walls or spheres cannot run backward, since contact forgets");
   }
-  tracer.definition.contact = ContactTracer(tracer, scene, world).Trace();
+  tracer.definition.contact = ContactTracer(tracer, world).Trace();
 }
 
 }  // namespace hooke

@@ -6,6 +6,6 @@
 namespace hooke {
 
 // Sets the system's `contact`, if there are obstacles. Fails if something starts inside one.
-void TraceContact(Tracer& tracer, const v1::Scene& scene, World& world);
+void TraceContact(Tracer& tracer, World& world);
 
 }  // namespace hooke

@@ -93,7 +93,8 @@ void TraceInitial(Tracer& tracer, const v1::Scene& scene, const Equations& equat
     if (std::isfinite(tracer.start_state[i])) continue;
     const int k = values.given_by[i];
     throw BadInput(
-        {k < 0 ? (world->particles() == nullptr ? "bodies" : "particles")
+        {k < 0 ? (!scene.strands().empty() ? "strands"
+                                           : (scene.particles().empty() ? "bodies" : "particles"))
                : absl::StrCat("initial[", k, "].value")},
         absl::StrCat("the starting value of ", Quoted(layout.NameOf({Region::kState, i})), " is ",
                      std::isnan(tracer.start_state[i]) ? "NaN" : "infinite",

@@ -17,16 +17,7 @@ namespace hooke {
 namespace {
 
 constexpr int kMostStages = 64;
-
-// The position of `text` among `choices`, of which the first is the default.
-size_t Choice(const std::string& key, const std::string& text,
-              const std::vector<std::string>& choices) {
-  const auto found = std::find(choices.begin(), choices.end(), text.empty() ? choices[0] : text);
-  if (found != choices.end()) return found - choices.begin();
-  throw BadInput({"integrator." + key},
-                 absl::StrCat("`", key, "` is ", Quoted(text), " but must be one of ",
-                              absl::StrJoin(choices, ", "), Suggestion(text, choices)));
-}
+constexpr double kStrandStep = 1.0 / 60;
 
 void Require(bool holds, const std::string& field, double value, const std::string& rule) {
   if (!holds)
@@ -83,16 +74,16 @@ Tableau ReadTableau(Tracer& tracer, const v1::Tableau& given) {
   return tableau;
 }
 
-Method NamedMethod(Tracer& tracer, const v1::Integrator& integrator,
-                   std::span<const Method> own_methods) {
+Method NamedMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Method> own_methods) {
+  const v1::Integrator& integrator = scene.integrator();
   if (integrator.has_tableau()) {
     if (!integrator.method().empty())
       throw BadInput({"integrator.tableau"}, "give a `tableau` or a `method`, but not both");
     return TableauMethod("tableau", ReadTableau(tracer, integrator.tableau()));
   }
-  const std::string name = !integrator.method().empty()
-                               ? integrator.method()
-                               : (integrator.dt().empty() ? "auto" : "rk4");
+  std::string name = integrator.dt().empty() ? "auto" : "rk4";
+  if (!scene.strands().empty()) name = "backward_euler";
+  if (!integrator.method().empty()) name = integrator.method();
   std::vector<std::string> known;
   for (const Method& method : own_methods) {
     if (method.name == name) return method;
@@ -122,6 +113,15 @@ void RefuseWhiteNoise(const Definition& system) {
 }
 
 }  // namespace
+
+size_t Choice(const std::string& key, const std::string& text,
+              const std::vector<std::string>& choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text.empty() ? choices[0] : text);
+  if (found != choices.end()) return found - choices.begin();
+  throw BadInput({"integrator." + key},
+                 absl::StrCat("`", key, "` is ", Quoted(text), " but must be one of ",
+                              absl::StrJoin(choices, ", "), Suggestion(text, choices)));
+}
 
 bool ReadOptions(Tracer& tracer, const v1::Integrator& integrator) {
   tracer.definition.engine = static_cast<Engine>(
@@ -168,7 +168,7 @@ Expr TraceSettings(Tracer& tracer, const v1::Scene& scene) {
 Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Method> own_methods) {
   const v1::Integrator& integrator = scene.integrator();
   Definition& system = tracer.definition;
-  Method method = NamedMethod(tracer, integrator, own_methods);
+  Method method = NamedMethod(tracer, scene, own_methods);
   const Place place{integrator.has_tableau() ? "integrator.tableau" : "integrator.method"};
   if (!Suits(method, system)) {
     const std::string name =
@@ -178,8 +178,15 @@ Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Meth
                                 " is for second-order equations such as x'' = -x, and that of ",
                                 Quoted(name), " is not one; use `rk4`, or `auto`"));
   }
-  if (!integrator.dt().empty()) {
-    const Expr dt = EvaluateField(tracer, "integrator.dt", integrator.dt());
+  const bool of_points = method.name.ends_with("backward_euler");
+  if (system.points && system.points->solver.method != LinearMethod::kDirect && !of_points) {
+    tracer.warnings.push_back(
+        "`solver` is for `backward_euler` and `linearized_backward_euler`, so it has no effect "
+        "on " +
+        Quoted(method.name));
+  }
+  if (!integrator.dt().empty() || (of_points && !scene.strands().empty())) {
+    const Expr dt = EvaluateField(tracer, "integrator.dt", integrator.dt(), kStrandStep);
     system.step_size = tracer.FunctionOf({&dt, 1});
     system.step_size_reads_state = (dt.sources() & kFromMotion) != 0;
     const std::vector<double> settings = tracer.Run(system.settings);

@@ -31,8 +31,15 @@ class Mechanics {
   // If set, it adds other forces to an array with a vector for each particle.
   std::function<std::vector<Statement>(Array forces)> more_forces;
 
- private:
+  // Null if none joins two particles.
   const Springs* springs();
+  // The `force` on each coordinate of the lone particles, and on particle j of a strand.
+  const Entry& AppliedToLone();
+  Vector AppliedTo(const Strand& strand);
+
+ private:
+  // Defines `forces_`.
+  void TraceForces();
   // A scope in a loop over the particles, in which `here` is the particle's position.
   Scope EachParticle() const;
   Vector Gravity() const;
@@ -48,6 +55,7 @@ class Mechanics {
   Expr particle_;
   std::vector<int> chosen_springs_;
   std::optional<Springs> springs_;
+  Entry applied_;
   Array forces_ = nullptr;
   std::optional<int64_t> held_;
 };

@@ -11,6 +11,7 @@
 #include "core/model/networks.h"
 #include "core/model/outputs.h"
 #include "core/model/parameters.h"
+#include "core/model/point_model.h"
 #include "core/model/rates.h"
 #include "core/model/tables.h"
 #include "core/system/switches.h"
@@ -34,13 +35,16 @@ void LayStates(Tracer& tracer, Equations& equations, World* world) {
 
 std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
                                        std::span<const std::shared_ptr<ParameterSymbol>> parameters,
-                                       std::vector<Group> weights, std::vector<Group> outputs) {
+                                       std::vector<Group> weights, std::vector<Group> outputs,
+                                       World* world) {
   auto layout = std::make_shared<Layout>(Layout{.columns = std::move(tracer.state_groups)});
   for (const auto& parameter : parameters) {
     const ParameterBlock& block = parameter->block();
     (block.is_column ? layout->columns : layout->parameters).push_back(block.group);
   }
   for (Group& group : weights) layout->parameters.push_back(std::move(group));
+  if (world != nullptr && world->particles() != nullptr)
+    layout->handles = world->particles()->HandleGroups();
   for (Group& group : outputs) layout->columns.push_back(std::move(group));
   if (layout->columns.empty()) {
     throw BadInput(
@@ -113,9 +117,10 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   TraceEvents(tracer, scene, start);
   if (world) {
     world->Finish();
-    TraceContact(tracer, scene, *world);
+    TraceContact(tracer, *world);
     TraceEnergyWatch(tracer, scene, *world);
   }
+  TracePoints(tracer, scene, world.get());
   TraceExact(tracer, scene);
   std::vector<Group> weights = networks.Finish();
   request_->method = ChooseMethod(tracer, scene, own_methods);
@@ -131,7 +136,8 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   }
   if (objective_)
     output_groups.insert(output_groups.end(), objective_->hidden.begin(), objective_->hidden.end());
-  system.layout = LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups));
+  system.layout =
+      LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups), world.get());
   if (objective_) CompleteObjective(tracer, scene.optimize(), *objective_);
   FreezeSwitches(system, tracer.modes, tracer.warnings);
   request_->warnings = std::move(tracer.warnings);

@@ -3,6 +3,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/expr/derivative.h"
 #include "core/model/expression.h"
+#include "core/strands/elastic.h"
 
 namespace hooke {
 namespace {
@@ -27,49 +28,32 @@ View StartingLengths(Tracer& tracer, Expr length, int64_t count) {
 
 }  // namespace
 
-std::string SpringField(int spring, const std::string& part) {
-  return absl::StrCat("springs[", spring, "].", part);
-}
-
-SpringLaw::SpringLaw(Tracer& tracer, const v1::Scene& scene, const std::vector<int>& chosen,
-                     Vector span)
-    : graph_(tracer.graph()), loops_{{0, 0, std::ssize(chosen) - 1}}, span_(std::move(span)) {
-  const Expr i = graph_.Index(0);
+SpringLaw::SpringLaw(Tracer& tracer, const v1::Scene& scene, const SpringList& list, Vector span)
+    : graph_(tracer.graph()), loops_{{0, 0, list.size() - 1}}, span_(std::move(span)) {
   const auto column = [&](const std::string& part, const std::string& (v1::Spring::*text)() const,
                           std::optional<Expr> absent) {
-    std::vector<Expr> values;
-    values.reserve(chosen.size());
-    for (const int k : chosen)
-      values.push_back(
-          EvaluateField(tracer, SpringField(k, part), (scene.springs(k).*text)(), absent));
-    const std::vector<double> numbers = tracer.Values(values);
-    for (size_t k = 0; k < numbers.size(); ++k) {
+    const Expr values = list.Column([&](int k, const Scope& scope) {
+      return EvaluateField(tracer, SpringField(k, part), (scene.springs(k).*text)(), absent, scope);
+    });
+    const std::vector<double> numbers = list.Values(values);
+    for (int64_t k = 0; k < list.size(); ++k) {
       if (numbers[k] >= 0 && std::isfinite(numbers[k])) continue;
       throw BadInput(
-          {SpringField(chosen[k], part)},
+          {SpringField(list.PositionOf(k), part)},
           absl::StrCat("`", part, "` is ", numbers[k], " but must be finite and not negative"));
     }
-    return tracer.Column(values)(i);
+    return values;
   };
-  stiffness_ = column("stiffness", &v1::Spring::stiffness, std::nullopt);
-  rest_ = column("rest", &v1::Spring::rest, 0);
-  damping_ = column("damping", &v1::Spring::damping, 0);
-  softening_ = column("softening", &v1::Spring::softening, 0);
+  traits_ = {column("stiffness", &v1::Spring::stiffness, std::nullopt),
+             column("rest", &v1::Spring::rest, 0), column("damping", &v1::Spring::damping, 0),
+             column("softening", &v1::Spring::softening, 0)};
 
-  std::vector<Expr> unset;
-  unset.reserve(chosen.size());
-  for (const int k : chosen) unset.emplace_back(scene.springs(k).rest().empty() ? 1 : 0);
-  if (const Expr at_start = tracer.Column(unset)(i); !at_start.Is(0.0)) {
-    const View lengths = StartingLengths(tracer, Sqrt(Dot(span_, span_)), std::ssize(chosen));
-    rest_ = Select(at_start, lengths[i], rest_);
+  const Expr at_start = list.Column(
+      [&](int k, const Scope& /*scope*/) { return Expr(scene.springs(k).rest().empty() ? 1 : 0); });
+  if (!at_start.Is(0.0)) {
+    const View lengths = StartingLengths(tracer, Norm(span_), list.size());
+    traits_.rest = Select(at_start, lengths[graph_.Index(0)], traits_.rest);
   }
-}
-
-// With l = distance + softening, its slope is stiffness * (l - rest) * distance / l.
-Expr SpringLaw::Energy(Expr distance) const {
-  const Expr stretch = distance - rest_;
-  const Expr softened = GuardedMul(softening_ * rest_, Log((distance + softening_) / rest_));
-  return stiffness_ * (0.5 * (stretch * stretch) + softened);
 }
 
 Vector SpringLaw::Pull(const Vector& approach) const {
@@ -79,19 +63,21 @@ Vector SpringLaw::Pull(const Vector& approach) const {
   Rewriter put_back(
       [](const Node& node, const Rewriter::Args& args) { return Remake(node, args); });
   put_back.Set(variable.node(), distance);
-  const Expr tension = put_back(Derivative(Energy(variable), variable));
+  const Expr tension = put_back(Derivative(strands::SpringEnergy(variable, traits_), variable));
   // Where the ends meet there is no direction, and only a spring with no rest length has a
   // stiffness.
   const Expr inverse = 1 / distance;
-  const Expr per_length = Select(Equal(distance, 0), Select(Equal(rest_, 0), stiffness_, 0),
-                                 (tension + damping_ * (Dot(approach, span_) * inverse)) * inverse);
+  const Expr per_length =
+      Select(Equal(distance, 0), Select(Equal(traits_.rest, 0), traits_.stiffness, 0),
+             (tension + traits_.damping * (Dot(approach, span_) * inverse)) * inverse);
   Vector pull = span_;
   for (Expr& entry : pull) entry = per_length * entry;
   return pull;
 }
 
 Statement SpringLaw::AddEnergy(Array total) const {
-  return {.loops = loops_, .stores = {{total, 0, Energy(Sqrt(Dot(span_, span_))), true}}};
+  return {.loops = loops_,
+          .stores = {{total, 0, strands::SpringEnergy(Norm(span_), traits_), true}}};
 }
 
 }  // namespace hooke

@@ -11,15 +11,17 @@ namespace hooke {
 class Springs {
  public:
   // See SpringLaw.
-  Springs(Tracer& tracer, const v1::Scene& scene, const std::vector<int>& chosen,
+  Springs(Tracer& tracer, const v1::Scene& scene, const SpringList& list,
           const Particles& particles);
 
   // Adds their forces to an array with a vector for each particle.
   Statement AddForces(Array forces) const;
   Statement AddEnergy(Array total) const { return law_.AddEnergy(total); }
+  Links links() const { return {numbers_, law_.traits()}; }
 
  private:
   const Particles& particles_;
+  std::vector<LinkEnds> numbers_;
   std::array<Expr, 2> ends_;
   SpringLaw law_;
 };

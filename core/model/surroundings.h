@@ -13,6 +13,8 @@ class Drag {
  public:
   Drag(Tracer& tracer, const v1::World& world, int dimensions, const Scope& scope);
 
+  Expr rate() const { return rate_; }
+  const Vector& wind() const { return wind_; }
   bool acts() const { return !rate_.Is(0.0); }
   // Along an axis, given the velocity and the acceleration from everything else.
   Expr Acceleration(int axis, Expr velocity, Expr undamped) const;

@@ -54,6 +54,8 @@ struct Slab {
   std::vector<Range> ranges;
   Cell first;
   std::optional<int64_t> set_flags;
+  int64_t stride = 1;
+  bool cleared = false;  // Whether its states become 0 where the value is not, and otherwise stay.
 };
 
 struct ParameterBlock;

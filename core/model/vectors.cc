@@ -7,17 +7,6 @@
 
 namespace hooke {
 
-Expr Dot(const Vector& a, const Vector& b) {
-  Expr sum = 0;
-  for (size_t k = 0; k < a.size(); ++k) sum += a[k] * b[k];
-  return sum;
-}
-
-Vector Difference(Vector a, const Vector& b) {
-  for (size_t k = 0; k < a.size(); ++k) a[k] -= b[k];
-  return a;
-}
-
 Vec3<Expr> InSpace(const Vector& vector) {
   return {{vector[0], vector[1], vector.size() > 2 ? vector[2] : 0}};
 }

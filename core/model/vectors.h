@@ -5,17 +5,13 @@
 #include <vector>
 
 #include "core/base/vector3.h"
+#include "core/expr/vector.h"
 #include "core/model/tracer.h"
 #include "google/protobuf/repeated_ptr_field.h"
 
 namespace hooke {
 
-// A vector of the scene's 2 or 3 dimensions.
-using Vector = std::vector<Expr>;
 using Texts = google::protobuf::RepeatedPtrField<std::string>;
-
-Expr Dot(const Vector& a, const Vector& b);
-Vector Difference(Vector a, const Vector& b);
 
 // The plane is z = 0.
 Vec3<Expr> InSpace(const Vector& vector);

@@ -41,6 +41,7 @@ World::World(Tracer& tracer, const v1::Scene& scene, std::shared_ptr<Particles> 
 }
 
 void World::Shape() {
+  if (particles_) particles_->Shape();
   if (bodies_) bodies_->Shape();
   if (bodies_ && particles_ && particles_->dimensions() != 3) {
     throw BadInput({"bodies[0]"},
@@ -62,7 +63,12 @@ void World::Lay(int64_t first_position, int64_t first_other) {
 
 std::vector<Statement> World::Initial(Array state) {
   std::vector<Statement> statements;
-  if (particles_) statements = particles_->Initial(state);
+  if (particles_) {
+    statements = particles_->Initial(state);
+    for (Strand& strand : particles_->strands())
+      statements.push_back(
+          attachments_.emplace_back(tracer_, *particles_, strand, bodies()).Initial(state));
+  }
   if (bodies_) AppendTo(statements, bodies_->Initial(state));
   return statements;
 }
@@ -71,6 +77,9 @@ std::vector<Statement> World::Rates(Array rates, bool turning) {
   std::vector<Statement> statements;
   if (mechanics_) statements.push_back(mechanics_->Accelerations(rates));
   if (dynamics_) AppendTo(statements, dynamics_->Rates(rates, turning));
+  for (const Attachment& attachment : attachments_) {
+    if (attachment.carried()) statements.push_back(attachment.AddAccelerations(rates));
+  }
   return statements;
 }
 
@@ -78,8 +87,12 @@ std::vector<Statement> World::Kick(Array velocities) {
   std::vector<Statement> statements;
   if (dynamics_) statements = dynamics_->Kick(velocities);
   if (!mechanics_) return statements;
-  if (std::optional<Statement> kick = mechanics_->Kick(velocities))
+  if (std::optional<Statement> kick = mechanics_->Kick(velocities)) {
     statements.push_back(*std::move(kick));
+    for (const Attachment& attachment : attachments_) {
+      if (attachment.carried()) statements.push_back(attachment.AddVelocities(velocities));
+    }
+  }
   return statements;
 }
 
@@ -122,7 +135,21 @@ Expr World::Energy() {
          tracer_.Total([&](Array total) { return std::vector{body_springs()->AddEnergy(total)}; });
 }
 
+std::optional<int64_t> World::GrabCoordinate(const Syntax& use) const {
+  if (!particles_ || !tracer_.states_placed || use.primes > 0 || !use.indices.empty())
+    return std::nullopt;
+  return particles_->GrabCoordinate(use.field);
+}
+
+std::vector<Slab> World::Slabs(const Syntax& use, const Source& /*source*/) {
+  const std::optional<int64_t> coordinate = GrabCoordinate(use);
+  if (!coordinate) return {};
+  return {{.first = {Region::kParameter, *coordinate}}};
+}
+
 Expr World::Read(const Syntax& use, const Scope& scope) {
+  if (const std::optional<int64_t> coordinate = GrabCoordinate(use))
+    return Load(tracer_.parameters, *coordinate);
   const std::vector<std::string> fields = {"lx", "ly", "lz", "energy"};
   const auto axis =
       static_cast<int>(std::find(fields.begin(), fields.end(), use.field) - fields.begin());

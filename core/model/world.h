@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/attachment.h"
 #include "core/model/body_springs.h"
 #include "core/model/mechanics.h"
 #include "core/model/obstacles.h"
@@ -51,12 +52,15 @@ class World final : public Symbol {
 
   std::string Kind() const override { return "the world"; }
   Expr Read(const Syntax& use, const Scope& scope) override;
+  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
 
  private:
+  std::optional<int64_t> GrabCoordinate(const Syntax& use) const;
   Tracer& tracer_;
   const v1::Scene& scene_;
   std::shared_ptr<Particles> particles_;
   std::shared_ptr<Bodies> bodies_;
+  std::vector<Attachment> attachments_;  // Of each strand.
   std::optional<Mechanics> mechanics_;
   std::optional<BodyDynamics> dynamics_;
   std::vector<int> on_bodies_;  // The springs that have an end on a body.

@@ -10,6 +10,7 @@
 #include "core/jit/routine.h"
 #include "core/system/layout.h"
 #include "core/system/mechanics.h"
+#include "core/system/points.h"
 
 namespace hooke {
 
@@ -86,6 +87,7 @@ struct Definition {
   int64_t positions = 0;
   int64_t integrals = 0;           // The last states, which only a cost reads.
   std::vector<double> parameters;  // At the start.
+  int64_t handles = 0;             // How many of them are those of Layout::handles.
   std::shared_ptr<const Layout> layout;
 
   Function rates;    // The derivative of the state.
@@ -110,6 +112,7 @@ struct Definition {
   std::optional<Function> momenta;
   // The velocities after a kick that lasts the second clock entry, with drag integrated exactly.
   std::optional<Function> kick;
+  std::optional<PointModel> points;
   std::optional<Rotations> rotations;
   std::optional<Contact> contact;
   Substeps substeps;

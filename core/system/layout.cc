@@ -90,7 +90,7 @@ void Layout::ForEachColumn(
 
 std::optional<Selection> Layout::Find(std::string_view name) const {
   std::optional<Selection> whole;  // An array may lie in several groups.
-  for (const std::vector<Group>* groups : {&parameters, &columns}) {
+  for (const std::vector<Group>* groups : {&parameters, &columns, &handles}) {
     for (const Group& group : *groups) {
       for (const Group::Quantity& quantity : group.quantities) {
         if (!name.ends_with(quantity.suffix)) continue;
@@ -113,7 +113,7 @@ std::string Layout::NameOf(Cell cell) const {
 }
 
 std::tuple<const Group*, int64_t, const Group::Quantity*> Layout::Locate(Cell cell) const {
-  for (const std::vector<Group>* groups : {&columns, &parameters}) {
+  for (const std::vector<Group>* groups : {&columns, &parameters, &handles}) {
     for (const Group& group : *groups) {
       for (const Group::Quantity& quantity : group.quantities) {
         const int64_t along = cell.offset - quantity.first.offset;
@@ -129,7 +129,7 @@ std::tuple<const Group*, int64_t, const Group::Quantity*> Layout::Locate(Cell ce
 
 std::vector<std::string> Layout::KnownNames() const {
   std::vector<std::string> names;
-  for (const std::vector<Group>* groups : {&parameters, &columns}) {
+  for (const std::vector<Group>* groups : {&parameters, &columns, &handles}) {
     for (const Group& group : *groups) {
       if (!group.ranges.empty()) names.push_back(group.name);
       for (int64_t m = 0; m < std::min(group.size(), kSuggestedMembers); ++m) {

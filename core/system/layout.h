@@ -69,6 +69,7 @@ struct Layout {
 
   std::vector<Group> columns;     // The states, then the outputs.
   std::vector<Group> parameters;  // Those that are no column.
+  std::vector<Group> handles;     // Parameters that pin and grab particles.
 };
 
 }  // namespace hooke

@@ -129,6 +129,8 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::s
   for (Function* function : OtherMotions(definition))
     *function = freezer.Freeze(*function, Use::kOther);
   if (definition.peaks) definition.peaks = freezer.Freeze(*definition.peaks, Use::kOther);
+  if (definition.points)
+    definition.points->traits = freezer.Freeze(definition.points->traits, Use::kOther);
   definition.frozen_outputs = freezer.Freeze(definition.outputs, Use::kOther);
   modes->size = 2 * definition.switches;
   definition.watch = definition.surfaces = freezer.Surfaces();

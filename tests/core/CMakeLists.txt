@@ -36,3 +36,6 @@ hooke_test(search_test
   LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(search_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 set_target_properties(search_test PROPERTIES UNITY_BUILD ON)
+
+hooke_test(strands_test SOURCES strands_test.cc support.cc LIBRARIES hooke::core hooke_scene_file)
+target_compile_definitions(strands_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
