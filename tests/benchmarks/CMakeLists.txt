@@ -19,3 +19,22 @@ if(SUNDIALS_PREFIX)
   set_target_properties(hooke_benchmarks PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 endif()
+
+if(MUJOCO_PREFIX)
+  add_library(hooke_rope_peers OBJECT EXCLUDE_FROM_ALL
+    peers/bullet_rope.cc peers/eigen_rope.cc peers/mujoco_rope.cc)
+  hooke_strict(hooke_rope_peers)
+  find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet-float64)
+  target_compile_options(hooke_rope_peers PRIVATE -O3 -march=native -ffp-contract=fast)
+  target_include_directories(hooke_rope_peers SYSTEM PRIVATE "${MUJOCO_PREFIX}/include")
+  target_link_libraries(hooke_rope_peers PRIVATE
+    Eigen3::Eigen PkgConfig::bullet absl::str_format "${MUJOCO_PREFIX}/lib/libmujoco.so")
+
+  add_executable(hooke_hair_benchmarks EXCLUDE_FROM_ALL hair.cc measure.cc)
+  hooke_strict(hooke_hair_benchmarks)
+  target_link_libraries(hooke_hair_benchmarks PRIVATE hooke::core hooke_scene_file hooke_rope_peers)
+  set_target_properties(hooke_hair_benchmarks PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+endif()
