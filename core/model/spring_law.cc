@@ -1,7 +1,6 @@
 #include "core/model/spring_law.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/expr/derivative.h"
 #include "core/model/expression.h"
 #include "core/strands/elastic.h"
 
@@ -58,18 +57,15 @@ SpringLaw::SpringLaw(Tracer& tracer, const v1::Scene& scene, const SpringList& l
 
 Vector SpringLaw::Pull(const Vector& approach) const {
   const Expr distance = Sqrt(Dot(span_, span_));
-  // The energy is differentiated by a stand-in, since `rest` may read the same distance.
-  const Expr variable = Load(graph_.NewArray(1), 0);
-  Rewriter put_back(
-      [](const Node& node, const Rewriter::Args& args) { return Remake(node, args); });
-  put_back.Set(variable.node(), distance);
-  const Expr tension = put_back(Derivative(strands::SpringEnergy(variable, traits_), variable));
+  // The slope of SpringEnergy over the distance, written so that it takes one division.
+  const Expr length = distance + traits_.softening;
+  const Expr elastic = (traits_.stiffness * (length - traits_.rest)) * (1 / length);
   // Where the ends meet there is no direction, and only a spring with no rest length has a
   // stiffness.
   const Expr inverse = 1 / distance;
   const Expr per_length =
       Select(Equal(distance, 0), Select(Equal(traits_.rest, 0), traits_.stiffness, 0),
-             (tension + traits_.damping * (Dot(approach, span_) * inverse)) * inverse);
+             elastic + traits_.damping * (Dot(approach, span_) * inverse) * inverse);
   Vector pull = span_;
   for (Expr& entry : pull) entry = per_length * entry;
   return pull;
