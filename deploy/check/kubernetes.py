@@ -57,7 +57,7 @@ def apply_manifests(folder: Path) -> list[Object]:
     def get(kinds: str) -> list[Object]:
         return list(json.loads(run(*kubectl, "get", kinds, "--output=json"))["items"])
 
-    wanted = sum(item["spec"]["replicas"] for item in get("deployments,statefulsets"))
+    wanted: int = sum(item["spec"]["replicas"] for item in get("deployments,statefulsets"))
     wait_for("pods that pass admission", lambda: len(get("pods")) == wanted)
     objects = get("pods,services,secrets,configmaps")
     for process in processes:
