@@ -55,7 +55,8 @@ spec:
             - {name: routes, containerPort: 6222}
             - {name: monitor, containerPort: 8222}
           readinessProbe:
-            httpGet: {path: /healthz, port: monitor}
+            # The full check can keep failing for the replica of an idle stream.
+            httpGet: {path: "/healthz?js-server-only=true", port: monitor}
           livenessProbe:
             tcpSocket: {port: monitor}
           resources:

@@ -40,7 +40,7 @@ class NatsCluster {
   // Starts a node on its old ports and data.
   void Start(int node);
 
-  // Waits until every node is up and has caught up with the others.
+  // Waits until every node is in the cluster, and gives it a while to catch up with the others.
   [[nodiscard]] bool AwaitHealthy() const;
 
  private:
