@@ -29,6 +29,16 @@ absl::Status OutOfTime(double limit) {
       "it passed the limit of ", limit, " seconds for a job (hooke-server --max-job-seconds)"));
 }
 
+void Resume(Optimization& optimization, const Lease& lease) {
+  if (lease.checkpoint.empty()) return;
+  if (const absl::Status restored = optimization.Restore(lease.checkpoint); !restored.ok()) {
+    LogError("starting " + lease.name + " from its beginning", restored);
+  } else {
+    LogInfo(
+        absl::StrCat("resuming ", lease.name, " at iteration ", optimization.Best().iterations()));
+  }
+}
+
 }  // namespace
 
 void JobWorkers::Start() {
@@ -76,6 +86,7 @@ Task<> JobWorkers::Optimize(Routine& routine, const SharedLease& lease, JobProgr
   HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
   const Clock::time_point start = Clock::now();
   HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(lease->scene, limits_));
+  Resume(*optimization, *lease);
   const double earlier =
       lease->seconds + std::chrono::duration<double>(Clock::now() - start).count();
 
@@ -102,6 +113,7 @@ Task<> JobWorkers::Optimize(Routine& routine, const SharedLease& lease, JobProgr
 
     const bool due = Clock::now() >= next_store &&
                      (progress.best || seconds >= stored_seconds + kUnstoredSeconds);
+    if (due || !done.ok()) progress.checkpoint = optimization->Save();
     if (!done.ok()) co_return done.status();
     const JobProgress& news = due ? progress : nothing;
     const absl::StatusOr<bool> wanted = co_await Report(routine, lease, news);

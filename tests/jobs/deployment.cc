@@ -109,6 +109,13 @@ bool AwaitLog(const ServerProcess& process, const std::string& text) {
   return Eventually([&] { return process.log().find(text) != std::string::npos; });
 }
 
+int64_t AwaitResumption(const ServerProcess& process) {
+  const std::string marker = " at iteration ";
+  if (!AwaitLog(process, marker)) return -1;
+  const std::string log = process.log();
+  return std::stoll(log.substr(log.find(marker) + marker.size()));
+}
+
 // x and y relax to a and b, and the cost is Rosenbrock's function of them.
 v1::Scene Valley(double target, int64_t steps) {
   return FromText<v1::Scene>(absl::StrFormat(R"(

@@ -55,6 +55,9 @@ std::unique_ptr<ServerProcess> StartWorker(const NatsCluster& nats, const Flags&
 
 [[nodiscard]] bool AwaitLog(const ServerProcess& process, const std::string& text);
 
+// Waits until a process goes on with a stored job, and returns from which iteration.
+int64_t AwaitResumption(const ServerProcess& process);
+
 // A search of some dozens of iterations, each of which takes about `steps` steps.
 // Its best point is a = target, b = target^2.
 v1::Scene Valley(double target, int64_t steps);

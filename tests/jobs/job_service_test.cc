@@ -97,6 +97,19 @@ TEST_P(JobServiceTest, LimitsOnTheQueueAndOnAJobsTimeNameThemselves) {
   EXPECT_THAT(job.failure(), HasSubstr("--max-job-seconds"));
 }
 
+TEST_P(JobServiceTest, AJobGoesOnFromItsStoredProgressToTheSameBits) {
+  const v1::Scene scene = Valley(1, 1'000'000);
+  const std::string name = server_->Submit({scene}).at(0);
+  for (const auto& [signal, iteration] : {std::pair(SIGKILL, 2), std::pair(SIGTERM, 9)}) {
+    ASSERT_TRUE(server_->AwaitIteration(name, iteration));
+    server_->Restart(signal);
+    EXPECT_GE(AwaitResumption(server_->process()), iteration);
+  }
+  const v1::Job job = server_->Wait(name);
+  EXPECT_EQ(job.best().DebugString(), Undisturbed(scene).DebugString());
+  EXPECT_TRUE(server_->HasWholeHistory(job));
+}
+
 TEST_P(JobServiceTest, JobsOutliveTheServer) {
   const std::vector<std::string> names =
       server_->Submit({Tuning(kEndless), Tuning(kEndless), Tuning()});
