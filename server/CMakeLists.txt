@@ -27,6 +27,7 @@ add_subdirectory(store/nats)
 hooke_library(hooke_server_backend
   SOURCES backend.cc
           jobs/blocking_pool.cc jobs/job_handlers.cc jobs/job_system.cc jobs/job_workers.cc
+          jobs/shard_workers.cc jobs/shared_sweep.cc
           scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc

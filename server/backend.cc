@@ -33,18 +33,18 @@ struct Backend::Parts {
         scheduler(options.threads),
         database(options.data),
         registry({scheduler, session_store, options.limits}, options.session_idle_time),
-        simulations(options.limits),
-        jobs(scheduler, database, options.queue, options.limits, options.quotas) {}
+        jobs(scheduler, database, options.queue, options.limits, options.quotas),
+        simulations(options.limits, jobs) {}
 
   const Quotas quotas;
   Scheduler scheduler;
   Database database;
   SessionStore session_store{database, quotas};
   SessionRegistry registry;
+  JobSystem jobs;
   SimulationHandlers simulations;
   SceneHandlers scenes{simulations};
   SessionHandlers sessions{registry, session_store};
-  JobSystem jobs;
   ScrapeHook gauges{[this] { SetGauges(scheduler, registry); }};
 };
 

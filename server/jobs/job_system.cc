@@ -7,6 +7,8 @@
 #include "server/base/metrics.h"
 #include "server/jobs/job_handlers.h"
 #include "server/jobs/job_workers.h"
+#include "server/jobs/shard_workers.h"
+#include "server/jobs/shared_sweep.h"
 #include "server/store/nats_queue.h"
 #include "server/store/sqlite_job_queue.h"
 
@@ -34,6 +36,7 @@ struct JobSystem::Parts {
   SqliteJobQueue own;
   std::unique_ptr<NatsQueue> shared;
   std::optional<JobWorkers> workers;
+  std::optional<ShardWorkers> shard_workers;
   std::optional<JobHandlers> handlers;
   std::optional<ScrapeHook> gauges;
   BlockingPool pool;  // Last, for the calls that it waits for use the rest.
@@ -62,6 +65,9 @@ absl::Status JobSystem::Start(bool kept) {
                                      parts.quotas.job_seconds);
     if (parts.shared || kept) workers->Start();
   }
+  if (parts.shared && parts.options.worker) {
+    parts.shard_workers.emplace(parts.scheduler, parts.pool, parts.shared->shards(), parts.limits);
+  }
   parts.handlers.emplace(parts.pool, queue(), workers, parts.limits, parts.quotas.queued_jobs);
   parts.gauges.emplace([&jobs = queue()] { SetJobGauges(jobs); });
   return absl::OkStatus();
@@ -72,6 +78,13 @@ JobHandlers& JobSystem::handlers() { return *parts_->handlers; }
 JobQueue& JobSystem::queue() {
   if (parts_->shared) return *parts_->shared;
   return parts_->own;
+}
+
+Task<> JobSystem::ShareSweep(Routine& routine, const v1::SweepRequest& request, const Sweep& sweep,
+                             SweepWriter& writer) {
+  if (!parts_->shared) co_return absl::OkStatus();
+  co_return co_await SweepOnWorkers(routine, parts_->pool, parts_->shared->shards(), request, sweep,
+                                    writer);
 }
 
 absl::Status JobSystem::Health() const {

@@ -9,11 +9,19 @@
 #include "server/base/scheduler.h"
 #include "server/store/queue_options.h"
 
+namespace hooke {
+class Sweep;
+namespace v1 {
+class SweepRequest;
+}
+}  // namespace hooke
+
 namespace hooke::server {
 
 class Database;
 class JobHandlers;
 class JobQueue;
+class SweepWriter;
 
 // Thread-safe. It must outlive Scheduler::Join.
 class JobSystem {
@@ -29,6 +37,10 @@ class JobSystem {
 
   JobHandlers& handlers();
   JobQueue& queue();
+
+  // Has the workers run as much of a sweep as they can, which is nothing without NATS.
+  Task<> ShareSweep(Routine& routine, const v1::SweepRequest& request, const Sweep& sweep,
+                    SweepWriter& writer);
 
   // UNAVAILABLE while NATS is out of reach. It does not block.
   absl::Status Health() const;

@@ -7,10 +7,13 @@
 
 namespace hooke::server {
 
+class JobSystem;
+
 // Thread-safe: all the state of a call is in its own Task.
 class SimulationHandlers {
  public:
-  explicit SimulationHandlers(const Limits& limits) : limits_(limits) {}
+  // `jobs` has the workers that sweeps are shared with.
+  SimulationHandlers(const Limits& limits, JobSystem& jobs) : limits_(limits), jobs_(jobs) {}
 
   Task<> Check(Routine& routine, const v1::CheckRequest& request, v1::CheckResponse& response);
   Task<> Run(Routine& routine, const v1::RunRequest& request, Stream<v1::RunResponse>& stream);
@@ -25,6 +28,7 @@ class SimulationHandlers {
 
  private:
   const Limits limits_;
+  JobSystem& jobs_;
 };
 
 }  // namespace hooke::server

@@ -9,8 +9,19 @@ namespace {
 using ::testing::HasSubstr;
 using ::testing::Not;
 
+// All that a sweep says, whatever the messages that it is cut into.
+std::string Transcript(Streamed<v1::SweepResponse> sweep) {
+  v1::SweepResponse whole;
+  while (sweep.Read()) whole.MergeFrom(sweep.last);
+  EXPECT_EQ(sweep.code(), grpc::OK) << sweep.message();
+  return whole.DebugString();
+}
+
 class ScaleOutTest : public testing::Test {
  protected:
+  Streamed<v1::SweepResponse> Sweep(const v1::SweepRequest& request) const {
+    return {server_.simulations, &v1::SimulationService::Stub::Sweep, request};
+  }
   NatsCluster nats_;
   ReservedPort metrics_;
   JobServer server_{
@@ -30,6 +41,65 @@ TEST_F(ScaleOutTest, OneServerTakesAJobAWorkerRunsItAndAnotherServerReportsIt) {
   EXPECT_NEAR(best.parameters(1).values(0), 2.25, 1e-5);
   EXPECT_THAT(worker->log(), Not(HasSubstr("listening")));
   EXPECT_EQ(worker->Stop(SIGTERM), 0);
+}
+
+TEST_F(ScaleOutTest, AnotherWorkerGoesOnWithADeadOnesJob) {
+  auto worker = StartWorker(nats_);
+  const v1::Scene scene = Valley(1, 1'000'000);
+  const std::string name = server_.Submit({scene}).at(0);
+  ASSERT_TRUE(server_.AwaitIteration(name, 3));
+  worker.reset();
+  worker = StartWorker(nats_);
+  EXPECT_GE(AwaitResumption(*worker), 3);
+  EXPECT_EQ(server_.Wait(name).best().DebugString(), Undisturbed(scene).DebugString());
+}
+
+TEST_F(ScaleOutTest, WorkersGiveASweepTheSameRowsAndFailures) {
+  // It blows up before t = 2 from a height of 0.5 on.
+  const auto request = WithScene<v1::SweepRequest>(
+      BlowUp(), R"(axes { name: "height" from: -1 to: 0.6 count: 200 })");
+  const std::string alone = Transcript(Sweep(request));
+  EXPECT_THAT(alone, HasSubstr("member: 199"));
+  const auto first = StartWorker(nats_);
+  const auto second = StartWorker(nats_);
+  EXPECT_EQ(Transcript(Sweep(request)), alone);
+  EXPECT_THAT(first->log() + second->log(), HasSubstr("working on sweep"));
+}
+
+TEST_F(ScaleOutTest, AShardMayBeLargerThanAMessageOfNats) {
+  const auto worker = StartWorker(nats_);
+  auto sweep = Sweep(WithScene<v1::SweepRequest>(
+      SceneOf(R"(parameters { name: "k" value { expression: "1" } })", Wide().DebugString()),
+      R"(axes { name: "k" values: [1, 2] })"));
+  ASSERT_EQ(sweep.ReadAll().code(), grpc::OK) << sweep.message();
+  EXPECT_EQ(sweep.table.rows(), 2);
+  EXPECT_EQ(sweep.table.values.back(), 300'000);
+  EXPECT_THAT(worker->log(), HasSubstr("working on sweep"));
+  EXPECT_THAT(server_.process().log(), Not(HasSubstr("the rest of a sweep")));
+}
+
+TEST_F(ScaleOutTest, ASweepOutlivesItsWorkers) {
+  const auto request = WithScene<v1::SweepRequest>(
+      Oscillator(R"(time { until: "1000" })"), R"(axes { name: "k" from: 1 to: 2 count: 200 })");
+  const std::string alone = Transcript(Sweep(request));
+  for (const bool replaced : {true, false}) {
+    auto worker = StartWorker(nats_);
+    auto sweep = Sweep(request);
+    ASSERT_TRUE(AwaitLog(*worker, "working on sweep"));
+    worker->Signal(SIGSTOP);
+    const auto other = replaced ? StartWorker(nats_) : nullptr;
+    worker.reset();
+    EXPECT_EQ(Transcript(std::move(sweep)), alone);
+  }
+}
+
+TEST_F(ScaleOutTest, CancellingASweepFreesItsWorker) {
+  const auto worker = StartWorker(nats_);
+  auto sweep = Sweep(
+      WithScene<v1::SweepRequest>(Oscillator(kEndless), R"(axes { name: "k" values: [1, 2] })"));
+  ASSERT_TRUE(AwaitLog(*worker, "working on sweep"));
+  sweep.Cancel();
+  EXPECT_TRUE(worker->AwaitIdle());
 }
 
 TEST_F(ScaleOutTest, AWorkerThatWakesUpLateChangesNoResult) {
