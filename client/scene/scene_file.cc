@@ -28,6 +28,18 @@ struct FileReference {
   std::string Name() const { return message->GetReflection()->GetString(*message, file); }
 };
 
+// Whether a message of this type can name a file, itself or in its parts.
+bool CanHoldData(const google::protobuf::Descriptor* type,
+                 std::vector<const google::protobuf::Descriptor*>& seen) {
+  if (type == v1::DataColumn::descriptor()) return true;
+  if (type == nullptr || std::ranges::find(seen, type) != seen.end()) return false;
+  seen.push_back(type);
+  for (int f = 0; f < type->field_count(); ++f) {
+    if (CanHoldData(type->field(f)->message_type(), seen)) return true;
+  }
+  return false;
+}
+
 void FindReferences(Message& message, const std::string& prefix,
                     std::vector<FileReference>& found) {
   const google::protobuf::Reflection& reflection = *message.GetReflection();
@@ -40,7 +52,8 @@ void FindReferences(Message& message, const std::string& prefix,
   }
   for (int f = 0; f < type.field_count(); ++f) {
     const FieldDescriptor* field = type.field(f);
-    if (field->message_type() == nullptr || field == data) continue;
+    std::vector<const google::protobuf::Descriptor*> seen;
+    if (field == data || !CanHoldData(field->message_type(), seen)) continue;
     if (field->is_repeated()) {
       for (int i = 0; i < reflection.FieldSize(message, field); ++i) {
         FindReferences(*reflection.MutableRepeatedMessage(&message, field, i),

@@ -75,6 +75,9 @@ size_t YamlNode::End(std::string_view source) const {
   if (alias) return std::min(source.find_first_of(" \t\n,]}", begin), source.size());
   if (kind == Kind::kNull) return begin + text.size();
   if (kind == Kind::kScalar) {
+    const std::string_view rest = source.substr(std::min<size_t>(begin, source.size()));
+    const bool plain = !text.empty() && !IsQuote(text[0]) && text[0] != '|' && text[0] != '>';
+    if (plain && rest.starts_with(text)) return begin + text.size();
     const size_t end = SourceOffset(source, text.size());
     return begin < source.size() && IsQuote(source[begin]) ? source.find(source[begin], end) + 1
                                                            : end;
