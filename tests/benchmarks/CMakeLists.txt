@@ -38,3 +38,13 @@ if(MUJOCO_PREFIX)
   set_target_properties(hooke_hair_benchmarks PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 endif()
+
+add_executable(hooke_loopback EXCLUDE_FROM_ALL
+  loopback.cc peers/bare_grpc.cc ../server/server_process.cc)
+hooke_strict(hooke_loopback)
+target_compile_definitions(hooke_loopback PRIVATE "HOOKE_SERVER_PATH=\"$<TARGET_FILE:hooke-server>\"")
+target_link_libraries(hooke_loopback PRIVATE
+  hooke_service_proto absl::statusor absl::str_format GTest::gmock)
+add_dependencies(hooke_loopback hooke-server)
+set_target_properties(hooke_loopback PROPERTIES
+  UNITY_BUILD ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

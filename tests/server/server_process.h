@@ -31,6 +31,7 @@ class ServerProcess {
   int Stop(int signal);
 
   void Signal(int signal) const;
+  pid_t pid() const { return pid_; }
 
   // Its standard error so far.
   std::string log() const { return ReadFile(directory_ / "log"); }
