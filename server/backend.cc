@@ -50,7 +50,12 @@ struct Backend::Parts {
 
 Backend::Backend(const BackendOptions& options) : parts_(std::make_unique<Parts>(options)) {}
 
-Backend::~Backend() { parts_->scheduler.Join(); }
+Backend::~Backend() { Stop(); }
+
+void Backend::Stop() {
+  parts_->scheduler.Join();
+  parts_->registry.StoreAll();
+}
 
 absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& options) {
   std::unique_ptr<Backend> backend(new Backend(options));

@@ -39,6 +39,9 @@ class Backend {
   static absl::StatusOr<std::unique_ptr<Backend>> Start(const BackendOptions& options);
   ~Backend();
 
+  // Ends its work, and stores what is left to store.
+  void Stop();
+
   const Quotas& quotas() const;
   Scheduler& scheduler();
   SimulationHandlers& simulations();

@@ -104,7 +104,7 @@ int ServeUntilSignal(const ServerOptions& options) {
     server->reset();
   });
   if (closed.wait_for(kLongestClose) == std::future_status::timeout) {
-    (*backend)->scheduler().Join();  // All that must be stored is stored after this.
+    (*backend)->Stop();
     LogWarning("dropping the connections that are not being read");
     std::_Exit(0);
   }

@@ -69,6 +69,10 @@ class Session : public std::enable_shared_from_this<Session> {
   // Goes on playing, for a session that was stored so. Call it before any other use.
   void Resume() { StartFollowing(); }
 
+  // Stores the steps that were played or controlled, or undoes them. It requires the turn, or that
+  // no routine is left.
+  absl::Status StoreWhatWasPlayed();
+
   // Ends every routine that uses the session, now or later, with NOT_FOUND.
   void MarkDeleted();
 
@@ -127,7 +131,6 @@ class Session : public std::enable_shared_from_this<Session> {
   // These undo if they fail.
   absl::Status Store(Durability durability, const RequestKey& key = {});
   absl::Status Commit(Durability durability, const std::function<SessionUpdate()>& history);
-  absl::Status StoreWhatWasPlayed();
   void MarkStored();
 
   const SessionContext& context_;

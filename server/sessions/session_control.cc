@@ -87,7 +87,7 @@ class Session::ControlledSession final : public Plant {
     (co_await routine.Park(Clock::now() + kDelay)).IgnoreError();
     WaitList::Member turn(session.turns_, routine);
     const absl::Status waited = co_await turn.WaitUntilFirst();
-    // The server is stopping, or the session is gone. Whoever has the turn stores the steps.
+    // The session is gone, or the server is stopping and will store it last of all.
     if (!turn.first()) co_return waited;
     session.store_is_planned_ = false;
     const absl::Status stored = session.StoreWhatWasPlayed();

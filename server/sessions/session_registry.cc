@@ -60,6 +60,15 @@ absl::Status SessionRegistry::ResumePlaying() {
   return absl::OkStatus();
 }
 
+void SessionRegistry::StoreAll() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [name, entry] : entries_) {
+    const absl::Status stored = entry.session->StoreWhatWasPlayed();
+    if (!stored.ok())
+      LogError("a session's last steps were not stored", stored, {{"session", name}});
+  }
+}
+
 size_t SessionRegistry::in_memory() const {
   const std::lock_guard lock(mutex_);
   return entries_.size();

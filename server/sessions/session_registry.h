@@ -29,6 +29,9 @@ class SessionRegistry {
   // Goes on with the sessions that were playing when the last server ended. Call it first, once.
   absl::Status ResumePlaying();
 
+  // Stores what sessions have done since they were last stored. Call it after Scheduler::Join.
+  void StoreAll();
+
   size_t in_memory() const;
   const Limits& limits() const { return context_.limits; }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <csignal>
 #include <memory>
+#include <sstream>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -72,6 +73,7 @@ TEST_F(OperationsTest, EachOwnerSeesOnlyTheirOwn) {
   ExpectFailure("HOOKE_TOKEN=secret " + Hooke("session list"), 3, "not known");
 
   const std::string id = Output(ann("session create spring.yaml --request-id same"));
+  const std::string job = Output(ann("job submit spring.yaml"));
   EXPECT_NE(Output(bob("session create spring.yaml --request-id same")), id);
   for (const bool in_memory : {true, false}) {
     if (!in_memory) serve();
@@ -80,6 +82,10 @@ TEST_F(OperationsTest, EachOwnerSeesOnlyTheirOwn) {
       ExpectFailure(bob(absl::StrCat("session ", command, " ", id)), 2, "there is no session");
     }
   }
+  for (const char* command : {"show", "wait", "cancel", "delete"}) {
+    ExpectFailure(bob(absl::StrCat("job ", command, " ", job)), 2, "there is no job");
+  }
+  EXPECT_THAT(Output(bob("job list")), Not(HasSubstr(job)));
   EXPECT_THAT(Output(bob("session list")), Not(HasSubstr(id)));
   EXPECT_THAT(Output(ann("session list")), HasSubstr(id));
   EXPECT_EQ(Output(ann("session create spring.yaml --request-id same")), id);
@@ -227,7 +233,7 @@ TEST_F(OperationsTest, AWatcherGoesOnAfterACrashWithoutRepeatingItself) {
 }
 
 TEST_F(OperationsTest, AStoreThatCannotGrowRefusesTheChangeAndKeepsTheRest) {
-  Serve("", "ulimit -f 1000;");
+  Serve("", "ulimit -S -f 1000;");
   const std::string id = Output(Hooke("session create spring.yaml"));
   const std::string step = Hooke("session step --by 1 --format json " + id);
   Outcome last;
@@ -237,8 +243,10 @@ TEST_F(OperationsTest, AStoreThatCannotGrowRefusesTheChangeAndKeepsTheRest) {
   EXPECT_THAT(next.err, HasSubstr("store"));
   EXPECT_EQ(Shell(Hooke("session show --format json " + id)).out, last.out);
   Output(Hooke("run spring.yaml"));
-  Serve("");
+  Output(absl::StrCat("prlimit --fsize=unlimited --pid ", server_->pid()));
   EXPECT_EQ(JsonNumber(Output(step), "t"), JsonNumber(last.out, "t") + 1);
+  Serve("");
+  EXPECT_EQ(JsonNumber(Output(step), "t"), JsonNumber(last.out, "t") + 2);
 }
 
 TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
@@ -269,6 +277,39 @@ TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
   Output(Hooke("session rewind --to 0.5 " + ids[0]));
   EXPECT_NEAR(JsonNumber(Output(Hooke("session show --format json " + ids[0])), "x"), std::cos(1),
               1e-6);
+}
+
+TEST_F(OperationsTest, AStoreOfFormat1OpensWhole) {
+  const std::string data = HOOKE_EXAMPLES_DIR "/../tests/client/format1/";
+  Output("mkdir store && sqlite3 store/hooke.db < '" + data + "store.sql'");
+  Serve("--threads 2");
+  const auto json = [&](const std::string& words) {
+    return Output(Hooke(words + " --format json"));
+  };
+  EXPECT_EQ(Output(Hooke("session create spring.yaml --request-id made-abm4")), "cf3b1051aeae");
+  EXPECT_EQ(Output(Hooke("job submit spring.yaml --request-id submitted")), "aaaade5cecdf");
+
+  // Each of these has a checkpoint, and changes after it. The lines are its id, its sample, and the
+  // one that the same server gave a second later.
+  std::istringstream lines(ReadFile(data + "sessions.txt"));
+  int sessions = 0;
+  for (std::string id, now, next;
+       std::getline(lines, id) && std::getline(lines, now) && std::getline(lines, next);
+       ++sessions) {
+    EXPECT_EQ(json("session show " + id), now);
+    const char* key = next.find("c.x") == std::string::npos ? "x" : "c.x";
+    EXPECT_NEAR(JsonNumber(json("session step --by 1 " + id), key), JsonNumber(next, key), 1e-12);
+    Output(Hooke("session rewind --to 1 " + id));
+  }
+  EXPECT_EQ(sessions, 6);
+  ExpectFailure(Hooke("session show 55ca9cd01d70"), 1, "t = 1");
+  EXPECT_THAT(Output(Hooke("session list")), HasSubstr("7a9d8dcc29df,playing"));
+
+  // One had succeeded, one was running without end, and one was queued behind it.
+  EXPECT_THAT(json("job wait aaaade5cecdf"),
+              HasSubstr("[0.744121668412698, 0.7441216684126977, 1.3670876428320036]"));
+  EXPECT_LT(JsonNumber(json("job wait 4bdc262a91c9"), "cost"), 1e-12);
+  EXPECT_THAT(Output(Hooke("job list")), HasSubstr("6e6dcc285a0a,running"));
 }
 
 }  // namespace
