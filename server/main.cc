@@ -1,5 +1,6 @@
 // hooke-server: reads its command line, and serves until it is told to stop.
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -175,6 +176,9 @@ int Main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error of the one write.
   StartLogging(options.log);
   SetMemoryLimit(options.memory_bytes);
+  // Freed memory is kept for a while, so that a stream does not fault in new pages for each chunk.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   if (options.private_socket) return ServeOneClient(*options.private_socket, options);
 
   if (const absl::Status loaded = LoadCredentials(options); !loaded.ok()) {

@@ -27,9 +27,16 @@ void Run::WarnOnce(const std::string& kind, const std::string& warning) {
 
 bool AllFinite(std::span<const double> values) {
   // Adding 1 to an exponent of all ones carries into the sign bit.
+  const auto carry = [](double value) {
+    return (std::bit_cast<uint64_t>(value) & (uint64_t{0x7ff} << 52)) + (uint64_t{1} << 52);
+  };
+  // A loop of fixed length is one that -O2 turns into vector instructions.
+  constexpr size_t kBlock = 32;
   uint64_t carries = 0;
-  for (const double value : values)
-    carries |= (std::bit_cast<uint64_t>(value) & (uint64_t{0x7ff} << 52)) + (uint64_t{1} << 52);
+  for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
+    for (size_t i = 0; i < kBlock; ++i) carries |= carry(values[i]);
+  }
+  for (const double value : values) carries |= carry(value);
   return carries >> 63 == 0;
 }
 
