@@ -19,6 +19,12 @@ find_package(Threads REQUIRED)
 add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(client)
+option(HOOKE_TSAN "Build the server and the tests with ThreadSanitizer" OFF)
+if(HOOKE_TSAN)
+  add_compile_options(-fsanitize=thread -g1 -O0)
+  add_link_options(-fsanitize=thread)
+endif()
+
 add_subdirectory(server)
 include(cmake/Install.cmake)
 

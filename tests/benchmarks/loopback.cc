@@ -9,6 +9,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -65,6 +66,8 @@ class Target {
     while (SecondsOn(CLOCK_MONOTONIC) < start + seconds) done += work();
     return {(SecondsOn(CLOCK_MONOTONIC) - start) / done, (used() - used_before) / done};
   }
+
+  void Signal(int signal) const { process_.Signal(signal); }
 
   double ResidentMegabytes() const {
     const std::string status = ReadFile(absl::StrCat("/proc/", process_.pid(), "/status"));
@@ -178,7 +181,7 @@ Cost Frame(const Target& target, const std::vector<std::string>& names,
     watcher.reader->Read(&watcher.frame, tag);
     return has_row ? 1 : 0;
   };
-  target.Measure(1, read);
+  for (int frames = 0; frames < 10 * kSessions;) frames += read();
   const Cost cost = target.Measure(2, read);
   meanwhile();
   for (Watcher& watcher : watchers) watcher.context.TryCancel();
@@ -196,13 +199,22 @@ void Sessions() {
   double full = 0;
   std::vector<std::string> names(kSessions);
   for (std::string& name : names) name = hooke.Create(CartPole());
+  {
+    constexpr int kCallers = 100;
+    const auto play = [&](int first) {
+      for (int i = first; i < kSessions; i += kCallers) {
+        Call(hooke.sessions, &Stub::PlaySession, WithName<v1::PlaySessionRequest>(names[i]))
+            .value();
+      }
+    };
+    std::vector<std::jthread> callers(kCallers);
+    for (int i = 0; i < kCallers; ++i) callers[i] = std::jthread(play, i);
+  }
   const auto playing = [&] {
-    for (const std::string& name : names)
-      Call(hooke.sessions, &Stub::PlaySession, WithName<v1::PlaySessionRequest>(name)).value();
+    hooke.Signal(SIGCONT);
     const Cost cost =
         Frame(hooke, names, [&] { full = std::max(full, hooke.ResidentMegabytes()); });
-    for (const std::string& name : names)
-      Call(hooke.sessions, &Stub::PauseSession, WithName<v1::PauseSessionRequest>(name)).value();
+    hooke.Signal(SIGSTOP);  // It would play on in its rivals' turns.
     return cost;
   };
   const auto streaming = [&](const char* name) {
