@@ -179,7 +179,9 @@ void Impacts::Brace(std::span<const Struck> struck) {
     const Mover& mover = *each.mover;
     std::vector<Constraint> points;
     for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
-      if (run_.state.touching[pair] != kApart) points.push_back(mover.ConstraintOf(Ahead(), pair));
+      if (run_.state.touching[pair] == kApart) continue;
+      points.push_back(mover.ConstraintOf(Ahead(), pair));
+      RecallForce(run_.state, pair, moment_, points.back());
     }
     Motion held;
     if (!points.empty() && moment_ > 0) {

@@ -12,6 +12,22 @@ constexpr double kBlurRoundings = 256;
 
 }  // namespace
 
+void RecallForce(const RunState& state, int64_t pair, double h, Constraint& point) {
+  Arrow impulse;
+  for (int axis = 0; axis < 3; ++axis) impulse[axis] = h * state.contact_forces[3 * pair + axis];
+  if (!(Dot(impulse, point.push).value > 0)) return;
+  point.pressed = Dot(impulse, point.push);
+  if (point.friction.value != 0) point.rubbed = impulse - point.pressed * point.push;
+}
+
+void KeepForce(int64_t pair, double h, const Constraint& point, Writes& forces) {
+  const Arrow impulse = point.Impulse();
+  for (int axis = 0; axis < 3; ++axis) {
+    const double force = impulse[axis].value / h;
+    forces.emplace_back(3 * pair + axis, std::isfinite(force) ? force : 0);
+  }
+}
+
 Dual& Pose::operator[](int entry) {
   if (entry < kQuaternion) return (entry < kVelocity ? position : velocity)[entry % 3];
   return entry < kSpin ? orientation[entry - kQuaternion] : spin[entry - kSpin];

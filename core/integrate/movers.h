@@ -21,6 +21,10 @@ inline void Apply(const Writes& writes, double* array) {
   for (const auto& [index, value] : writes) array[index] = value;
 }
 
+// Starts the solve of an impulse that lasts `h` from the pair's last force, or keeps its result.
+void RecallForce(const RunState& state, int64_t pair, double h, Constraint& point);
+void KeepForce(int64_t pair, double h, const Constraint& point, Writes& forces);
+
 // A state, and Contact::geometry there.
 struct Snapshot {
   const double* state = nullptr;

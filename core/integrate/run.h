@@ -58,6 +58,7 @@ struct RunState {
     visit("energy_scale", s.energy_scale);
     visit("energy_drift", s.energy_drift);
     visit("touching", s.touching);
+    visit("contact_forces", s.contact_forces);
   }
 
   // Steps start from `t`, which is on a fixed step's grid. It is reported as `now`, which is the
@@ -110,7 +111,8 @@ struct RunState {
   double energy_scale = 0;
   double energy_drift = 0;
 
-  std::vector<double> touching;  // Whether each pair of Definition::contact stays in touch.
+  std::vector<double> touching;        // Whether each pair of Definition::contact stays in touch.
+  std::vector<double> contact_forces;  // The last at each pair, from which the next solve starts.
 };
 
 struct RunSettings {

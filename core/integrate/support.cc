@@ -35,6 +35,7 @@ Support::Support(Run& run, std::vector<Mover> movers)
       bounds_(2 * run.system->contact->pairs, kInfinity),
       slack_(bounds_.size()) {
   run.state.touching.resize(run.system->contact->pairs);
+  run.state.contact_forces.resize(3 * run.system->contact->pairs);
 }
 
 void Support::Begin() {
@@ -58,6 +59,7 @@ double Support::Solve(const Step& step, const double* next) {
   states_.clear();
   held_.clear();
   touching_.clear();
+  forces_.clear();
   still_.clear();
   if (supported_.empty()) return 0;
   const Snapshot end{next, geometry_({step.end, next, step.parameters, step.modes}).data()};
@@ -82,6 +84,7 @@ double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& e
     if (run_.state.touching[pair] == kApart) continue;
     const Constraint first = mover.ConstraintOf(start, pair);
     points.push_back(OverAStep(first, mover.ConstraintOf(end, pair)));
+    RecallForce(run_.state, pair, step.h, points.back());
     pairs.push_back(pair);
     slips.push_back(first.Passing(before.Moving()));
   }
@@ -100,6 +103,7 @@ double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& e
   bool pressed = false;
   for (size_t k = 0; k < points.size(); ++k) {
     pressed |= points[k].pressed.value > 0;
+    KeepForce(pairs[k], step.h, points[k], forces_);
     touching_.emplace_back(pairs[k], points[k].pressed.value > 0 ? kPressing : kTouching);
   }
   const Motion change = motion - after.Moving();
@@ -167,10 +171,9 @@ std::optional<double> Support::FirstImpact(const Path& path, double to) {
 }
 
 bool Support::Commit() {
-  Apply(held_, run_.state.parameters.data());
-  Apply(touching_, run_.state.touching.data());
-  held_.clear();
-  touching_.clear();
+  Apply(std::exchange(held_, {}), run_.state.parameters.data());
+  Apply(std::exchange(touching_, {}), run_.state.touching.data());
+  Apply(std::exchange(forces_, {}), run_.state.contact_forces.data());
   return !supported_.empty();
 }
 

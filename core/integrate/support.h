@@ -45,7 +45,7 @@ class Support {
   std::vector<Mover> supported_;  // Those with a pair in touch.
   std::vector<int64_t> apart_;
   std::vector<double> bounds_, slack_;
-  Writes states_, held_, touching_;
+  Writes states_, held_, touching_, forces_;
   std::vector<int64_t> still_;  // States that do not change during the step.
 };
 
