@@ -29,7 +29,7 @@ hooke_library(hooke_linear
 # Linked statically, LLVM adds a few milliseconds to a process's start in place of twenty.
 llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
 hooke_library(hooke_jit
-  SOURCES jit/emit.cc jit/kernel.cc jit/lanes.cc jit/native.cc jit/routine.cc
+  SOURCES jit/emit.cc jit/kernel.cc jit/lanes.cc jit/native.cc jit/packs.cc jit/routine.cc
   PUBLIC hooke_linear
   PRIVATE ${llvm_libraries} "${SLEEF_LIBRARY}")
 target_include_directories(hooke_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})

@@ -5,9 +5,12 @@
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <vector>
 
 #include "core/jit/lanes.h"
+#include "core/jit/packs.h"
 
 namespace hooke {
 namespace {
@@ -144,20 +147,50 @@ class Emitter {
     }
   }
 
+  // Code in lanes is in vectors already, and a loop that stores to one place after another is left
+  // to LLVM's vectorizer of loops.
+  bool MayPack() const {
+    return code_.lanes == 1 && std::ranges::all_of(code_.writes, [&](const Code::Write& write) {
+             return write.address < std::ssize(code_.constants);
+           });
+  }
+
   void Run(int32_t begin, int32_t end) {
-    for (int32_t k = begin; k < end; ++k) {
-      if (k >= WritesBegin()) {
-        Write(code_.writes[k - WritesBegin()]);
-        continue;
-      }
-      const Code::Instruction& in = code_.instructions[k];
-      const bool wide = facts_.wide[code_.ResultRegister(k)];
-      llvm::Value* real = RealResult(in, wide);
-      reals_[code_.ResultRegister(k)] = real;
-      if (llvm::Value* whole = in.integral && !wide ? WholeResult(in) : nullptr) {
-        wholes_[code_.ResultRegister(k)] = whole;
+    const int32_t last = std::max(begin, std::min(end, WritesBegin()));
+    for (const Pack& pack : PacksOf(code_, begin, last, MayPack() ? NativeLanes() : 1))
+      pack.size() == 1 ? RunOne(pack[0]) : RunPack(pack);
+    for (int32_t k = last; k < end; ++k) Write(code_.writes[k - WritesBegin()]);
+  }
+
+  void RunOne(int32_t k) {
+    const Code::Instruction& in = code_.instructions[k];
+    const bool wide = facts_.wide[code_.ResultRegister(k)];
+    llvm::Value* real = RealResult(in, wide);
+    reals_[code_.ResultRegister(k)] = real;
+    if (llvm::Value* whole = in.integral && !wide ? WholeResult(in) : nullptr)
+      wholes_[code_.ResultRegister(k)] = whole;
+  }
+
+  // Spare lanes repeat the last instruction.
+  void RunPack(const Pack& pack) {
+    const Op op = code_.instructions[pack[0]].op;
+    const auto width =
+        op < Op::kSin ? static_cast<int32_t>(std::bit_ceil(pack.size())) : NativeLanes();
+    std::array<llvm::Value*, 2> inputs = {};
+    for (size_t side = 0; side < inputs.size(); ++side) {
+      inputs[side] = llvm::PoisonValue::get(llvm::FixedVectorType::get(ir_.getDoubleTy(), width));
+      for (int32_t lane = 0; lane < width; ++lane) {
+        const Code::Instruction& in =
+            code_.instructions[pack[std::min<size_t>(lane, pack.size() - 1)]];
+        inputs[side] = ir_.CreateInsertElement(inputs[side], Real(in.args[side]), lane);
       }
     }
+    llvm::Value* result = op == Op::kDiv ? ir_.CreateFDiv(inputs[0], inputs[1])
+                          : op == Op::kSqrt
+                              ? ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, inputs[0])
+                              : CallOnVectors(op, inputs[0], inputs[1]);
+    for (size_t lane = 0; lane < pack.size(); ++lane)
+      reals_[code_.ResultRegister(pack[lane])] = ir_.CreateExtractElement(result, lane);
   }
 
   void Write(const Code::Write& write) {
@@ -257,24 +290,28 @@ class Emitter {
     });
   }
 
+  // They have the processor's own width.
+  llvm::Value* CallOnVectors(Op op, llvm::Value* a, llvm::Value* b) {
+    if (op == Op::kAtan2) {  // As for one number, zero has no sign.
+      a = ir_.CreateFAdd(a, llvm::Constant::getNullValue(a->getType()));
+      b = ir_.CreateFAdd(b, llvm::Constant::getNullValue(b->getType()));
+    }
+    return Call(VectorFunctionOf(op), {a, b}, false);
+  }
+
   llvm::Value* CallInLanes(Op op, llvm::Value* a, llvm::Value* b) {
-    const VectorFunction function = VectorFunctionOf(op);
     const int32_t width = NativeLanes();
-    if (function == nullptr || code_.lanes < width) {
+    if (VectorFunctionOf(op) == nullptr || code_.lanes < width) {
       return LaneByLane([&](int32_t lane) {
         return Call(LibraryFunctionOf(op),
                     {ir_.CreateExtractElement(a, lane), ir_.CreateExtractElement(b, lane)}, false);
       });
     }
-    if (op == Op::kAtan2) {  // As for one lane, zero has no sign.
-      a = ir_.CreateFAdd(a, Spread(Real(0.0), true));
-      b = ir_.CreateFAdd(b, Spread(Real(0.0), true));
-    }
     std::vector<llvm::Value*> parts;
     for (int32_t first = 0; first < code_.lanes; first += width) {
       const auto part = llvm::createSequentialMask(first, width, 0);
-      parts.push_back(Call(
-          function, {ir_.CreateShuffleVector(a, part), ir_.CreateShuffleVector(b, part)}, false));
+      parts.push_back(
+          CallOnVectors(op, ir_.CreateShuffleVector(a, part), ir_.CreateShuffleVector(b, part)));
     }
     return parts.size() == 1 ? parts[0] : llvm::concatenateVectors(ir_, parts);
   }
