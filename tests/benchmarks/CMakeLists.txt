@@ -1,41 +1,31 @@
 # Only `./dev bench` builds these, since the peers are installed for nothing else.
 
-add_library(hooke_benchmark_rows OBJECT EXCLUDE_FROM_ALL gradients.cc main.cc measure.cc problems.cc)
+add_library(hooke_benchmark_rows OBJECT EXCLUDE_FROM_ALL
+  bodies.cc gradients.cc hair.cc main.cc measure.cc problems.cc races.cc sweeps.cc)
 hooke_strict(hooke_benchmark_rows)
-target_link_libraries(hooke_benchmark_rows PUBLIC hooke::core hooke_scene_file)
+target_compile_options(hooke_benchmark_rows PRIVATE -O1)
+target_link_libraries(hooke_benchmark_rows PUBLIC hooke::core hooke_picture hooke_scene_file)
 target_compile_definitions(hooke_benchmark_rows PRIVATE
-  "HOOKE_CLI=\"$<TARGET_FILE:hooke>\"" "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+  "HOOKE_CLI=\"$<TARGET_FILE:hooke>\"" "HOOKE_SOURCES=\"${PROJECT_SOURCE_DIR}\"")
 
-if(SUNDIALS_PREFIX)
-  add_executable(hooke_benchmarks EXCLUDE_FROM_ALL
-    peers/cvode.cc peers/odeint.cc peers/plain_wave.cc)
-  hooke_strict(hooke_benchmarks)
-  # odeint copies its scratch before filling it.
-  target_compile_options(hooke_benchmarks PRIVATE
-    -O3 -march=native -ffp-contract=fast -Wno-uninitialized -Wno-maybe-uninitialized)
-  target_include_directories(hooke_benchmarks SYSTEM PRIVATE "${SUNDIALS_PREFIX}/include")
-  target_link_libraries(hooke_benchmarks PRIVATE hooke_benchmark_rows
-    "${SUNDIALS_PREFIX}/lib/libsundials_cvode.so" "${SUNDIALS_PREFIX}/lib/libsundials_core.so")
-  set_target_properties(hooke_benchmarks PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
-endif()
-
-if(MUJOCO_PREFIX)
-  add_library(hooke_rope_peers OBJECT EXCLUDE_FROM_ALL
-    peers/bullet_rope.cc peers/eigen_rope.cc peers/mujoco_rope.cc)
-  hooke_strict(hooke_rope_peers)
+if(SUNDIALS_PREFIX AND MUJOCO_PREFIX)
   find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+  find_package(GSL REQUIRED)
   find_package(PkgConfig REQUIRED)
   pkg_check_modules(bullet REQUIRED IMPORTED_TARGET bullet-float64)
-  target_compile_options(hooke_rope_peers PRIVATE -O3 -march=native -ffp-contract=fast)
-  target_include_directories(hooke_rope_peers SYSTEM PRIVATE "${MUJOCO_PREFIX}/include")
-  target_link_libraries(hooke_rope_peers PRIVATE
-    Eigen3::Eigen PkgConfig::bullet absl::str_format "${MUJOCO_PREFIX}/lib/libmujoco.so")
-
-  add_executable(hooke_hair_benchmarks EXCLUDE_FROM_ALL hair.cc measure.cc)
-  hooke_strict(hooke_hair_benchmarks)
-  target_link_libraries(hooke_hair_benchmarks PRIVATE hooke::core hooke_scene_file hooke_rope_peers)
-  set_target_properties(hooke_hair_benchmarks PROPERTIES
+  add_executable(hooke_benchmarks EXCLUDE_FROM_ALL
+    peers/bullet_rope.cc peers/cvode.cc peers/eigen_rope.cc peers/gsl.cc peers/mujoco_bodies.cc
+    peers/mujoco_rope.cc peers/odeint.cc peers/plain_wave.cc)
+  hooke_strict(hooke_benchmarks)
+  # odeint copies its scratch before filling it, and uBLAS derives from std::iterator.
+  target_compile_options(hooke_benchmarks PRIVATE -O3 -march=native -ffp-contract=fast
+    -Wno-uninitialized -Wno-maybe-uninitialized -Wno-deprecated-declarations)
+  target_include_directories(hooke_benchmarks SYSTEM PRIVATE
+    "${SUNDIALS_PREFIX}/include" "${MUJOCO_PREFIX}/include")
+  target_link_libraries(hooke_benchmarks PRIVATE
+    hooke_benchmark_rows Eigen3::Eigen GSL::gsl PkgConfig::bullet "${MUJOCO_PREFIX}/lib/libmujoco.so"
+    "${SUNDIALS_PREFIX}/lib/libsundials_cvode.so" "${SUNDIALS_PREFIX}/lib/libsundials_core.so")
+  set_target_properties(hooke_benchmarks PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
 endif()
 

@@ -15,7 +15,7 @@
 namespace hooke::benchmarks {
 namespace {
 
-constexpr const char* kTriangle = HOOKE_EXAMPLES "/triangle.yaml";
+constexpr const char* kTriangle = HOOKE_SOURCES "/examples/triangle.yaml";
 
 v1::Gradient GradientOf(const std::shared_ptr<const Model>& model) {
   const std::unique_ptr<GradientRun> run = GradientRun::Start(model).value();
@@ -25,11 +25,7 @@ v1::Gradient GradientOf(const std::shared_ptr<const Model>& model) {
 }
 
 std::vector<double> Peer(const std::string& task) {
-  const char* python = std::getenv("PEERS_PYTHON");
-  if (python == nullptr) throw std::runtime_error("PEERS_PYTHON is not set; use `./dev bench`");
-  std::istringstream printed(
-      RunCommand({python, HOOKE_EXAMPLES "/../tests/benchmarks/peers/triangle.py", task}).printed);
-  return {std::istream_iterator<double>(printed), {}};
+  return RunPeer("JAX_PYTHON", "triangle.py", {task});
 }
 
 double CostIn(const std::string& json) { return std::stod(json.substr(json.find(':') + 1)); }

@@ -1,4 +1,4 @@
-// The rows about gradients. PEERS_PYTHON names a Python that has JAX, SciPy and CasADi.
+// The rows about gradients. JAX_PYTHON names a Python that has JAX, SciPy and CasADi.
 #pragma once
 
 namespace hooke::benchmarks {

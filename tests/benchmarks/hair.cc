@@ -1,4 +1,5 @@
-// Strands, each figure beside its peer in this one run. docs/performance.md explains the rows.
+#include "tests/benchmarks/hair.h"
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,8 +20,6 @@ namespace {
 constexpr int kFrames = 45;
 constexpr int kSwungFrames = 20;
 const peers::Rope kRope;
-
-const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
 
 // The processor time of one thread's work, which other programs disturb less than the clock.
 double CpuSeconds(const std::function<void()>& work) {
@@ -269,24 +268,10 @@ void Contact() {
 }
 
 }  // namespace
-}  // namespace hooke::benchmarks
 
-int main(int argc, char** argv) {
-  using namespace hooke::benchmarks;  // NOLINT(google-build-using-namespace)
-  const std::vector<std::pair<std::string, void (*)()>> rows = {
-      {"linearized", Linearized}, {"engines", Engines}, {"growth", Growth},  {"longest", Longest},
-      {"lanes", Lanes},           {"threads", Threads}, {"contact", Contact}};
-  const std::vector<std::string> wanted(argv + 1, argv + argc);
-  for (const std::string& name : wanted) {
-    if (std::ranges::any_of(rows, [&](const auto& row) { return row.first == name; })) continue;
-    absl::FPrintF(stderr,
-                  "unknown row %s; there are linearized, engines, growth, longest, lanes, threads "
-                  "and contact\n",
-                  name);
-    return 2;
-  }
-  for (const auto& [name, run] : rows) {
-    if (wanted.empty() || std::ranges::count(wanted, name) > 0) run();
-    std::fflush(stdout);
-  }
+std::vector<Row> HairRows() {
+  return {{"strand", Linearized}, {"strand", Engines}, {"strand", Growth}, {"longest", Longest},
+          {"head", Lanes},        {"head", Threads},   {"head", Contact}};
 }
+
+}  // namespace hooke::benchmarks

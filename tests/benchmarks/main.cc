@@ -7,15 +7,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "tests/benchmarks/bodies.h"
 #include "tests/benchmarks/gradients.h"
+#include "tests/benchmarks/hair.h"
 #include "tests/benchmarks/measure.h"
 #include "tests/benchmarks/peers/peers.h"
-#include "tests/benchmarks/problems.h"
+#include "tests/benchmarks/races.h"
+#include "tests/benchmarks/sweeps.h"
 
 namespace hooke::benchmarks {
 namespace {
-
-using Solver = std::function<std::vector<double>(double rtol, double atol)>;
 
 void Lorenz() {
   const auto model = [](int64_t steps) {
@@ -31,47 +32,9 @@ void Lorenz() {
   const auto lorenz = model(kSteps);
   const auto best =
       BestSeconds(7, {[&] { Solve(*lorenz, {"x"}); }, [] { peers::OdeintLorenz(kSteps, 0.001); }});
-  absl::PrintF("Lorenz, rk4: %.1f ns a step; odeint %.1f ns; %.2fx its time (at most 1: %s)\n",
-               best[0] / kSteps * 1e9, best[1] / kSteps * 1e9, best[0] / best[1],
-               Verdict(best[0] <= best[1]));
-}
-
-// The loosest quarter decade that meets the problem's error, as the next two do.
-double ToleranceFor(const Problem& problem, const Solver& solve) {
-  int streak = 0;
-  for (int quarter = 12; quarter < 60; ++quarter) {
-    const double rtol = std::pow(10, -quarter / 4.0);
-    const std::vector<double> end = solve(rtol, rtol * problem.atol_per_rtol);
-    bool met = true;
-    for (size_t k = 0; k < end.size(); ++k) {
-      met &= std::abs(end[k] - problem.reference[k]) <=
-             problem.error * (problem.relative ? std::abs(problem.reference[k]) : 1);
-    }
-    streak = met ? streak + 1 : 0;
-    if (streak == 3) return std::pow(10, -(quarter - 2) / 4.0);
-  }
-  throw std::runtime_error("no tolerance meets the error of " + problem.name);
-}
-
-void Race(const Problem& problem, const std::string& method, const std::string& peer_name,
-          const Solver& peer, double target) {
-  const auto build = [&](double rtol, double atol) {
-    return Build(
-        absl::StrFormat("%sintegrator: {method: %s, rtol: %.17g, atol: %.17g, engine: compiled}",
-                        problem.scene, method, rtol, atol));
-  };
-  const double compiling = Seconds([&] { Advance(*Start(*build(1e-6, 1e-6)), Goal::Steps(1)); });
-  const double rtol = ToleranceFor(
-      problem, [&](double r, double a) { return Solve(*build(r, a), problem.columns); });
-  const double peer_rtol = ToleranceFor(problem, peer);
-  const auto model = build(rtol, rtol * problem.atol_per_rtol);
-  const auto best = BestSeconds(300, {[&] { Solve(*model, problem.columns); },
-                                      [&] { peer(peer_rtol, peer_rtol * problem.atol_per_rtol); }});
-  absl::PrintF(
-      "%s to %g, %s: %.0f us at rtol %.1e, after %.0f ms of compiling; %s %.0f us at %.1e; %.2fx "
-      "its speed (at least %.2f: %s)\n",
-      problem.name, problem.error, method, best[0] * 1e6, rtol, compiling * 1e3, peer_name,
-      best[1] * 1e6, peer_rtol, best[1] / best[0], target, Verdict(best[1] / best[0] >= target));
+  absl::PrintF("Lorenz, rk4: %.1f ns a step; odeint %.1f ns; %.2fx its speed (at least 1.33: %s)\n",
+               best[0] / kSteps * 1e9, best[1] / kSteps * 1e9, best[1] / best[0],
+               Verdict(best[1] >= 1.33 * best[0]));
 }
 
 void Scale(const std::string& name, const std::string& primes, const std::string& integrator,
@@ -128,7 +91,8 @@ void ColdStart() {
     std::vector<double> times(21);
     for (double& time : times)
       time = Seconds([&] {
-        RunCommand({HOOKE_CLI, "run", (HOOKE_EXAMPLES "/oscillator.yaml"), "--engine", engine});
+        RunCommand(
+            {HOOKE_CLI, "run", (HOOKE_SOURCES "/examples/oscillator.yaml"), "--engine", engine});
       });
     std::sort(times.begin(), times.end());
     const double median = times[times.size() / 2];
@@ -137,36 +101,40 @@ void ColdStart() {
   }
 }
 
-const std::vector<std::pair<std::string, std::function<void()>>> kRows = {
-    {"lorenz", Lorenz},
-    {"pleiades",
-     [] { Race(Pleiades(), "dop853", "odeint's fehlberg78", peers::OdeintPleiades, 1 / 1.5); }},
-    {"stiff", [] { Race(Rober(), "rodas", "CVODE", peers::CvodeRober, 3); }},
-    {"stiff", [] { Race(Hires(), "rodas", "CVODE", peers::CvodeHires, 3); }},
-    {"scale", [] { Scale("Wave, verlet", "''", "method: verlet, dt: dx/2", 200); }},
-    {"scale", PlainWave},
-    {"scale", [] { Scale("Heat, rodas", "'", "method: rodas, rtol: 1e-6, max_dt: 1e-4", 3); }},
-    {"start", ColdStart},
-    {"gradient", TriangleGradient},
-    {"gradient", TriangleColdStart},
-    {"adjoint", ManyParameters},
-    {"adjoint", LongGradient},
-};
+std::vector<Row> Rows() {
+  std::vector<Row> rows = {
+      {"lorenz", Lorenz},
+      {"pleiades", RacePleiades},
+      {"stiff", RaceStiff},
+      {"sweep", LorenzSweep},
+      {"gradient", TriangleGradient},
+      {"adjoint", ManyParameters},
+      {"adjoint", LongGradient},
+      {"bodies", TumblingBodies},
+      {"scale", [] { Scale("Wave, verlet", "''", "method: verlet, dt: dx/2", 200); }},
+      {"scale", PlainWave},
+      {"scale", [] { Scale("Heat, rodas", "'", "method: rodas, rtol: 1e-6, max_dt: 1e-4", 3); }},
+      {"start", ColdStart},
+      {"start", TriangleColdStart},
+      {"plot", PlotWorkPrecision}};
+  for (Row& row : HairRows()) rows.push_back(std::move(row));
+  return rows;
+}
 
 }  // namespace
 }  // namespace hooke::benchmarks
 
 int main(int argc, char** argv) {
-  using hooke::benchmarks::kRows;
+  const std::vector<hooke::benchmarks::Row> rows = hooke::benchmarks::Rows();
   const std::vector<std::string> wanted(argv + 1, argv + argc);
   for (const std::string& name : wanted) {
-    if (std::any_of(kRows.begin(), kRows.end(), [&](const auto& row) { return row.first == name; }))
-      continue;
-    absl::FPrintF(stderr, "unknown benchmark %s; tests/benchmarks/run lists them\n", name);
+    if (std::ranges::any_of(rows, [&](const auto& row) { return row.first == name; })) continue;
+    absl::FPrintF(stderr, "unknown benchmark %s; docs/performance.md lists them\n", name);
     return 2;
   }
-  for (const auto& [name, run] : kRows) {
-    if (wanted.empty() || std::find(wanted.begin(), wanted.end(), name) != wanted.end()) run();
+  for (const auto& [name, run] : rows) {
+    // The plot changes a file of the manual, so it is made only on request.
+    if (wanted.empty() ? name != "plot" : std::ranges::count(wanted, name) > 0) run();
     std::fflush(stdout);
   }
 }

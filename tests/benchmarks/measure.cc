@@ -10,6 +10,8 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <iterator>
+#include <sstream>
 #include <stdexcept>
 
 #include "client/scene/scene_file.h"
@@ -71,14 +73,27 @@ std::vector<double> BestSeconds(int rounds, const std::vector<std::function<void
   return best;
 }
 
+std::vector<double> RunPeer(const char* python, const std::string& script,
+                            std::vector<std::string> arguments) {
+  const char* program = std::getenv(python);
+  if (program == nullptr)
+    throw std::runtime_error(std::string(python) + " is not set; use `./dev bench`");
+  arguments.insert(arguments.begin(), {program, HOOKE_SOURCES "/tests/benchmarks/peers/" + script});
+  std::istringstream printed(RunCommand(std::move(arguments)).printed);
+  return {std::istream_iterator<double>(printed), {}};
+}
+
 double HeapBytes() {
   const struct mallinfo2 heap = mallinfo2();
   return static_cast<double>(heap.uordblks + heap.hblkhd);
 }
 
+v1::Scene SceneOf(const std::string& yaml) {
+  return Checked(client::SceneFile::Parse({.name = "benchmark", .text = yaml}, "")).scene();
+}
+
 std::shared_ptr<const Model> Build(const std::string& yaml) {
-  return Checked(Model::Build(
-      Checked(client::SceneFile::Parse({.name = "benchmark", .text = yaml}, "")).scene()));
+  return Checked(Model::Build(SceneOf(yaml)));
 }
 
 std::unique_ptr<Simulation> Start(const Model& model) { return Checked(model.StartSession()); }

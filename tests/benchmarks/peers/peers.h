@@ -8,7 +8,16 @@
 namespace hooke::peers {
 
 std::vector<double> OdeintLorenz(int64_t steps, double dt);
+// Only x, for each of as many values of rho from 20 to 40.
+std::vector<double> OdeintLorenzSweep(int64_t members, int64_t steps, double dt);
 std::vector<double> OdeintPleiades(double rtol, double atol);
+
+// rosenbrock4, with the analytic Jacobian.
+std::vector<double> OdeintRober(double rtol, double atol);
+std::vector<double> OdeintHires(double rtol, double atol);
+
+// rk8pd.
+std::vector<double> GslPleiades(double rtol, double atol);
 
 // BDF with a dense solver and the analytic Jacobian.
 std::vector<double> CvodeRober(double rtol, double atol);
