@@ -53,6 +53,8 @@ export class Camera {
   center: Vector = ORIGIN;
   radius = 0;
   zoom = 1;
+  /** The height of the lowest thing in view, along `up`. */
+  floor = 0;
   /** To the right, up, and toward the eye. */
   basis: readonly Vector[] = AXES;
 
@@ -89,6 +91,9 @@ export class Camera {
     this.fitted = add(this.fitted, way, share);
     this.radius += share * (radius - this.radius);
     this.center = add(this.fitted, this.offset);
+    this.floor =
+      dot(this.fitted, this.up) -
+      (Math.abs(dot(bounds.size, this.up)) / 2) * (this.radius / radius);
     return left < 1e-3 * radius;
   }
 

@@ -68,7 +68,7 @@ export function sphereRings({ center, turn, size }: Solid): Segment[] {
 export function floorGrid(picture: Picture, camera: Camera): Segment[] {
   const { up } = picture.geometry;
   const { point, normal } = picture.ground ?? {
-    point: scale(up, dot(camera.center, up) - 0.75 * camera.radius),
+    point: scale(up, camera.floor),
     normal: up,
   };
   const spacing = gridSpacing(camera);

@@ -6,6 +6,7 @@ import type { Painter } from "./scenery";
 import { type Vector, vectorAt } from "./vector";
 
 const REACH_PIXELS = { mouse: 16, touch: 30 };
+const FEW_STRANDS = 20;
 const KEY_PIXELS = 20;
 const ARROWS: Record<string, [number, number] | undefined> = {
   ArrowLeft: [-KEY_PIXELS, 0],
@@ -45,6 +46,7 @@ export class Stage {
     private readonly options: StageOptions,
   ) {
     this.camera = new Camera(geometry.flat, geometry.up);
+    this.resetView();
     host.append(this.painter.canvas);
     this.resizes.observe(host);
     if (options.bare) return;
@@ -62,6 +64,8 @@ export class Stage {
   resetView(): void {
     this.seen = new Bounds();
     this.camera.reset();
+    // A mane fills little of the box around it.
+    if (this.geometry.strands.length > FEW_STRANDS && !this.camera.flat) this.camera.magnify(1.3);
     this.redraw();
   }
 
@@ -96,9 +100,12 @@ export class Stage {
     [camera.width, camera.height] = [host.clientWidth, host.clientHeight];
     // The view holds still under the hand.
     if (!held) {
+      // Hair often starts standing on end, and would stay small in a view that remembered it.
+      const forgets = this.geometry.strands.length > FEW_STRANDS;
+      if (forgets) this.seen = new Bounds();
       this.seen.includePicture(picture, true);
       const { bounds } = this.options;
-      if (!camera.fit(bounds ?? this.seen, bounds ? 1 : 0.2)) this.redraw();
+      if (!camera.fit(bounds ?? this.seen, bounds ? 1 : forgets ? 0.1 : 0.2)) this.redraw();
     }
     const pull: Picture["pull"] = held && [vectorAt(picture.places, held.node), held.place];
     this.painter.paint({ ...picture, pull }, camera);

@@ -32,7 +32,9 @@ export function useLoop(running: boolean, rest: number): [number, (share: number
 export function boundsOf(films: readonly Film[]): Bounds {
   const bounds = new Bounds();
   for (const { layout, table } of films) {
-    for (const row of table.rows) {
+    // Hair often starts standing on end, which should not make the rest small.
+    const skipped = (layout.geometry?.strands.length ?? 0) > 1 ? table.rows.length >> 1 : 0;
+    for (const row of table.rows.slice(skipped)) {
       if (layout.geometry) bounds.includePicture(layout.geometry.picture(row, table, 0), true);
     }
   }

@@ -36,7 +36,9 @@ export function selectColumns(
   );
   const stem = (name: string): string => name.split(/[.['\s]/)[0];
   const strands = new Set(scene.strands.map(({ name }) => name));
-  const others = [...model.states, ...scene.outputs.map(({ name }) => name)];
+  // Driven bodies have columns, but no states.
+  const bodies = scene.bodies.map(({ name, count }) => name + (count ? "[" : "."));
+  const others = [...model.states, ...bodies, ...scene.outputs.map(({ name }) => name)];
   for (const name of new Set(others.filter((other) => !strands.has(stem(other))))) {
     const [, head, mark] = /^([^.[]*)([.[]?)/.exec(name) ?? [];
     patterns.push(mark ? `${head}${mark}*` : head);
@@ -63,10 +65,13 @@ export function firstChoices(columns: readonly string[], scene: Scene): string[]
   const changing = shown.filter((name) => outputs.has(name) && !conserved.has(name));
   const places = shown.filter((name) => /\.[xyz]$/.test(name));
   if (places.length > 0) {
+    const stems = scene.strands.map(({ name }) => `${name}[`);
+    const tip = places.findLast((name) => stems.some((stem) => name.startsWith(stem)));
+    if (tip) return [tip];
     if (changing.length > 0) return changing.slice(0, 3);
     const moving = scene.bodies.find(({ driven }) => !driven)?.name;
     const last = places[places.length - 1].slice(0, -2);
-    const owner = shown.includes(`${moving}.x`) && scene.strands.length === 0 ? moving : last;
+    const owner = shown.includes(`${moving}.x`) ? moving : last;
     return places.filter((name) => name.slice(0, -2) === owner);
   }
   const discrete = new Set(scene.discrete.map(({ name }) => name));
@@ -83,6 +88,8 @@ export function firstPhase(columns: readonly string[], scene: Scene): [string, s
   const shown = shownColumns(columns);
   const choices = firstChoices(columns, scene);
   if (choices.length > 1 && !rateOf(choices[0], shown)) return [choices[0], choices[1]];
+  const across = choices.at(0)?.replace(/\.[yz]$/, ".x");
+  if (across && across !== choices[0] && shown.includes(across)) return [across, choices[0]];
   // Things fall along the last axis.
   if (choices.at(0)?.endsWith(".x")) choices.reverse();
   const x = [...choices, ...shown].find((name, index) => index < 50 && rateOf(name, shown));

@@ -107,7 +107,7 @@ function PhasePlot({ session, layout: { history } }: FigureProps): JSX.Element |
     style: "led",
   };
   return (
-    <section class="card phase">
+    <section class={`card phase ${x.length > 9 ? "long-names" : ""}`}>
       <header data-caption={`${y} against ${x}`}>
         <h2>Phase</h2>
         <ColumnChoice
