@@ -53,6 +53,16 @@ TEST_F(FitCliTest, TheDrugExampleFindsWhatMadeItsData) {
   EXPECT_THAT(residuals[1], testing::StartsWith("A,conc,0.25,"));
 }
 
+TEST_F(FitCliTest, TheHairExampleRecoversItsStiffness) {
+  const std::string json =
+      Output("hooke optimize '" HOOKE_EXAMPLES_DIR "/hair_fit.yaml' --format json");
+  const std::string errors = json.substr(json.find("standard_errors"));
+  for (const auto& [name, truth] : {std::pair{"ei", 2e-5}, {"drag", 1.5}}) {
+    EXPECT_NEAR(JsonNumber(json, name), truth, 3 * JsonNumber(errors, name)) << name;
+    EXPECT_LT(JsonNumber(errors, name), 0.02 * truth) << name;
+  }
+}
+
 using SweepCliTest = CliTest;
 
 TEST_F(SweepCliTest, StreamsMembersInOrderWithTheBitsOfSingleRuns) {
