@@ -296,8 +296,13 @@ TEST_F(OperationsTest, AStoreOfFormat1OpensWhole) {
   for (std::string id, now, next;
        std::getline(lines, id) && std::getline(lines, now) && std::getline(lines, next);
        ++sessions) {
-    EXPECT_EQ(json("session show " + id), now);
-    const char* key = next.find("c.x") == std::string::npos ? "x" : "c.x";
+    // Springs now round differently, also in the steps that are replayed after the checkpoint.
+    const bool springs = now.find("c.x") != std::string::npos;
+    const char* key = springs ? "c.x" : "x";
+    const std::string shown = json("session show " + id);
+    EXPECT_TRUE(springs || shown == now) << shown;
+    EXPECT_EQ(JsonNumber(shown, "t"), JsonNumber(now, "t"));
+    EXPECT_NEAR(JsonNumber(shown, key), JsonNumber(now, key), 1e-12);
     EXPECT_NEAR(JsonNumber(json("session step --by 1 " + id), key), JsonNumber(next, key), 1e-12);
     Output(Hooke("session rewind --to 1 " + id));
   }
