@@ -96,6 +96,10 @@ class MeasurementReader {
     if (quantity == quantities.size()) quantities.push_back({match.name, match.selection.cells[0]});
     const auto& values = columns_.Numbers(match.column);
     const std::vector<double> sigmas = SigmasOf(match);
+    if (std::ranges::all_of(values, [](double value) { return std::isnan(value); })) {
+      tracer_.warnings.push_back(absl::StrCat(
+          "the data's column ", Quoted(fit_.data(match.column).name()), " has no values"));
+    }
     for (int row = 0; row < columns_.rows(); ++row) {
       if (std::isnan(values[row])) continue;
       const double time = times_[row];

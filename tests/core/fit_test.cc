@@ -157,6 +157,12 @@ TEST(Fits, PassThroughBouncesAndLeaveTheStepsAsTheyAre) {
   EXPECT_DOUBLE_EQ(euler.series(0).fitted(1), 1 - euler.parameters(0).values(0));
 }
 
+TEST(Fits, WarnOfAnEmptyColumn) {
+  const std::string scene = LineFit(Data({{"t", {1, 2}}, {"x", {3, 5}}, {"twice", {kNan, kNan}}}));
+  EXPECT_THAT(OptimumOf(scene + "\noutputs: {twice: 2*x}").warnings(),
+              testing::Contains(HasSubstr("`twice` has no values")));
+}
+
 TEST(Fits, HaveAGradient) {
   const v1::Gradient gradient = GradientOf(LineFit(Data({{"t", {1, 2}}, {"x", {3, 5}}})));
   EXPECT_NEAR(gradient.cost(), 34, 1e-12);
