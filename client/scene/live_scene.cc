@@ -1,5 +1,6 @@
 #include "client/scene/live_scene.h"
 
+#include <algorithm>
 #include <cmath>
 #include <set>
 #include <string>
@@ -59,6 +60,11 @@ class ViewOutputs {
   void AddSliders(const v1::ModelDescription& model) {
     for (const v1::NamedValues& parameter : model.parameters()) {
       if (values_.size() >= kMostSliders) return;
+      // A network's name stands for its weights here, but for its outputs in an expression.
+      const auto is_it = [&](const v1::Network& network) {
+        return network.name() == parameter.name();
+      };
+      if (std::ranges::any_of(scene_.networks(), is_it)) continue;
       if (parameter.shape().empty()) Add(parameter.name());
       if (parameter.shape_size() != 1 || parameter.values_size() > kLongestSliderList) continue;
       const int64_t first = parameter.first_index().empty() ? 0 : parameter.first_index(0);

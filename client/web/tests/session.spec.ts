@@ -109,3 +109,13 @@ test("a lost connection is explained, and the page goes on afterwards", async ({
   server.hooke(["session", "delete", sessionOf(page)]);
   await expect(page.getByRole("alert")).toContainText("This session is gone");
 });
+
+test("a small network's weights get no sliders", async ({ page, server }) => {
+  await page.goto(
+    server.view(`parameters: {k: 1}
+networks: {p: {inputs: [x, t], layers: [1]}}
+equations: ["x' = k*p[0]"]
+initial: {x: 1}`),
+  );
+  await expect(page.locator(".slider .name")).toHaveText(["k"]);
+});

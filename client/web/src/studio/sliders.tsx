@@ -19,6 +19,7 @@ const LONGEST_LIST = 12;
 function knobsOf(session: LiveSession): Knob[] {
   const [layout, frame] = [session.layout.value, session.frame.value];
   return session.reading.model.parameters
+    .filter(({ name }) => !session.scene.networks.some((network) => network.name === name))
     .filter(({ shape, values }) => shape.length < 2 && values.length <= LONGEST_LIST)
     .flatMap(({ name, shape, values, firstIndex }) =>
       values.map((start, entry) => {
