@@ -20,6 +20,8 @@ if(SUNDIALS_PREFIX AND MUJOCO_PREFIX)
   # odeint copies its scratch before filling it, and uBLAS derives from std::iterator.
   target_compile_options(hooke_benchmarks PRIVATE -O3 -march=native -ffp-contract=fast
     -Wno-uninitialized -Wno-maybe-uninitialized -Wno-deprecated-declarations)
+  # Boost 1.74's uBLAS uses members of std::allocator that C++20 has dropped.
+  set_source_files_properties(peers/odeint.cc PROPERTIES COMPILE_OPTIONS -std=c++17)
   target_include_directories(hooke_benchmarks SYSTEM PRIVATE
     "${SUNDIALS_PREFIX}/include" "${MUJOCO_PREFIX}/include")
   target_link_libraries(hooke_benchmarks PRIVATE
