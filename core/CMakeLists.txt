@@ -60,7 +60,7 @@ hooke_library(hooke_integrate
     integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
     integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
     integrate/impacts.cc integrate/impulses.cc integrate/lie.cc integrate/movers.cc
-    integrate/multirate.cc integrate/support.cc
+    integrate/multirate.cc integrate/support.cc integrate/sprint.cc
     integrate/peaks.cc integrate/point_stepper.cc integrate/trust.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)

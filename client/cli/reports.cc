@@ -143,7 +143,8 @@ std::string FormatComparison(const v1::Comparison& comparison, Format format) {
 std::string FormatGradient(const v1::Gradient& gradient, Format format) {
   Record record = {{"cost", Cell::Number(gradient.cost())}};
   AddValues(gradient.gradient(), "gradient", "d cost / d ", format, record);
-  if (format == Format::kJson) record.emplace_back("mode", Cell::Text(gradient.mode()));
+  if (format == Format::kJson && !gradient.mode().empty())
+    record.emplace_back("mode", Cell::Text(gradient.mode()));
   if (!gradient.has_check()) return FormatRecord(record, format);
 
   const std::vector<std::string> heading = {"name", "gradient", "difference", "uncertainty",

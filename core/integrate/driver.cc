@@ -211,13 +211,16 @@ absl::StatusOr<Progress> Driver::Advance(const Goal& goal, const Slice& slice,
       return Progress::kUnfinished;
     const int64_t room = run_.recorder == nullptr ? kMostStepsPerLook : run_.recorder->Room();
     if (room <= 0) return Progress::kUnfinished;
-    if (!run_.method.adaptive && !peaks_.active()) {
+    if (!peaks_.active()) {
       // The step that reaches a sample, a goal or an inspection is left to the ordinary path.
       double limit =
           goal.kind == Goal::Kind::kPace ? timeline.Earlier(*stop, goal.time - state.h) : *stop;
       if (rows != nullptr) limit = timeline.Earlier(limit, samples_.At(next_sample_));
       int64_t most = std::min(room, Watchdog::NextInspection(state.accepted) - state.accepted) - 1;
-      if (goal.kind == Goal::Kind::kSteps) most = std::min(most, goal.steps - state.steps - 1);
+      if (goal.kind == Goal::Kind::kSteps) {
+        // The stop of an adaptive step then depends on where it starts.
+        most = run_.method.adaptive ? 0 : std::min(most, goal.steps - state.steps - 1);
+      }
       const int64_t before = state.accepted;
       if (strider_.Sprint(limit, next_event_, most)) steps_since_look_ += state.accepted - before;
     }

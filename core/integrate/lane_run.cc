@@ -69,7 +69,7 @@ std::optional<LaneRun::Kernels> LaneRun::KernelsFor(const RunRequest& request) {
   const auto [start, step, repeat] = static_cast<SchemeStepper&>(stepper).Functions();
 
   const bool short_step = Kernel(step, system->engine).work() <= kShortStepWork;
-  Kernels kernels{.count = NativeLanes() * (short_step ? 4 : 1),
+  Kernels kernels{.count = NativeLanes() * (short_step ? 8 : 1),
                   .memory_size = stepper.memory_size(),
                   .modes = run.literal_modes};
   for (int64_t k = 0; k < system->switches; ++k) {

@@ -7,7 +7,6 @@
 #include "core/base/status_macros.h"
 #include "core/integrate/diagnosis.h"
 #include "core/integrate/multirate.h"
-#include "core/integrate/recorder.h"
 #include "core/integrate/stability.h"
 #include "core/integrate/step_control.h"
 #include "core/integrate/tolerance.h"
@@ -28,11 +27,6 @@ constexpr double kCoastingShare = 1e-9;
 constexpr double kShortestShare = 1e-200;
 constexpr int64_t kMostCreeps = 3000;
 constexpr double kCreepRoundings = 16;
-// A sprint cannot be interrupted, so it is at most this many steps times states, or else this
-// short.
-constexpr int64_t kMostSprintWork = 100'000'000;
-constexpr int64_t kLargeSystemSprint = 8;
-constexpr int64_t kShortestSprint = 2;
 // A fixed step is cut at impacts until their number times that of the pairs is this. Later ones
 // bounce at its end.
 constexpr int64_t kMostImpactWork = 20'000;
@@ -213,9 +207,10 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
   RunState& state = run_.state;
   const RunSettings& settings = run_.settings;
   double atol = AbsoluteTolerance(run_);
-  for (bool rejected = false;; rejected = true, ++rejections_) {
+  for (;;) {
     if (std::abs(state.h) < kShortestShare * settings.span ||
-        state.creeps > (rejected ? 1 : 2) * kMostCreeps) {
+        state.creeps > (rejected_ ? 1 : 2) * kMostCreeps) {
+      rejected_ = false;
       absl::Status collapse = ExplainCollapse(run_, next_);
       if (!CoastToSwitch(kCoastingShare * settings.span, stop, next_event)) return collapse;
       state.h = 0;
@@ -241,17 +236,26 @@ absl::Status Strider::TakeAdaptive(double stop, double next_event) {
       Cut();
       if (const auto pole = audit_.FindPole(stride_.end, next_.data())) {
         state.h = pole->fraction * (stride_.end - state.t) / 2;
+        rejected_ = true;
+        ++rejections_;
         continue;
       }
       state.creeps = creeping ? state.creeps + 1 : 0;
-      AfterAcceptance(state, trial, h, stride_.shortened, rejected);
+      AfterAcceptance(state, trial, h, stride_.shortened, std::exchange(rejected_, false));
       return absl::OkStatus();
     }
     if (atol == 0)
       atol = AbsoluteTolerance(run_, {next_.data(), static_cast<size_t>(run_.system->states)});
     state.creeps += creeping ? 1 : 0;
-    state.h = AfterRejection(trial, std::abs(h) < std::abs(state.h) ? h : state.h);
+    Reject(trial);
   }
+}
+
+void Strider::Reject(const Trial& trial) {
+  double& h = run_.state.h;
+  h = AfterRejection(trial, std::abs(stride_.step.h) < std::abs(h) ? stride_.step.h : h);
+  rejected_ = true;
+  ++rejections_;
 }
 
 absl::Status Strider::Take(double stop, double next_event) {
@@ -339,54 +343,14 @@ void Strider::Commit() {
   state.primed = !stride_.cut && !held_changed;
   ++state.accepted;
   if (!stride_.completes_step) return;
-  if (std::fmod(++state.grid, substeps_) == 0) ++state.steps;
+  ++state.grid;
+  if (substeps_ == 1 || std::fmod(state.grid, substeps_) == 0) ++state.steps;
   if (std::exchange(state.retries, 0) > 0) {
     run_.WarnOnce("retried", absl::StrFormat(
                                  "a step before t = %.9g left the model's domain, and was taken in "
                                  "shorter parts; dt is too long there",
                                  state.now));
   }
-}
-
-bool Strider::Sprint(double stop, double next_event, int64_t most) {
-  RunState& state = run_.state;
-  if (run_.method.adaptive || run_.method.implicit || most < kShortestSprint || !state.primed ||
-      state.accepted < walk_until_ || run_.system->step_size_reads_state ||
-      !modes_.moving().empty() || support_ || state.t != GridTime(state.grid)) {
-    return false;
-  }
-  const Timeline& timeline = run_.settings.timeline;
-  double limit = timeline.Earlier(stop, next_event);
-  if (timeline.Before(state.t, run_.settings.until.value_or(state.t)))
-    limit = timeline.Earlier(limit, *run_.settings.until);
-  if (!modes_.timed().empty()) limit = timeline.Earlier(limit, state.clear_until);
-  most = std::min(most, std::max(kLargeSystemSprint, kMostSprintWork / (run_.system->states + 1)));
-  double count = std::min(static_cast<double>(most), std::floor((limit - state.t) / state.h));
-  while (count >= kShortestSprint && !timeline.Before(GridTime(state.grid + count), limit)) --count;
-  if (count < kShortestSprint) return false;
-
-  Stepper& stepper = *rig().stepper;
-  if (!stepper.CanRepeat(state.h, state.z.data())) return false;
-  next_ = state.z;
-  const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
-  const auto steps = static_cast<int64_t>(count);
-  const Step first = StepOf(state.h, 0, state.modes);
-  if (run_.recorder == nullptr) {
-    stepper.Repeat(range, first, next_.data());
-  } else if (!run_.recorder->Sprint(stepper, range, first, next_.data())) {
-    return false;
-  }
-  if (!AllFinite(next_) || audit_.DivisorChangesSign(GridTime(state.grid + count), next_.data())) {
-    walk_until_ = state.accepted + steps;  // One by one, to find the step that fails.
-    return false;
-  }
-  if (run_.recorder != nullptr) run_.recorder->Sprinted();
-  state.z.swap(next_);
-  state.steps += static_cast<int64_t>((std::fmod(state.grid, substeps_) + count) / substeps_);
-  state.grid += count;
-  state.t = state.now = GridTime(state.grid);
-  state.accepted += steps;
-  return true;
 }
 
 }  // namespace hooke

@@ -46,8 +46,9 @@ class Strider {
   // Makes the stride's end the run's state.
   void Commit();
 
-  // Takes and commits up to `most` whole fixed steps that end before `stop` and `next_event`, if
-  // the method has a faster way to than one by one. Returns whether it took any.
+  // Takes and commits up to `most` whole steps that end before `stop` and `next_event`, if there is
+  // a faster way to than one by one, with the same bits. Returns whether it took any. Call Take
+  // next.
   bool Sprint(double stop, double next_event, int64_t most);
 
   // Null unless there is contact that the method leaves to the driver.
@@ -73,6 +74,8 @@ class Strider {
   Trial Try();
   absl::Status TakeFixed(double stop, double next_event);
   absl::Status TakeAdaptive(double stop, double next_event);
+  void Reject(const Trial& trial);
+  bool SprintAdaptive(double limit, int64_t most);
   bool CoastToSwitch(double longest, double stop, double next_event);
   // Ends the stride at the first switch or impact.
   void Cut();
@@ -95,6 +98,7 @@ class Strider {
   bool next_finite_ = false;
   Interpolant interpolant_;
   bool interpolated_ = false;
+  bool rejected_ = false;  // Whether a try of the present adaptive step has failed.
   int64_t rejections_ = 0;
   int64_t walk_until_ = 0;  // No sprint is tried before this many accepted steps.
 };

@@ -30,7 +30,11 @@ struct RegisterFacts {
 class Emitter {
  public:
   Emitter(const Code& code, const RegisterFacts& facts, llvm::Module& module)
-      : code_(code), facts_(facts), module_(module), ir_(module.getContext()) {
+      : code_(code),
+        facts_(facts),
+        module_(module),
+        ir_(module.getContext()),
+        width_(InPieces() ? code.lanes : std::min(code.lanes, NativeLanes())) {
     const std::vector<llvm::Type*> parameters(code.slots + 1, ir_.getPtrTy());
     function_ = llvm::Function::Create(llvm::FunctionType::get(ir_.getVoidTy(), parameters, false),
                                        llvm::Function::InternalLinkage, "", module);
@@ -61,11 +65,10 @@ class Emitter {
   }
   bool WideSlot(int32_t slot) const { return code_.lanes > 1 && code_.wide[slot]; }
   llvm::Type* TypeOf(llvm::Type* scalar, bool wide) const {
-    return wide ? llvm::FixedVectorType::get(scalar, code_.lanes) : scalar;
+    return wide ? llvm::FixedVectorType::get(scalar, width_) : scalar;
   }
   llvm::Value* Spread(llvm::Value* value, bool wide) {
-    return wide && !value->getType()->isVectorTy() ? ir_.CreateVectorSplat(code_.lanes, value)
-                                                   : value;
+    return wide && !value->getType()->isVectorTy() ? ir_.CreateVectorSplat(width_, value) : value;
   }
 
   // Where the entry at the address in register `r` is: a pointer, or one for each lane.
@@ -73,6 +76,7 @@ class Emitter {
     llvm::Value* address = Whole(r);
     if (!WideSlot(slot)) return Entry(slot, address);
     address = ir_.CreateNSWMul(address, llvm::ConstantInt::get(address->getType(), code_.lanes));
+    address = ir_.CreateNSWAdd(address, llvm::ConstantInt::get(address->getType(), first_lane_));
     if (facts_.wide[r]) address = ir_.CreateAdd(address, ir_.CreateStepVector(address->getType()));
     return Entry(slot, address);
   }
@@ -93,9 +97,10 @@ class Emitter {
 
   llvm::Value* Real(int32_t r) {
     if (r < std::ssize(code_.constants)) return Real(code_.constants[r]);
-    const auto found = reals_.find(r);
-    return found != reals_.end() ? found->second : reals_[r] = Read(InRegisters(r), facts_.wide[r]);
+    llvm::Value*& value = RealOf(r);
+    return value != nullptr ? value : value = Read(InRegisters(r), facts_.wide[r]);
   }
+  llvm::Value*& RealOf(int32_t r) { return reals_[{r, facts_.wide[r] ? first_lane_ : 0}]; }
 
   // Index arithmetic is redone in integers, where the optimizer can see its strides.
   llvm::Value* Whole(int32_t r) {
@@ -122,8 +127,8 @@ class Emitter {
     counter->addIncoming(first, before);
     const int32_t r = code_.CounterRegister(depth);
     wholes_[r] = counter;
-    reals_[r] = ir_.CreateSIToFP(counter, ir_.getDoubleTy());
-    if (InPieces()) ir_.CreateStore(reals_[r], InRegisters(r));
+    RealOf(r) = ir_.CreateSIToFP(counter, ir_.getDoubleTy());
+    if (InPieces()) ir_.CreateStore(RealOf(r), InRegisters(r));
     Level(depth + 1);
     counter->addIncoming(ir_.CreateNSWAdd(counter, ir_.getInt64(1)), ir_.GetInsertBlock());
     ir_.CreateCondBr(ir_.CreateICmpSLT(counter, last), body, after);
@@ -155,18 +160,29 @@ class Emitter {
            });
   }
 
+  // Several vectors of lanes run one after another, so that each has all the registers. The
+  // processor overlaps them.
   void Run(int32_t begin, int32_t end) {
     const int32_t last = std::max(begin, std::min(end, WritesBegin()));
-    for (const Pack& pack : PacksOf(code_, begin, last, MayPack() ? NativeLanes() : 1))
-      pack.size() == 1 ? RunOne(pack[0]) : RunPack(pack);
-    for (int32_t k = last; k < end; ++k) Write(code_.writes[k - WritesBegin()]);
+    const std::vector<Pack> packs = PacksOf(code_, begin, last, MayPack() ? NativeLanes() : 1);
+    for (first_lane_ = 0; first_lane_ < code_.lanes; first_lane_ += width_) {
+      for (const Pack& pack : packs) {
+        if (first_lane_ > 0 && !facts_.wide[code_.ResultRegister(pack[0])]) continue;
+        pack.size() == 1 ? RunOne(pack[0]) : RunPack(pack);
+      }
+      for (int32_t k = last; k < end; ++k) {
+        const Code::Write& write = code_.writes[k - WritesBegin()];
+        if (first_lane_ == 0 || WideSlot(write.slot)) Write(write);
+      }
+    }
+    first_lane_ = 0;
   }
 
   void RunOne(int32_t k) {
     const Code::Instruction& in = code_.instructions[k];
     const bool wide = facts_.wide[code_.ResultRegister(k)];
     llvm::Value* real = RealResult(in, wide);
-    reals_[code_.ResultRegister(k)] = real;
+    RealOf(code_.ResultRegister(k)) = real;
     if (llvm::Value* whole = in.integral && !wide ? WholeResult(in) : nullptr)
       wholes_[code_.ResultRegister(k)] = whole;
   }
@@ -190,7 +206,7 @@ class Emitter {
                               ? ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, inputs[0])
                               : CallOnVectors(op, inputs[0], inputs[1]);
     for (size_t lane = 0; lane < pack.size(); ++lane)
-      reals_[code_.ResultRegister(pack[lane])] = ir_.CreateExtractElement(result, lane);
+      RealOf(code_.ResultRegister(pack[lane])) = ir_.CreateExtractElement(result, lane);
   }
 
   void Write(const Code::Write& write) {
@@ -275,7 +291,7 @@ class Emitter {
   template <typename OfLane>
   llvm::Value* LaneByLane(const OfLane& of_lane) {
     llvm::Value* result = Spread(Real(0.0), true);
-    for (int32_t lane = 0; lane < code_.lanes; ++lane)
+    for (int32_t lane = 0; lane < width_; ++lane)
       result = ir_.CreateInsertElement(result, of_lane(lane), lane);
     return result;
   }
@@ -284,7 +300,7 @@ class Emitter {
     const bool wide = WideSlot(in.slot);
     return LaneByLane([&](int32_t lane) {
       return Call(SearchStrided,
-                  {Entry(in.slot, ir_.getInt64(wide ? lane : 0)), Whole(in.args[1]),
+                  {Entry(in.slot, ir_.getInt64(wide ? first_lane_ + lane : 0)), Whole(in.args[1]),
                    ir_.getInt64(wide ? code_.lanes : 1), ir_.CreateExtractElement(x, lane)},
                   true);
     });
@@ -301,14 +317,14 @@ class Emitter {
 
   llvm::Value* CallInLanes(Op op, llvm::Value* a, llvm::Value* b) {
     const int32_t width = NativeLanes();
-    if (VectorFunctionOf(op) == nullptr || code_.lanes < width) {
+    if (VectorFunctionOf(op) == nullptr || width_ < width) {
       return LaneByLane([&](int32_t lane) {
         return Call(LibraryFunctionOf(op),
                     {ir_.CreateExtractElement(a, lane), ir_.CreateExtractElement(b, lane)}, false);
       });
     }
     std::vector<llvm::Value*> parts;
-    for (int32_t first = 0; first < code_.lanes; first += width) {
+    for (int32_t first = 0; first < width_; first += width) {
       const auto part = llvm::createSequentialMask(first, width, 0);
       parts.push_back(
           CallOnVectors(op, ir_.CreateShuffleVector(a, part), ir_.CreateShuffleVector(b, part)));
@@ -339,7 +355,9 @@ class Emitter {
   llvm::Module& module_;
   llvm::IRBuilder<> ir_;
   llvm::Function* function_;
-  absl::flat_hash_map<int32_t, llvm::Value*> reals_;
+  int32_t width_;
+  int32_t first_lane_ = 0;
+  absl::flat_hash_map<std::pair<int32_t, int32_t>, llvm::Value*> reals_;
   absl::flat_hash_map<int32_t, llvm::Value*> wholes_;
 };
 

@@ -6,10 +6,11 @@
 
 // In the order of Op. SLEEF declares them only to a build for their instruction set, and they are
 // called from generated code alone, so their true types are not needed.
-#define HOOKE_VECTOR_FUNCTIONS(X)                                                             \
-  X(sin)                                                                                      \
-  X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(exp) X(log) X(log10) X(pow) \
-      X(atan2)
+// clang-format off
+#define HOOKE_VECTOR_FUNCTIONS(X) \
+  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(exp) X(log) X(log10) \
+  X(pow) X(atan2)
+// clang-format on
 #define HOOKE_DECLARE(name)                        \
   extern "C" void Sleef_finz_##name##d4_u10avx2(); \
   extern "C" void Sleef_finz_##name##d8_u10avx512f();

@@ -72,7 +72,7 @@ Expr Magnitude(const Call& c, Expr a) {
 }
 
 // The root of a square has a corner, like `abs`.
-Expr Root(const Call& c) {
+Expr SquareRoot(const Call& c) {
   const Expr a = c.x[0];
   return a.Is(Op::kMul) && a.arg(0).Same(a.arg(1)) ? Magnitude(c, a.arg(0)) : Sqrt(a);
 }
@@ -105,7 +105,7 @@ const std::map<std::string, Builtin>& Builtins() {
       {"exp", Plain(Op::kExp)},
       {"log", Plain(Op::kLog)},
       {"log10", Plain(Op::kLog10)},
-      {"sqrt", {1, 1, Root}},
+      {"sqrt", {1, 1, SquareRoot}},
       {"abs", {1, 1, [](const Call& c) { return Magnitude(c, c.x[0]); }}},
       {"sign",
        {1, 1, [](const Call& c) { return c.Switch(SwitchKind::kSign, Sign(c.x[0]), c.x[0]); }}},

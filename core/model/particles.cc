@@ -75,7 +75,8 @@ std::optional<Expr> Particles::Named(const std::string& field, const std::string
 
 Place Particles::PlaceOf(int64_t particle) const {
   for (const Strand& strand : strands_) {
-    if (particle >= strand.first() && particle < strand.first() + strand.size()) return {strand.Field("name")};
+    if (particle >= strand.first() && particle < strand.first() + strand.size())
+      return {strand.Field("name")};
   }
   return {FieldOf(particle, "position")};
 }

@@ -52,8 +52,9 @@ class Strand {
   Expr Radius();
   const Rod& rod();
   const ChainSet& set() {
- rod();
- return set_; }
+    rod();
+    return set_;
+  }
 
  private:
   int64_t Whole(const std::string& part, const std::string& text, double least, double most,

@@ -121,11 +121,12 @@ TEST(Sweeps, VaryWhateverASceneCanSet) {
                              {"x", values})
                 .in_lanes,
             5);
-  EXPECT_EQ(ExpectSingleRuns(
-                decay + "parameters: {w: [7, @], k: \"w[1]/w[0]\"}\ninitial: {x: 1}\ntime: {until: 1}",
-                {"w[1]", values})
-                .in_lanes,
-            5);
+  EXPECT_EQ(
+      ExpectSingleRuns(
+          decay + "parameters: {w: [7, @], k: \"w[1]/w[0]\"}\ninitial: {x: 1}\ntime: {until: 1}",
+          {"w[1]", values})
+          .in_lanes,
+      5);
   ExpectSingleRuns(decay + "discrete: {k: @}\ninitial: {x: 1}\ntime: {until: 1}", {"k", values});
   ExpectSingleRuns(decay + "parameters: {k: @}\ninitial: {x: 1}\ntime: {until: k}", {"k", values});
   ExpectSingleRuns(
