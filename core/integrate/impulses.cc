@@ -11,7 +11,7 @@ namespace {
 // Four corners on a plane are one too many to determine their loads. This share of each one's own
 // response makes them share evenly, and its bias dies out over the passes.
 constexpr double kSoftening = 1e-6;
-constexpr int kMostPasses = 300;
+constexpr int kMostFrictionPasses = 300;
 constexpr int kMostPivots = 200;
 constexpr double kSettledShare = 1e-14;
 // Below this share, a change that has stopped shrinking is rounding.
@@ -140,7 +140,7 @@ Motion SolveImpulses(std::vector<Constraint>& constraints, const Motion& free) {
     motion = motion + point.ResponseTo(point.Impulse());
   }
   double last = kInfinity;
-  for (int pass = 0; pass < kMostPasses && !constraints.empty(); ++pass) {
+  for (int pass = 0; pass < kMostFrictionPasses && !constraints.empty(); ++pass) {
     std::array<double, 2> moved = {};
     const auto add = [&](const Motion& change) {
       motion = motion + change;

@@ -170,12 +170,29 @@ class Emitter {
         if (first_lane_ > 0 && !facts_.wide[code_.ResultRegister(pack[0])]) continue;
         pack.size() == 1 ? RunOne(pack[0]) : RunPack(pack);
       }
+      if (MayPack() && code_.levels.empty() && !InPieces()) return WritePacked();
       for (int32_t k = last; k < end; ++k) {
         const Code::Write& write = code_.writes[k - WritesBegin()];
         if (first_lane_ == 0 || WideSlot(write.slot)) Write(write);
       }
     }
     first_lane_ = 0;
+  }
+
+  // A loop that follows reads whole vectors, and would stall on entries stored one by one.
+  void WritePacked() {
+    for (const Pack& pack : StorePacksOf(code_, NativeLanes())) {
+      const Code::Write& first = code_.writes[pack[0]];
+      if (pack.size() == 1) {
+        Write(first);
+        continue;
+      }
+      llvm::Value* values =
+          llvm::PoisonValue::get(llvm::FixedVectorType::get(ir_.getDoubleTy(), pack.size()));
+      for (size_t lane = 0; lane < pack.size(); ++lane)
+        values = ir_.CreateInsertElement(values, Real(code_.writes[pack[lane]].value), lane);
+      Put(values, Locate(first.slot, first.address));
+    }
   }
 
   void RunOne(int32_t k) {

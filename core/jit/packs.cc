@@ -66,6 +66,26 @@ class Packer {
 
 }  // namespace
 
+std::vector<Pack> StorePacksOf(const Code& code, int32_t width) {
+  std::map<std::pair<int32_t, int64_t>, Pack> neighbours;
+  const auto address = [&](int32_t k) {
+    return static_cast<int64_t>(code.constants[code.writes[k].address]);
+  };
+  for (int32_t k = 0; k < std::ssize(code.writes); ++k)
+    neighbours[{code.writes[k].slot, address(k) / width}].push_back(k);
+  std::vector<Pack> packs;
+  for (auto& [place, pack] : neighbours) {
+    std::stable_sort(pack.begin(), pack.end(),
+                     [&](int32_t a, int32_t b) { return address(a) < address(b); });
+    bool whole = std::ssize(pack) == width;
+    for (int32_t lane = 0; whole && lane < width; ++lane)
+      whole = !code.writes[pack[lane]].add && address(pack[lane]) % width == lane;
+    for (size_t k = 0; k < (whole ? 1 : pack.size()); ++k)
+      packs.push_back(whole ? pack : Pack{pack[k]});
+  }
+  return packs;
+}
+
 std::vector<Pack> PacksOf(const Code& code, int32_t begin, int32_t end, int32_t width) {
   return Packer(code, begin, end).Run(width);
 }

@@ -17,4 +17,7 @@ using Pack = std::vector<int32_t>;
 // The instructions in [begin, end), in an order in which they can run, and up to `width` at a time.
 std::vector<Pack> PacksOf(const Code& code, int32_t begin, int32_t end, int32_t width);
 
+// The writes of code whose addresses are all constant, with each `width` neighbours together.
+std::vector<Pack> StorePacksOf(const Code& code, int32_t width);
+
 }  // namespace hooke

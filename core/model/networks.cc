@@ -59,7 +59,7 @@ class Networks::Network final : public Symbol {
 
   ParameterBlock* Tunable() override {
     if (weights_ != nullptr) return weights_;
-    const Tracer::Working working(tracer_, &weights_, network_.name(), {field_ + ".layers"});
+    const Tracer::Working working(tracer_, &field_, network_.name(), {field_ + ".layers"});
     const int64_t count = ReadWidths();
     ParameterBlock& block = tracer_.AddParameters(count, {field_ + ".layers"});
     block.group = {.name = network_.name(),
