@@ -39,7 +39,7 @@ Optimizer::Optimizer(SearchTask task)
 void Optimizer::Persist(Archive& archive) {
   bool has_best = best_.has_value();
   archive(units_, wanted_, iterations_, converged_, stop_reason_, has_best);
-  if (has_best) archive(archive.restoring() ? best_.emplace() : *best_);
+  if (has_best) archive(archive.restoring() ? best_.emplace(Evaluation{}) : *best_);
 }
 
 double Optimizer::SizeOf(size_t k, const std::vector<double>& point) const {

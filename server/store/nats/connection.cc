@@ -202,9 +202,12 @@ absl::Status NatsConnection::Listen(const std::string& subject,
   HOOKE_RETURN_IF_ERROR(NatsStatus(
       natsConnection_Subscribe(&subscription, raw(), subject.c_str(), on_message, listener.get())));
   natsSubscription_SetOnCompleteCB(subscription, on_end, listener.release());
-  const std::lock_guard lock(listeners_->mutex);
-  listeners_->subscriptions.emplace_back(subscription, natsSubscription_Destroy);
-  return absl::OkStatus();
+  {
+    const std::lock_guard lock(listeners_->mutex);
+    listeners_->subscriptions.emplace_back(subscription, natsSubscription_Destroy);
+  }
+  // Until NATS has the subscription, it tells others that nobody listens.
+  return Retry([&] { return NatsStatus(natsConnection_FlushTimeout(raw(), kAnswerTime.count())); });
 }
 
 NatsInbox::NatsInbox(NatsConnection& connection) : subject_("_INBOX." + UniqueToken()) {
