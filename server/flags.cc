@@ -92,8 +92,8 @@ void AddCredentialFlags(CLI::App& app, ServerOptions& options) {
 }
 
 void AddOperationsFlags(CLI::App& app, ServerOptions& options) {
-  const auto add = [&](const std::string& flag, const std::string& help, auto fallback, auto check,
-                       auto store) {
+  const auto add = [&](const std::string& flag, const std::string& help, auto fallback,
+                       const auto& check, const auto& store) {
     using Value = decltype(fallback);
     return Setting("Operations", app.add_option_function<Value>(flag, store, help))
         ->check(check)

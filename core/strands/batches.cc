@@ -76,7 +76,7 @@ Batches::Batches(const PointInputs& inputs, bool in_lanes) {
     ChainForm form{.nodes = set.length};
     Include(form, set, model.dimensions);
     if (in_lanes) form.lanes = LanesFor(model.solver, std::ssize(alone.chains), set.length);
-    Add(inputs, std::move(form), {std::move(alone)});
+    Add(inputs, form, {std::move(alone)});
   }
   if (joined.empty()) return;
   for (int32_t link = 0; link < std::ssize(model.links); ++link) {
@@ -86,16 +86,16 @@ Batches::Batches(const PointInputs& inputs, bool in_lanes) {
     network.links.push_back(link);
     network.link_ends.push_back(ends);
   }
-  Add(inputs, std::move(network), std::move(joined));
+  Add(inputs, network, std::move(joined));
   // It is the longest task, so it starts first.
   std::rotate(all_.begin(), all_.end() - 1, all_.end());
 }
 
-void Batches::Add(const PointInputs& inputs, ChainForm form, std::vector<ChainRun> runs) {
+void Batches::Add(const PointInputs& inputs, const ChainForm& form, std::vector<ChainRun> runs) {
   const std::string form_key =
       absl::StrCat(form.network ? "network " : "chain ", form.nodes, " ", form.segments, " ",
                    form.lanes, form.curled ? " curled" : "", form.damped ? " damped" : "");
-  const Tables& tables = tables_.try_emplace(form_key, inputs, std::move(form)).first->second;
+  const Tables& tables = tables_.try_emplace(form_key, inputs, form).first->second;
   all_.push_back({form_key, absl::StrCat(form_key, " ", all_.size()), &tables, std::move(runs)});
 }
 

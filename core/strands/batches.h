@@ -49,7 +49,7 @@ class Batches {
   const std::vector<Batch>& all() const { return all_; }
 
  private:
-  void Add(const PointInputs& inputs, ChainForm form, std::vector<ChainRun> runs);
+  void Add(const PointInputs& inputs, const ChainForm& form, std::vector<ChainRun> runs);
 
   std::map<std::string, Tables> tables_;
   std::vector<Batch> all_;

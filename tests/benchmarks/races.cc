@@ -121,6 +121,7 @@ double Run(const Race& race) {
   const double compiling = Seconds(At(problem, solvers[0], 1e-4));
   std::vector<Result> chosen;
   std::vector<std::function<void()>> works;
+  works.reserve(solvers.size());
   for (const Solver& solver : solvers)
     works.push_back(
         At(problem, solver, chosen.emplace_back(Loosest(problem, Errors(problem, solver))).rtol));

@@ -258,8 +258,8 @@ TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
   }
   server_ = nullptr;
   const std::vector<std::string> harms = {
-      "UPDATE session_history SET entry = CAST(replace(entry, 'k', 'x') AS BLOB) WHERE position = "
-      "3 AND session",
+      ("UPDATE session_history SET entry = CAST(replace(entry, 'k', 'x') AS BLOB) "
+       "WHERE position = 3 AND session"),
       "DELETE FROM session_history WHERE position = 1 AND session",
       "DELETE FROM session_history WHERE position = 4 AND session",
       "UPDATE session_scenes SET scene = CAST(replace(scene, '-k', '+k') AS BLOB) WHERE session",

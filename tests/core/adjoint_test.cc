@@ -42,20 +42,20 @@ void ExpectExact(const std::string& model, const std::string& cost, const std::s
   }
 }
 
-const std::string kTight = "rtol: 1e-12, atol: 1e-13";
+const std::string kTighter = "rtol: 1e-12, atol: 1e-13";
 const std::string kDriven =
     "lagrangian: (1 + p*x^2)*x'^2/2 + cos(x) + r*x*sin(t)\ninitial: {x: q}\ntime: {until: 2.03}";
 
 TEST(Adjoint, ReversesEveryMethod) {
   for (const std::string& method : EveryMethod(0.05))
-    ExpectExact(kDriven, "x*x' + q", "adjoint", absl::StrCat(method, ", ", kTight));
+    ExpectExact(kDriven, "x*x' + q", "adjoint", absl::StrCat(method, ", ", kTighter));
 }
 
 TEST(Adjoint, IsExactThroughInstantsThatMove) {
   const std::string pendulum = "equations: [x'' = -q*sin(x) + t]\ninitial: {x: 1}\n";
   const std::vector<std::string> models = {
-      "equations: [x'' = -9*q]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\ntime: "
-      "{until: 1.3}",
+      ("equations: [x'' = -9*q]\ninitial: {x: 1}\nevents: [{when: x < 0, set: {x': -p*x'}}]\n"
+       "time: {until: 1.3}"),
       "equations:\n  - x'' = if(t < r, 1, -x)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = if(x < p, q, -2)\ninitial: {x: 0}\ntime: {until: 2}",
       "equations:\n  - x'' = -q*max(x, p)\ninitial: {x: 1}\ntime: {until: 2}",
@@ -75,7 +75,7 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
     for (const std::string method : {"semi_implicit_euler", "verlet", "rk4", "implicit_midpoint"})
       ExpectExact(model, "x + x'^2/10 + t", "adjoint", "dt: 0.031, method: " + method, 1e-6);
     for (const std::string method : {"dop853", "radau"})
-      ExpectExact(model, "x + x'^2/10 + t", "adjoint", absl::StrCat(kTight, ", method: ", method),
+      ExpectExact(model, "x + x'^2/10 + t", "adjoint", absl::StrCat(kTighter, ", method: ", method),
                   1e-6);
   }
 }
@@ -95,7 +95,7 @@ TEST(Adjoint, IsExactWhereACrossingChangesNothing) {
 TEST(Adjoint, FollowsAStateThatSlides) {
   const std::string model =
       "equations: [x'' = -q*x - p*sign(x')/4]\ninitial: {x: 1.1}\ntime: {until: 20}";
-  ExpectExact(model, "x", "adjoint", kTight);
+  ExpectExact(model, "x", "adjoint", kTighter);
   ExpectExact(model, "x", "adjoint", "dt: 0.01", 1e-6);
 }
 
@@ -136,8 +136,9 @@ TEST(Adjoint, TurnsBodies) {
       "          forces: [{force: [0, 0, p], frame: body, at: [0.1, 0, 0]}]}]\n"
       "events: [{at: p, set: {b.qx: b.qx + q}}]\ntime: {until: 1}";
   for (const std::string method : {"rk4", "lie_rk4", "lie_verlet", "backward_euler", "dopri5"})
-    ExpectExact(model, "b.qy + b.x + integral(b.wx)", "adjoint",
-                absl::StrCat(kTight, method == "dopri5" ? "" : ", dt: 0.03", ", method: ", method));
+    ExpectExact(
+        model, "b.qy + b.x + integral(b.wx)", "adjoint",
+        absl::StrCat(kTighter, method == "dopri5" ? "" : ", dt: 0.03", ", method: ", method));
 }
 
 TEST(Adjoint, IgnoresTheBranchThatIsNotTaken) {
@@ -194,7 +195,7 @@ TEST(Costs, ReadTheWholePath) {
   };
   for (const auto& [cost, value] : costs) {
     for (const std::string& integrator :
-         {kTight, std::string("dt: 0.003"), std::string("method: yoshida4, dt: 0.003")}) {
+         {kTighter, std::string("dt: 0.003"), std::string("method: yoshida4, dt: 0.003")}) {
       EXPECT_NEAR(GradientOf(Varying(model, cost, "auto", integrator)).cost(), value, 1e-9)
           << cost << integrator;
       for (const std::string mode : {"forward", "adjoint"})
@@ -220,7 +221,7 @@ TEST(Costs, FollowAPeakOnAnInstantThatMoves) {
   const std::string dose =
       "equations: [x' = -x]\ninitial: {x: 1}\nevents: [{at: p, set: {x: x + q}}]\ntime: {until: 2}";
   for (const std::string mode : {"forward", "adjoint"}) {
-    for (const std::string& integrator : {kTight, std::string("dt: 0.003")}) {
+    for (const std::string& integrator : {kTighter, std::string("dt: 0.003")}) {
       ExpectExact(cutoff, "highest(x)", mode, integrator);
       ExpectExact(dose, "highest(x) + 2*lowest(x)", mode, integrator);
     }

@@ -118,7 +118,7 @@ TEST(Optimizers, GoOnBitForBitFromEverySave) {
     scenes.push_back(Plain(
         "a: -1.2, b: 1",
         "vary: [a, b], iterations: 40, minimize: 100*(b - a^2)^2 + (1 - a)^2, method: " + method));
-  scenes.push_back(
+  scenes.emplace_back(
       "parameters: {k: 5}\nequations: [x' = -k*x]\ninitial: {x: 1}\noptimize: {vary: [k], fit: "
       "{data: "
       "[{name: t, values: [1, 2, 3]}, {name: x, values: [0.6, 0.4, 0.2]}]}}");

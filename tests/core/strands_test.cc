@@ -163,8 +163,8 @@ TEST(Strands, CollapsedAndFoldedSegmentsStayFinite) {
        {"'hair[5].x': 'hair[4].x'", "'hair[5].x': 'hair[3].x'", "'hair[j].x': 0"}) {
     for (const std::string method :
          {"", "method: linearized_backward_euler", "method: rk4, dt: 1e-4"}) {
-      const Outcome run =
-          Simulate(With(kSwing + Until(0.1) + "events: [{at: 0, set: {" + set + "}}]\n", method));
+      const Outcome run = Simulate(
+          With(absl::StrCat(kSwing, Until(0.1), "events: [{at: 0, set: {", set, "}}]\n"), method));
       EXPECT_TRUE(run.status.ok()) << set << " " << method << " " << run.status;
     }
   }
@@ -240,7 +240,8 @@ TEST(Strands, RootsFollowTheirBodyUnderEveryKindOfMethod) {
         "mass: 1, inertia: [1, 1, 1], angular_velocity: [0, 0, 1], forces: [{force: [0, 0, 2]}]"}) {
     for (const auto& [method, error] :
          {std::pair{"dt: 0.001", 2e-3}, {"method: rk4, dt: 0.001", 1e-9}}) {
-      const Sample end = Last(With(hair + "bodies: [{name: head, " + body + "}]\n", method));
+      const Sample end =
+          Last(With(absl::StrCat(hair, "bodies: [{name: head, ", body, "}]\n"), method));
       EXPECT_NEAR(At(end, 1, "x"), 1.25 * std::cos(1.0), error) << body << method;
       EXPECT_NEAR(At(end, 1, "y"), 1.25 * std::sin(1.0), error);
       EXPECT_NEAR(At(end, 1, "z"), end.at("head.z"), 1e-9);
