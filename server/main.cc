@@ -15,6 +15,7 @@
 #include <string>
 #include <thread>
 
+#include "absl/synchronization/mutex.h"
 #include "server/backend.h"
 #include "server/base/log.h"
 #include "server/base/memory.h"
@@ -195,6 +196,8 @@ int Main(int argc, char** argv) {
 }  // namespace hooke::server
 
 int main(int argc, char** argv) {
+  // Debian's Abseil looks for deadlocks at each of gRPC's locks, under one lock of its own.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   try {
     return hooke::server::Main(argc, argv);
   } catch (...) {

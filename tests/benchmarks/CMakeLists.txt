@@ -36,7 +36,7 @@ add_executable(hooke_loopback EXCLUDE_FROM_ALL
 hooke_strict(hooke_loopback)
 target_compile_definitions(hooke_loopback PRIVATE "HOOKE_SERVER_PATH=\"$<TARGET_FILE:hooke-server>\"")
 target_link_libraries(hooke_loopback PRIVATE
-  hooke_service_proto absl::statusor absl::str_format GTest::gmock)
+  hooke_service_proto absl::statusor absl::str_format absl::synchronization GTest::gmock)
 add_dependencies(hooke_loopback hooke-server)
 set_target_properties(hooke_loopback PROPERTIES
   UNITY_BUILD ON RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")

@@ -14,6 +14,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/synchronization/mutex.h"
 #include "tests/benchmarks/peers/bare_grpc.h"
 #include "tests/server/scenes.h"
 #include "tests/server/server_process.h"
@@ -278,6 +279,7 @@ void Stream() {
 
 int main(int argc, char** argv) try {
   namespace server = hooke::server;
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);  // As hooke-server does.
   std::vector<std::string> wanted(argv + 1, argv + argc);
   if (wanted.empty()) wanted = {"control", "sessions", "stream"};
   if (wanted[0] == "--bare") return hooke::peers::ServeBareGrpc();
