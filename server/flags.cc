@@ -92,9 +92,9 @@ void AddCredentialFlags(CLI::App& app, ServerOptions& options) {
 }
 
 void AddOperationsFlags(CLI::App& app, ServerOptions& options) {
-  const auto add = [&](const std::string& flag, const std::string& help, auto fallback,
+  const auto add = [&](const std::string& flag, const std::string& help, const auto& fallback,
                        const auto& check, const auto& store) {
-    using Value = decltype(fallback);
+    using Value = std::decay_t<decltype(fallback)>;
     return Setting("Operations", app.add_option_function<Value>(flag, store, help))
         ->check(check)
         ->default_val(fallback);

@@ -64,12 +64,12 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
       pendulum + "events: [{every: p, set: {x': r*x'/2}}]\ntime: {until: 2}",
       pendulum + "time: {start: p/2, until: 3*q}",
       pendulum + "time: {start: q, until: -p}",
-      "discrete: {u: r}\nequations: [x'' = u]\ninitial: {x: 1}\nevents: [{every: 0.25, from: 0.1, "
-      "set: {u: u/2 - p*x}}]\ntime: {until: 2}",
-      "tables: {u: {from: 0, to: 2*q, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = "
-      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
-      "tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, q], interpolation: cubic}}\nequations: [x'' = "
-      "u(t)]\ninitial: {x: 0}\ntime: {until: 2}",
+      ("discrete: {u: r}\nequations: [x'' = u]\ninitial: {x: 1}\nevents: [{every: 0.25, from: 0.1, "
+       "set: {u: u/2 - p*x}}]\ntime: {until: 2}"),
+      ("tables: {u: {from: 0, to: 2*q, y: [0, p, 1], interpolation: hold}}\nequations: [x'' = "
+       "u(t)]\ninitial: {x: 0}\ntime: {until: 2}"),
+      ("tables: {u: {x: [0, 1, 2, 3], y: [0, p, 1, q], interpolation: cubic}}\nequations: [x'' = "
+       "u(t)]\ninitial: {x: 0}\ntime: {until: 2}"),
   };
   for (const std::string& model : models) {
     for (const std::string method : {"semi_implicit_euler", "verlet", "rk4", "implicit_midpoint"})
