@@ -14,10 +14,10 @@ hooke_library(hooke_base
 
 hooke_library(hooke_expr
   SOURCES
-    expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/graph.cc
-    expr/interval.cc expr/jacobian.cc expr/lexer.cc expr/op.cc expr/pattern.cc expr/peel.cc
-    expr/precision.cc expr/program.cc expr/reroll.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
-    expr/fission.cc
+    expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/fission.cc
+    expr/fusion.cc expr/graph.cc expr/hasten.cc expr/interval.cc expr/jacobian.cc expr/lexer.cc
+    expr/op.cc expr/pattern.cc expr/peel.cc expr/precision.cc expr/program.cc expr/reroll.cc
+    expr/stagger.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
   PUBLIC hooke_base absl::flat_hash_map absl::flat_hash_set
   PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
 
@@ -29,7 +29,8 @@ hooke_library(hooke_linear
 # Linked statically, LLVM adds a few milliseconds to a process's start in place of twenty.
 llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
 hooke_library(hooke_jit
-  SOURCES jit/emit.cc jit/kernel.cc jit/lanes.cc jit/native.cc jit/packs.cc jit/routine.cc
+  SOURCES
+    jit/emit.cc jit/kernel.cc jit/lanes.cc jit/native.cc jit/packs.cc jit/routine.cc
   PUBLIC hooke_linear
   PRIVATE ${llvm_libraries} "${SLEEF_LIBRARY}")
 target_include_directories(hooke_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
@@ -51,20 +52,20 @@ hooke_library(hooke_strands
 
 hooke_library(hooke_integrate
   SOURCES
-    integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc integrate/changes.cc
-    integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc integrate/dop853_tableau.cc
-    integrate/driver.cc integrate/instant.cc integrate/locator.cc integrate/methods.cc
-    integrate/modes.cc integrate/newton.cc integrate/radau.cc integrate/rosenbrock.cc
-    integrate/run.cc integrate/runge_kutta.cc integrate/sampler.cc integrate/scheme.cc
-    integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc integrate/splitting.cc
-    integrate/stability.cc integrate/step_control.cc integrate/stepper.cc integrate/stiff.cc
-    integrate/stride.cc integrate/tableau.cc integrate/time_shift.cc integrate/tolerance.cc integrate/watchdog.cc
-    integrate/impacts.cc integrate/impulses.cc integrate/lie.cc integrate/movers.cc
-    integrate/multirate.cc integrate/support.cc integrate/sprint.cc
-    integrate/peaks.cc integrate/point_stepper.cc integrate/trust.cc
+    integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc
+    integrate/changes.cc integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc
+    integrate/dop853_tableau.cc integrate/driver.cc integrate/impacts.cc integrate/impulses.cc
+    integrate/instant.cc integrate/lane_run.cc integrate/lie.cc integrate/locator.cc
+    integrate/methods.cc integrate/modes.cc integrate/movers.cc integrate/multirate.cc
+    integrate/newton.cc integrate/peaks.cc integrate/point_stepper.cc integrate/radau.cc
+    integrate/rosenbrock.cc integrate/run.cc integrate/runge_kutta.cc integrate/sampler.cc
+    integrate/scheme.cc integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc
+    integrate/splitting.cc integrate/stability.cc integrate/step_control.cc integrate/stepper.cc
+    integrate/stiff.cc integrate/stride.cc integrate/stride_cut.cc integrate/stride_retry.cc
+    integrate/stride_sprint.cc integrate/support.cc integrate/tableau.cc integrate/time_shift.cc
+    integrate/tolerance.cc integrate/trust.cc integrate/watchdog.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
-target_sources(hooke_integrate PRIVATE integrate/lane_run.cc)
 
 hooke_library(hooke_model
   SOURCES

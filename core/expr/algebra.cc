@@ -188,15 +188,20 @@ Expr Remake(const Node& node, const std::array<Expr, 3>& args) {
     case Op::kSearch:
       return CountUpTo(node.array, args[0]);
     case Op::kSwitch:
-      if (args[0].is_constant()) return args[0];
-      return node.graph->Intern(
-          {.op = node.op, .payload = node.payload, .array = node.array, .args = args});
+      return args[0].is_constant() ? args[0] : Copied(node, args);
     case Op::kAdd:
       // The one sum with 0 that the graph holds is there to clear the sign of a zero.
       return node.args[1].Is(0.0) ? Raw(Op::kAdd, args[0], 0) : args[0] + args[1];
     default:
       return Make(node.op, args[0], args[1], args[2]);
   }
+}
+
+Expr Copied(const Node& node, const std::array<Expr, 3>& args, Array array) {
+  return node.graph->Intern({.op = node.op,
+                             .payload = node.payload,
+                             .array = array != nullptr ? array : node.array,
+                             .args = args});
 }
 
 Expr operator-(Expr a) { return a.Is(0.0) ? Expr(0) : Make(Op::kNeg, a); }

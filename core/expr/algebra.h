@@ -14,6 +14,9 @@ Expr Make(Op op, Expr a, Expr b = {}, Expr c = {});
 // Like `node`, with other args.
 Expr Remake(const Node& node, const std::array<Expr, 3>& args);
 
+// The same with no simplifying, which could change how it rounds, and perhaps with another array.
+Expr Copied(const Node& node, const std::array<Expr, 3>& args, Array array = nullptr);
+
 Expr operator-(Expr a);
 Expr operator+(Expr a, Expr b);
 Expr operator-(Expr a, Expr b);

@@ -21,12 +21,10 @@ Statement Rebased(const Statement& statement, absl::flat_hash_map<Array, double>
   }
   for (const Store& store : statement.stores) note(store.array, SplitOffset(store.address).offset);
   for (const Array array : searched) bases[array] = 0;
-  // Nodes are interned as they are: simplifying them again could change how they round.
   Rewriter rewrite([&](const Node& node, Rewriter::Args args) {
     if (node.op == Op::kSwitch) return args[0];
     if (node.op == Op::kLoad) args[0] -= bases[node.array];
-    return node.graph->Intern(
-        {.op = node.op, .payload = node.payload, .array = node.array, .args = args});
+    return Copied(node, args);
   });
   Statement rebased = Rewritten(statement, rewrite);
   for (Store& store : rebased.stores) store.address -= bases[store.array];

@@ -325,6 +325,11 @@ std::vector<LoadDerivative> Gradient(std::span<const Expr> values, std::span<con
     } else if (IsChoice(node)) {
       add(node.args[FirstBranch(node)], Select(ChoiceOf(node), adjoint, 0), true);
       add(node.args[FirstBranch(node) + 1], Select(ChoiceOf(node), 0, adjoint), true);
+    } else if (guards == Guards::kNone && node.op == Op::kSqrt && IsSumOfSquares(node.args[0])) {
+      // A length passes its adjoint straight to its components, with no halving and doubling.
+      const Expr each = Select(Equal(Expr(&node), 0), 0, 1 / Expr(&node)) * adjoint;
+      for (Expr sum = node.args[0]; !sum.is_constant(); sum = sum.arg(2))
+        add(sum.arg(0), each * sum.arg(0), in_branch);
     } else {
       for (int k = 0; k < Arity(node.op); ++k) {
         if (!sums.contains(node.args[k].node())) continue;

@@ -46,13 +46,19 @@ std::optional<Elimination> Elimination::Of(const Pattern& pattern, std::span<con
   return e;
 }
 
-void Elimination::Solve(std::vector<Expr>& x) const {
+void Elimination::Solve(std::vector<Expr>& x, bool unit_upper) const {
   for (const RowOperation& operation : operations_)
     Apply(operation, x[operation.pivot], x[operation.row]);
   for (size_t i = order_.size(); i-- > 0;) {
     const size_t k = order_[i];
-    for (size_t j = order_.size() - 1; j > i; --j) x[k] -= a_[k][order_[j]] * x[order_[j]];
-    x[k] = x[k] * (1 / a_[k][k]);
+    const Expr inverse = 1 / a_[k][k];
+    if (unit_upper) x[k] = x[k] * inverse;
+    for (size_t j = order_.size() - 1; j > i; --j) {
+      const Expr entry = a_[k][order_[j]];
+      x[k] = unit_upper ? Make(Op::kFma, -(entry * inverse), x[order_[j]], x[k])
+                        : x[k] - entry * x[order_[j]];
+    }
+    if (!unit_upper) x[k] = x[k] * inverse;
   }
 }
 

@@ -84,6 +84,13 @@ int Arity(Op op) {
   }
 }
 
+int LatencyOf(Op op) {
+  if (op == Op::kNeg || op == Op::kSwitch || op == Op::kIndex) return 0;
+  if (op == Op::kDiv) return 14;
+  if (op == Op::kSqrt) return 20;
+  return op >= Op::kSin || op == Op::kSearch ? 60 : 4;
+}
+
 LibraryFunction LibraryFunctionOf(Op op) {
   static const auto library = LibraryForThisProcessor();
   return library[static_cast<int>(op) - static_cast<int>(Op::kSin)];

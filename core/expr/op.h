@@ -47,6 +47,9 @@ enum class Op : uint8_t {
 
 int Arity(Op op);
 
+// About how many cycles pass before its result can be used. A sign folds into what uses it.
+int LatencyOf(Op op);
+
 // The function behind an op from kSin on. The interpreter and compiled code both call it, which
 // is why they agree bit for bit. A function of one argument ignores the second.
 using LibraryFunction = double (*)(double, double);

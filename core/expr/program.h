@@ -37,6 +37,8 @@ struct Matrix {
   Array values = nullptr;
   // False allows elimination down the diagonal, for a caller that can make the diagonal dominate.
   bool needs_pivoting = true;
+  // Whether unrolled solves divide the upper factor by its diagonal, and so wait less on each row.
+  bool unit_upper = false;
 };
 
 // solution = matrix^-1 right, for `width` interleaved right sides: entry i of side k is at

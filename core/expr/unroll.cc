@@ -108,7 +108,7 @@ class Unroller {
     for (int64_t k = 0; k < solve.width && possible_; ++k) {
       std::vector<Expr> x(pattern.height());
       for (int64_t i = 0; i < pattern.height(); ++i) x[i] = Read(solve.right, i * solve.width + k);
-      elimination->Solve(x);
+      elimination->Solve(x, solve.matrix.unit_upper);
       for (int64_t i = 0; i < pattern.height(); ++i)
         Write(solve.solution, i * solve.width + k, x[i]);
     }

@@ -211,23 +211,36 @@ absl::StatusOr<Progress> Driver::Advance(const Goal& goal, const Slice& slice,
       return Progress::kUnfinished;
     const int64_t room = run_.recorder == nullptr ? kMostStepsPerLook : run_.recorder->Room();
     if (room <= 0) return Progress::kUnfinished;
-    if (!peaks_.active()) {
-      // The step that reaches a sample, a goal or an inspection is left to the ordinary path.
-      double limit =
-          goal.kind == Goal::Kind::kPace ? timeline.Earlier(*stop, goal.time - state.h) : *stop;
-      if (rows != nullptr) limit = timeline.Earlier(limit, samples_.At(next_sample_));
-      int64_t most = std::min(room, Watchdog::NextInspection(state.accepted) - state.accepted) - 1;
-      if (goal.kind == Goal::Kind::kSteps) {
-        // The stop of an adaptive step then depends on where it starts.
-        most = run_.method.adaptive ? 0 : std::min(most, goal.steps - state.steps - 1);
-      }
-      const int64_t before = state.accepted;
-      if (strider_.Sprint(limit, next_event_, most)) steps_since_look_ += state.accepted - before;
+    const int64_t inspection = Watchdog::NextInspection(state.accepted);
+    Sprint(goal, rows == nullptr ? *stop : timeline.Earlier(*stop, samples_.At(next_sample_)),
+           std::min(room - 1, inspection - state.accepted));
+    if (state.accepted == inspection) {
+      HOOKE_RETURN_IF_ERROR(Inspect(false));
+      continue;
     }
     if (run_.recorder != nullptr) run_.recorder->Leaving();
     HOOKE_RETURN_IF_ERROR(strider_.Take(*stop, next_event_));
     in_stride_ = true;
   }
+}
+
+// The step that reaches `limit` or the goal is left to the ordinary path.
+void Driver::Sprint(const Goal& goal, double limit, int64_t most) {
+  if (peaks_.active()) return;
+  const RunState& state = run_.state;
+  if (goal.kind == Goal::Kind::kPace)
+    limit = run_.settings.timeline.Earlier(limit, goal.time - state.h);
+  if (goal.kind == Goal::Kind::kSteps) {
+    // The stop of an adaptive step then depends on where it starts.
+    most = run_.method.adaptive ? 0 : std::min(most, goal.steps - state.steps - 1);
+  }
+  const int64_t before = state.accepted;
+  if (strider_.Sprint(limit, next_event_, most)) steps_since_look_ += state.accepted - before;
+}
+
+absl::Status Driver::Inspect(bool last) {
+  if (run_.system->directions > 0) chaos_.Inspect(run_);
+  return watchdog_.Inspect(last);
 }
 
 bool Driver::TimeIsUp(const Slice& slice) {
@@ -299,8 +312,7 @@ absl::Status Driver::Land() {
   }
   HOOKE_RETURN_IF_ERROR(failed_instant_ = Touch(stride.cut || run_.events > events));
   const bool last = at_until || state.stopped;
-  if ((inspect || last) && run_.system->directions > 0) chaos_.Inspect(run_);
-  return inspect || last ? watchdog_.Inspect(last) : absl::OkStatus();
+  return inspect || last ? Inspect(last) : absl::OkStatus();
 }
 
 absl::Status Driver::CountCut() {

@@ -61,7 +61,9 @@ class Driver {
   absl::StatusOr<std::optional<double>> StopFor(const Goal& goal);
   bool SampleInside(const Slice& slice, std::vector<double>& rows);
   void SampleHere(std::vector<double>* rows);
+  void Sprint(const Goal& goal, double limit, int64_t most);
   absl::Status Land();
+  absl::Status Inspect(bool last);
   // See Impacts::Settle.
   absl::Status Touch(bool disturbed);
   absl::Status CountCut();

@@ -228,9 +228,9 @@ void LaneRun::TakeStep() {
   CheckPoles(step.end);
 }
 
-// A driver looks at the divisors before and after the step that reaches an inspection.
+// A driver looks at the divisors at each inspection, and before and after the last step.
 void LaneRun::TakeSteps(int64_t end) {
-  const int64_t repeated = end == steps_ || !kernels_.poles.empty() ? end - 1 : end;
+  const int64_t repeated = end == steps_ ? end - 1 : end;
   if (repeat_ && repeated > taken_) {
     const StepRange range{timeline_.start, h_, static_cast<double>(taken_),
                           static_cast<double>(repeated - 1)};

@@ -80,6 +80,11 @@ class Locator::Search {
     return Within(from, to).value_or(Crossing{.x = to});
   }
 
+  double SlopeAt(double x, int64_t k) {
+    Evaluate(kernels_.probe, x, 0);
+    return At(kSlope, k);
+  }
+
  private:
   double At(Result which, int64_t k) const { return results_[which * count_ + k]; }
   double Least(int64_t k) const { return ranges_.bounds[2 * k] - ranges_.slack[2 * k]; }
@@ -204,8 +209,7 @@ class Locator::Search {
   double first_stretch_end_ = 0;
 };
 
-Crossing Locator::Find(const Path& path, double from, double to, std::span<const int64_t> switches,
-                       const Ranges& ranges) {
+Locator::Kernels& Locator::KernelsFor(const Path& path) {
   auto found = kernels_.find(path.degree);
   if (found == kernels_.end()) {
     const auto machine = [this, degree = path.degree](bool enclose) {
@@ -217,7 +221,16 @@ Crossing Locator::Find(const Path& path, double from, double to, std::span<const
     found = kernels_.emplace(path.degree, Kernels{machine(false), machine(true)}).first;
     results_.resize(kResultCount * ResultSize(watch_));
   }
-  return Search(*this, found->second, path, switches, ranges).Run(from, to);
+  return found->second;
+}
+
+Crossing Locator::Find(const Path& path, double from, double to, std::span<const int64_t> switches,
+                       const Ranges& ranges) {
+  return Search(*this, KernelsFor(path), path, switches, ranges).Run(from, to);
+}
+
+double Locator::SlopeAt(const Path& path, double x, int64_t k, const Point& at) {
+  return Search(*this, KernelsFor(path), path, {}, {.at = at}).SlopeAt(x, k);
 }
 
 }  // namespace hooke

@@ -48,11 +48,16 @@ class Locator {
   Crossing Find(const Path& path, double from, double to, std::span<const int64_t> switches,
                 const Ranges& ranges);
 
+  // How fast the value of switch `k` changes with x, at the parameters and modes of `at`.
+  double SlopeAt(const Path& path, double x, int64_t k, const Point& at);
+
  private:
   struct Kernels {
     LazyMachine probe, enclose;
   };
   class Search;
+
+  Kernels& KernelsFor(const Path& path);
 
   const System& system_;
   const Function& watch_;

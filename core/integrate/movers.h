@@ -32,12 +32,7 @@ struct Snapshot {
 };
 
 // The states of a mover. Those that it lacks are those of rest.
-struct Pose {
-  static constexpr int kEntries = 13;
-  static constexpr int kVelocity = 3;
-  static constexpr int kQuaternion = 6;
-  static constexpr int kSpin = 10;
-
+struct Pose : BodyLayout {
   Dual& operator[](int entry);
   Motion Moving() const { return {velocity, orientation.Rotate(spin)}; }
   void SetMotion(const Motion& motion);

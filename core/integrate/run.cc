@@ -31,7 +31,7 @@ bool AllFinite(std::span<const double> values) {
     return (std::bit_cast<uint64_t>(value) & (uint64_t{0x7ff} << 52)) + (uint64_t{1} << 52);
   };
   // A loop of fixed length is one that -O2 turns into vector instructions.
-  constexpr size_t kBlock = 32;
+  constexpr size_t kBlock = 8;
   uint64_t carries = 0;
   for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
     for (size_t i = 0; i < kBlock; ++i) carries |= carry(values[i]);

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "core/expr/hasten.h"
 #include "core/expr/precision.h"
 
 namespace hooke {
@@ -15,9 +16,8 @@ enum StepArgument : uint8_t { kStepOf, kParametersOf, kModesOf, kBefore, kAfter 
 
 constexpr double kWorkPerStateInPlace = 60;
 
-// Nodes are copied as they are, since simplifying them again could change how they round.
-Expr Copied(const Node& node, Array array, const Rewriter::Args& args) {
-  return node.graph->Intern({.op = node.op, .payload = node.payload, .array = array, .args = args});
+bool IsUnrolled(const Function& step) {
+  return step.body.size() == 1 && step.body[0].loops.empty() && !step.body[0].solve;
 }
 
 Function InPlace(const Function& step) {
@@ -25,7 +25,7 @@ Function InPlace(const Function& step) {
     return array == step.arguments[kAfter] ? step.arguments[kBefore] : array;
   };
   Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
-    return Copied(node, merged(node.array), args);
+    return Copied(node, args, merged(node.array));
   });
   Function result{.arguments = {step.arguments.begin(), step.arguments.begin() + kAfter}};
   for (const Statement& statement : step.body) {
@@ -43,7 +43,7 @@ Function Keeping(Function repeat) {
   const Expr pass = graph.Index(0);
   const Expr first = loop.loops[0].first;
   Rewriter from_zero([&](const Node& node, const Rewriter::Args& args) {
-    return node.op == Op::kIndex ? pass + first : Copied(node, node.array, args);
+    return node.op == Op::kIndex ? pass + first : Copied(node, args);
   });
   loop = Rewritten(loop, from_zero);
   loop.loops[0] = {0, 0, loop.loops[0].last - first};
@@ -90,7 +90,8 @@ Array Trace::JacobianAt(Expr time, const View& state) {
 
 Matrix Trace::Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting) {
   const std::shared_ptr<const Pattern>& pattern = system.RatesJacobian().pattern;
-  return {pattern, ShiftedValues(out, *pattern, jacobian, shift, scale), needs_pivoting};
+  return {pattern, ShiftedValues(out, *pattern, jacobian, shift, scale), needs_pivoting,
+          /*unit_upper=*/system->edition > Edition::kFirst};
 }
 
 void Trace::AssignAround(const View& state, const View& rotations, const Entry& entry) {
@@ -113,7 +114,9 @@ Expr Trace::SquaredNorm(const View& after, const Entry& error) {
   // The divisions are a loop of their own so that they run in vectors, which an ordered sum cannot.
   const View scaled = out.Map(n, [&](Expr i) {
     const Expr floor = Max(atol, std::numeric_limits<double>::min());
-    return error(i) / (floor + rtol * Max(Abs(y[i]), Abs(after[i])));
+    const Expr tolerance = floor + rtol * Max(Abs(y[i]), Abs(after[i]));
+    // The error is ready last, and a step's two norms share the reciprocal.
+    return system->edition == Edition::kFirst ? error(i) / tolerance : error(i) * (1 / tolerance);
   });
   return out.Sum(n, [&](Expr i) { return scaled[i] * scaled[i]; }) *
          (1.0 / static_cast<double>(std::max<int64_t>(n, 1)));
@@ -256,7 +259,11 @@ Function SchemeStepper::TraceStep() const {
     }
     const Array error = trace.out.Argument(1);
     if (scheme_.error_order > 0) trace.out.Fill(error, squared_error);
-    return System::Tuned(trace.Finish());
+    Function step = System::Tuned(trace.Finish());
+    if (system_->edition > Edition::kFirst && !system_->single_precision && IsUnrolled(step)) {
+      step.body[0] = Hastened(step.body[0], trace.h, std::span(step.arguments).first(kBefore));
+    }
+    return step;
   });
 }
 
@@ -281,7 +288,7 @@ std::optional<Function> SchemeStepper::TraceRepeat() const {
   if (!scheme_.step) return std::nullopt;
   const Function step = TraceStep();
   Graph& graph = *system_->graph;
-  if (step.body.size() != 1 || !step.body[0].loops.empty() || step.body[0].solve) {
+  if (!IsUnrolled(step)) {
     const bool bound_by_memory = Kernel(step, system_->engine).work() <=
                                  kWorkPerStateInPlace * static_cast<double>(system_->states);
     return scheme_.in_place && bound_by_memory && !system_->rotations ? std::optional(InPlace(step))
@@ -294,7 +301,7 @@ std::optional<Function> SchemeStepper::TraceRepeat() const {
   Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
     if (node.array == step.arguments[kStepOf])
       return times.at(static_cast<size_t>(args[0].value()));
-    return Copied(node, node.array, args);
+    return Copied(node, args);
   });
   Statement loop{.loops = {{0, range[2], range[3]}}, .carried = true};
   for (const Store& store : step.body[0].stores) {

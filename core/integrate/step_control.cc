@@ -1,7 +1,9 @@
 #include "core/integrate/step_control.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <numbers>
 
 #include "core/integrate/tolerance.h"
 
@@ -15,6 +17,46 @@ constexpr double kMostGrowth = 8;
 constexpr double kMostFirstGrowth = 1000;
 // An error below e^-9 of the tolerance says little about the next one.
 constexpr double kLeastLogError = -9;
+
+// Every step waits for a logarithm and an exponential, of which it needs only the first digits.
+// Within 0.06 below the logarithm, and continuous.
+double RoughLog(double x) {
+  const int64_t bits = std::bit_cast<int64_t>(x) - std::bit_cast<int64_t>(1.0);
+  return static_cast<double>(bits) * (std::numbers::ln2 * 0x1p-52);
+}
+
+// Within 3% for the factors by which a step may change, and increasing from -8 on.
+double RoughExp(double x) {
+  double power = (1 + x * 0.125) + (x * 0x1p-7) * x;
+  for (int k = 0; k < 3; ++k) power *= power;
+  return power;
+}
+
+// The logarithm of the factor that the errors ask for. A little of the last one damps the swings of
+// an explicit step that stability limits.
+double WantedGrowth(const RunState& state, const Trial& trial, double log_error) {
+  const double exponent = 1.0 / trial.error_order;
+  return trial.implicit ? -exponent * log_error
+                        : exponent * (0.1 * state.last_log_error - 0.92 * log_error);
+}
+
+// Gustafsson's predictive control (1994): where the right step is shrinking, it will go on to. Half
+// of that trend spares an explicit method most of its rejections, and does not make it swing.
+double PredictedFactor(const RunState& state, const Trial& trial, double h, double log_error) {
+  const double log_stretch = 2 * (h - state.last_h) / (h + state.last_h);
+  const double trend = log_stretch + (1.0 / trial.error_order) * (state.last_log_error - log_error);
+  const double growth =
+      WantedGrowth(state, trial, log_error) + (trial.implicit ? 1 : 0.5) * std::min(trend, 0.0);
+  return kSafety * RoughExp(growth);
+}
+
+double FirstEditionsFactor(const RunState& state, const Trial& trial, double h, double log_error) {
+  const double factor = kSafety * std::exp(WantedGrowth(state, trial, log_error));
+  const double stretch = h / state.last_h;
+  if (!trial.implicit || (stretch >= 1 && state.last_log_error >= log_error)) return factor;
+  const double fall = (1.0 / trial.error_order) * (state.last_log_error - log_error);
+  return factor * std::min(1.0, stretch * std::exp(fall));
+}
 
 }  // namespace
 
@@ -35,24 +77,16 @@ double FirstStep(const Run& run, std::span<const double> rates) {
          std::max({step, 100 * settings.timeline.Rounding(run.state.t), 1e-100 * settings.span});
 }
 
-void AfterAcceptance(RunState& state, const Trial& trial, double h, bool shortened,
-                     bool after_rejection) {
-  const double log_error = 0.5 * std::log(std::max(trial.squared_error, 1e-100));
-  const double exponent = 1.0 / trial.error_order;
+void AfterAcceptance(Run& run, const Trial& trial, double h, bool shortened, bool after_rejection) {
+  RunState& state = run.state;
   const bool first = state.last_h == 0;
-  double factor = 0;
-  if (first || shortened) {
-    factor = kSafety * std::exp(-exponent * log_error);
-  } else if (trial.implicit) {
-    // Gustafsson's predictive control (1994), when it is the more careful.
-    factor = kSafety * std::exp(-exponent * log_error);
-    if (const double stretch = h / state.last_h; stretch < 1 || state.last_log_error < log_error) {
-      factor *= std::min(1.0, stretch * std::exp(exponent * (state.last_log_error - log_error)));
-    }
-  } else {
-    // A little of the last error damps the swings of a step that stability limits.
-    factor = kSafety * std::exp(exponent * (0.1 * state.last_log_error - 0.92 * log_error));
-  }
+  const double squared_error = std::max(trial.squared_error, 1e-100);
+  const bool exact = first || shortened || run.system->edition == Edition::kFirst;
+  const double log_error = 0.5 * (exact ? std::log(squared_error) : RoughLog(squared_error));
+  const double factor = first || shortened
+                            ? kSafety * std::exp(-1.0 / trial.error_order * log_error)
+                        : exact ? FirstEditionsFactor(state, trial, h, log_error)
+                                : PredictedFactor(state, trial, h, log_error);
   const double most = after_rejection ? 1 : (first ? kMostFirstGrowth : kMostGrowth);
   if (shortened && factor >= 1) {
     if (std::abs(h) * std::min(factor, most) > std::abs(state.h))

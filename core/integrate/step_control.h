@@ -12,8 +12,7 @@ double FirstStep(const Run& run, std::span<const double> rates);
 
 // Sets state.h for the step after one of `h` that was accepted. One that was `shortened` to land
 // on an instant does not hold back the next.
-void AfterAcceptance(RunState& state, const Trial& trial, double h, bool shortened,
-                     bool after_rejection);
+void AfterAcceptance(Run& run, const Trial& trial, double h, bool shortened, bool after_rejection);
 
 // The step to try in place of one of `h` that failed or was too inaccurate.
 double AfterRejection(const Trial& trial, double h);

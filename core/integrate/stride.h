@@ -47,8 +47,7 @@ class Strider {
   void Commit();
 
   // Takes and commits up to `most` whole steps that end before `stop` and `next_event`, if there is
-  // a faster way to than one by one, with the same bits. Returns whether it took any. Call Take
-  // next.
+  // a faster way to than one by one, with the same bits. Returns whether it took any.
   bool Sprint(double stop, double next_event, int64_t most);
 
   // Null unless there is contact that the method leaves to the driver.
@@ -64,8 +63,20 @@ class Strider {
     std::unique_ptr<Locator> locator;
   };
 
-  Rig& rig();
-  Step StepOf(double h, double end, const std::vector<double>& modes) const;
+  Rig& rig() {
+    Rig& rig = rigs_[run_.sliding ? 1 : 0];
+    if (!rig.stepper) rig = NewRig();
+    return rig;
+  }
+  Rig NewRig() const;
+  Step StepOf(double h, double end) const {
+    const RunState& state = run_.state;
+    return {
+        state.t,           h, end, run_.settings.rtol, run_.settings.atol, state.parameters.data(),
+        state.modes.data()};
+  }
+  // `time`, or the end of the run if that lies ahead and comes first.
+  double WithinRun(double time) const;
   double GridTime(double index) const { return std::fma(index, run_.state.h, run_.state.anchor); }
   absl::Status Prime();
   absl::Status ChooseFixedStep();
@@ -79,14 +90,19 @@ class Strider {
   bool CoastToSwitch(double longest, double stop, double next_event);
   // Ends the stride at the first switch or impact.
   void Cut();
-  void CutAtSwitch(std::optional<double> impact = std::nullopt);
+  void CutAtFirst(std::optional<double> impact = std::nullopt);
+  // Whether a condition is crossed one way on the interpolant, where the rates head the other way.
+  bool CrossesAgainstMotion();
+  Path InterpolatedPath();
+  // Makes `next_` the state at `time`, after these accepted steps, of which `whole` reach the grid.
+  void MoveOn(double time, int64_t accepted, int64_t whole);
   Ranges SwitchRanges() const { return {run_.Here(), run_.state.bounds, run_.state.slack}; }
 
   Run& run_;
   ModeKeeper& modes_;
   Watchdog& watchdog_;
   std::array<Rig, 2> rigs_;
-  MovingEvaluator rates_;
+  MovingEvaluator rates_, surface_rates_;
   Normalizer normalize_;
   StepAudit audit_;
   std::optional<Support> support_;

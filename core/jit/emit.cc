@@ -2,6 +2,7 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 #include <algorithm>
@@ -17,7 +18,7 @@ namespace {
 
 // The code generator's time grows faster than the length of a function, so longer runs of
 // instructions are cut into functions of kPieceLength that pass values through the registers.
-constexpr int32_t kLongestRun = 4000;
+constexpr size_t kLongestRun = 4000;
 constexpr int32_t kPieceLength = 500;
 
 // What is known of each register.
@@ -53,7 +54,11 @@ class Emitter {
   // Instructions count from 0, and the writes follow them.
   int32_t WritesBegin() const { return static_cast<int32_t>(code_.instructions.size()); }
   int32_t WritesEnd() const { return WritesBegin() + static_cast<int32_t>(code_.writes.size()); }
-  bool InPieces() const { return WritesEnd() > kLongestRun; }
+  bool InPieces() const { return NeedsRegisters(code_); }
+
+  const Code::Instruction& InstructionOf(int32_t r) const {
+    return code_.instructions[r - code_.ResultRegister(0)];
+  }
 
   llvm::BasicBlock* Block() { return llvm::BasicBlock::Create(ir_.getContext(), "", function_); }
   llvm::Value* Real(double value) { return llvm::ConstantFP::get(ir_.getDoubleTy(), value); }
@@ -200,7 +205,8 @@ class Emitter {
     const bool wide = facts_.wide[code_.ResultRegister(k)];
     llvm::Value* real = RealResult(in, wide);
     RealOf(code_.ResultRegister(k)) = real;
-    if (llvm::Value* whole = in.integral && !wide ? WholeResult(in) : nullptr)
+    const auto of_argument = [&](int32_t r) { return Whole(r); };
+    if (llvm::Value* whole = in.integral && !wide ? WholeResult(in, of_argument) : nullptr)
       wholes_[code_.ResultRegister(k)] = whole;
   }
 
@@ -233,22 +239,40 @@ class Emitter {
     Put(write.add ? ir_.CreateFAdd(Read(entry, wide), value) : value, entry);
   }
 
-  llvm::Value* WholeResult(const Code::Instruction& in) {
+  template <typename OfArgument>
+  llvm::Value* WholeResult(const Code::Instruction& in, const OfArgument& whole) {
     const auto [a, b, c] = in.args;
     switch (in.op) {
       case Op::kNeg:
-        return ir_.CreateNeg(Whole(a));
+        return ir_.CreateNeg(whole(a));
       case Op::kAdd:
-        return ir_.CreateAdd(Whole(a), Whole(b));
+        return ir_.CreateAdd(whole(a), whole(b));
       case Op::kMul:
-        return ir_.CreateMul(Whole(a), Whole(b));
+        return ir_.CreateMul(whole(a), whole(b));
       case Op::kMin:
-        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, Whole(a), Whole(b));
+        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, whole(a), whole(b));
       case Op::kMax:
-        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, Whole(a), Whole(b));
+        return ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smax, whole(a), whole(b));
       default:
         return nullptr;
     }
+  }
+
+  llvm::Value* WholeInLane(int32_t r, int32_t lane) {
+    if (!facts_.wide[r]) return Whole(r);
+    const auto of_argument = [&](int32_t argument) { return WholeInLane(argument, lane); };
+    if (llvm::Value* whole = WholeResult(InstructionOf(r), of_argument)) return whole;
+    return ir_.CreateFPToSI(ir_.CreateExtractElement(Real(r), lane), ir_.getInt64Ty());
+  }
+
+  // Lanes that each walk along a shared array keep a pointer each, which is quicker than a gather.
+  llvm::Value* LoadResult(const Code::Instruction& in, bool wide) {
+    const int32_t address = in.args[0];
+    if (!facts_.wide[address] || WideSlot(in.slot) || !InstructionOf(address).integral ||
+        InPieces())
+      return Read(Locate(in.slot, address), wide);
+    return LaneByLane(
+        [&](int32_t lane) { return Read(Entry(in.slot, WholeInLane(address, lane)), false); });
   }
 
   llvm::Value* Truth(llvm::Value* condition) {
@@ -256,8 +280,21 @@ class Emitter {
     return ir_.CreateSelect(condition, Spread(Real(1.0), wide), Spread(Real(0.0), wide));
   }
 
+  // A condition that the innermost loop does not change, or an equality, comes out the same pass
+  // after pass. As a branch it then takes no time, where a choice of values adds to every chain.
+  llvm::Value* Hinted(llvm::Value* value, int32_t condition) {
+    auto* select = llvm::dyn_cast<llvm::SelectInst>(value);
+    const int32_t k = condition - code_.ResultRegister(0);
+    if (select == nullptr || k < 0 || code_.levels.empty() || code_.lanes > 1) return value;
+    if (k < code_.levels.back().begin || code_.instructions[k].op == Op::kEqual) {
+      select->setMetadata(llvm::LLVMContext::MD_prof,
+                          llvm::MDBuilder(ir_.getContext()).createUnlikelyBranchWeights());
+    }
+    return value;
+  }
+
   llvm::Value* RealResult(const Code::Instruction& in, bool wide) {
-    if (in.op == Op::kLoad) return Read(Locate(in.slot, in.args[0]), wide);
+    if (in.op == Op::kLoad) return LoadResult(in, wide);
     llvm::Value* a = Spread(Real(in.args[0]), wide);
     llvm::Value* b = Spread(Real(in.args[1]), wide);
     llvm::Value* c = Spread(Real(in.args[2]), wide);
@@ -299,7 +336,7 @@ class Emitter {
       case Op::kEqual:
         return Truth(ir_.CreateFCmpOEQ(a, b));
       case Op::kSelect:
-        return ir_.CreateSelect(ir_.CreateFCmpUNE(a, zero), b, c);
+        return Hinted(ir_.CreateSelect(ir_.CreateFCmpUNE(a, zero), b, c), in.args[0]);
       default:
         return wide ? CallInLanes(in.op, a, b) : Call(LibraryFunctionOf(in.op), {a, b}, false);
     }
@@ -397,6 +434,10 @@ RegisterFacts FactsOf(const Code& code) {
 }
 
 }  // namespace
+
+bool NeedsRegisters(const Code& code) {
+  return code.instructions.size() + code.writes.size() > kLongestRun;
+}
 
 void Emit(const Code& code, const std::string& name, llvm::Module& module) {
   const RegisterFacts facts = FactsOf(code);

@@ -6,6 +6,7 @@
 
 #include "core/base/stopwatch.h"
 #include "core/expr/interval.h"
+#include "core/jit/emit.h"
 
 namespace hooke {
 namespace {
@@ -124,6 +125,10 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
     }
   }
   scratch_size_ = scratch.size();
+  for (size_t slot = 0; slot < locations_.size(); ++slot) {
+    if (locations_[slot].argument >= 0) patched_.push_back(slot);
+  }
+  std::ranges::stable_sort(patched_, {}, [&](size_t slot) { return locations_[slot].argument; });
 }
 
 Machine::Machine(std::shared_ptr<const Kernel> kernel)
@@ -135,17 +140,27 @@ Machine::Machine(std::shared_ptr<const Kernel> kernel)
   std::align(kLine * sizeof(double), 0, scratch, room);
   for (size_t slot = 0; slot < slots_.size(); ++slot) {
     const auto& [argument, constant, offset] = kernel_->locations_[slot];
-    if (argument >= 0) {
-      patches_.push_back({slot, argument, offset});
-    } else {
-      slots_[slot] =
-          (constant != nullptr ? const_cast<double*>(constant) : static_cast<double*>(scratch)) +
-          offset;
-    }
+    if (argument >= 0) continue;
+    slots_[slot] =
+        (constant != nullptr ? const_cast<double*>(constant) : static_cast<double*>(scratch)) +
+        offset;
   }
+  patches_.reserve(kernel_->patched_.size());
+  bound_.reserve(kernel_->sizes_.size());
+  for (const size_t slot : kernel_->patched_) {
+    const Kernel::Location& location = kernel_->locations_[slot];
+    if (bound_.empty() || bound_.back().argument != location.argument)
+      bound_.push_back({.argument = location.argument, .first = patches_.size()});
+    patches_.push_back({&slots_[slot], location.offset});
+    bound_.back().end = patches_.size();
+  }
+  steps_.reserve(kernel_->tasks_.size());
   for (const Kernel::Task& task : kernel_->tasks_) {
     Step& step = steps_.emplace_back(Step{.slots = slots_.data() + task.first_slot, .task = &task});
-    if (task.routine) step.registers = task.routine->code().NewRegisters();
+    if (!task.routine) continue;
+    step.entry = task.routine->Ready(kernel_->engine_);
+    if (step.entry == nullptr || NeedsRegisters(task.routine->code()))
+      step.registers = task.routine->code().NewRegisters();
   }
   for (const SolverFactory& factory : kernel_->solvers_) factorizations_.push_back({factory()});
 }

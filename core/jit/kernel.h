@@ -3,6 +3,8 @@
 
 #include <initializer_list>
 #include <memory>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "core/expr/program.h"
@@ -48,6 +50,7 @@ class Kernel {
   std::vector<int64_t> sizes_;
   std::vector<Task> tasks_;
   std::vector<Location> locations_;
+  std::vector<size_t> patched_;  // The slots that point into arguments, by argument.
   std::vector<SolverFactory> solvers_;
   int64_t scratch_size_ = 0;
   double work_ = 0;
@@ -63,8 +66,14 @@ class Machine {
   // Takes a pointer for each argument, and writes through those that the function writes.
   // `repeats` is the length of a loop whose bounds are known only now.
   void Run(std::initializer_list<const double*> arguments, double repeats = 1) {
-    for (const Patch& patch : patches_) {
-      slots_[patch.slot] = const_cast<double*>(arguments.begin()[patch.argument]) + patch.offset;
+    RunOn(arguments, repeats);
+  }
+  void RunOn(std::span<const double* const> arguments, double repeats = 1) {
+    for (Bound& bound : bound_) {
+      auto* const array = const_cast<double*>(arguments[bound.argument]);
+      if (std::exchange(bound.array, array) == array) continue;
+      for (size_t k = bound.first; k < bound.end; ++k)
+        *patches_[k].slot = array + patches_[k].offset;
     }
     for (Step& step : steps_) {
       step.entry != nullptr ? step.entry(step.slots, step.registers.data())
@@ -78,9 +87,15 @@ class Machine {
 
  private:
   struct Patch {
-    size_t slot = 0;
-    int argument = 0;
+    double** slot = nullptr;
     int64_t offset = 0;
+  };
+  // An argument that is used, where it was in the last call, and the patches that follow it.
+  struct Bound {
+    int argument = 0;
+    double* array = nullptr;
+    size_t first = 0;
+    size_t end = 0;
   };
   struct Step {
     NativeCode::Entry entry = nullptr;
@@ -100,6 +115,7 @@ class Machine {
   std::vector<double> scratch_;
   std::vector<double*> slots_;
   std::vector<Patch> patches_;
+  std::vector<Bound> bound_;
   std::vector<Step> steps_;
   std::vector<Factorization> factorizations_;
   std::vector<double> column_;

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "core/jit/emit.h"
+#include "core/jit/packs.h"
 
 namespace hooke {
 namespace {
@@ -26,6 +27,8 @@ T Checked(llvm::Expected<T> result) {
 llvm::orc::JITTargetMachineBuilder Host() {
   auto host = Checked(llvm::orc::JITTargetMachineBuilder::detectHost());
   host.getOptions().AllowFPOpFusion = llvm::FPOpFusion::Strict;  // The graph fuses; LLVM may not.
+  // Constants then lie within reach of the code, and need no instruction for their address.
+  host.setCodeModel(llvm::CodeModel::Small).setRelocationModel(llvm::Reloc::PIC_);
   return host;
 }
 
@@ -43,9 +46,9 @@ llvm::orc::LLJIT& Linker() {
   return *linker;
 }
 
-void Optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+void Optimize(llvm::Module& module, llvm::TargetMachine& machine, bool gather_into_vectors) {
   llvm::PipelineTuningOptions tuning;
-  tuning.SLPVectorization = true;
+  tuning.SLPVectorization = gather_into_vectors;
   llvm::PassBuilder passes(&machine, tuning);
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
@@ -73,7 +76,7 @@ NativeCode Compile(const Code& code) {
   module.setDataLayout(machine->createDataLayout());
   module.setTargetTriple(machine->getTargetTriple().str());
   Emit(code, name, module);
-  Optimize(module, *machine);
+  Optimize(module, *machine, code.lanes == 1 && !WaitsOnItself(code));
 
   llvm::orc::ResourceTrackerSP tracker = linker.getMainJITDylib().createResourceTracker();
   Check(linker.addObjectFile(tracker, Checked(llvm::orc::SimpleCompiler(*machine)(module))));

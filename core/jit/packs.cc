@@ -86,6 +86,25 @@ std::vector<Pack> StorePacksOf(const Code& code, int32_t width) {
   return packs;
 }
 
+bool WaitsOnItself(const Code& code) {
+  constexpr size_t kInstructionsPerCycle = 4;
+  // The passes of a loop overlap, unless each takes up what the last one stored.
+  const auto carries = [&](const Code::Write& write) {
+    return !write.add && write.address < std::ssize(code.constants);
+  };
+  if (!code.levels.empty() && std::ranges::none_of(code.writes, carries)) return false;
+  std::vector<size_t> ready(code.ResultRegister(code.instructions.size()));
+  const auto [begin, end] = code.InstructionsAt(code.levels.size());
+  size_t longest = 0;
+  for (int32_t k = begin; k < end; ++k) {
+    const Code::Instruction& in = code.instructions[k];
+    size_t& time = ready[code.ResultRegister(k)];
+    for (const int32_t r : in.args) time = std::max(time, ready[r]);
+    longest = std::max(longest, time += LatencyOf(in.op));
+  }
+  return kInstructionsPerCycle * longest >= static_cast<size_t>(end - begin);
+}
+
 std::vector<Pack> PacksOf(const Code& code, int32_t begin, int32_t end, int32_t width) {
   return Packer(code, begin, end).Run(width);
 }

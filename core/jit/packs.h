@@ -20,4 +20,8 @@ std::vector<Pack> PacksOf(const Code& code, int32_t begin, int32_t end, int32_t 
 // The writes of code whose addresses are all constant, with each `width` neighbours together.
 std::vector<Pack> StorePacksOf(const Code& code, int32_t width);
 
+// Whether its time goes to one chain of results, and not to the number of its instructions. Vectors
+// then only add their shuffles to that chain.
+bool WaitsOnItself(const Code& code);
+
 }  // namespace hooke

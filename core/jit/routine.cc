@@ -63,7 +63,7 @@ Routine::Routine(Code code)
 
 NativeCode::Entry Routine::Prepare(Engine engine, double passes) {
   if (engine == Engine::kInterpreted) return nullptr;
-  if (const NativeCode::Entry entry = entry_.load(std::memory_order_acquire)) return entry;
+  if (const NativeCode::Entry entry = Ready(engine)) return entry;
   const double work = kWorkPerCall + passes * (1 + LengthOf(code_));
   if (engine == Engine::kAuto && work_left_.fetch_sub(work, std::memory_order_relaxed) > work)
     return nullptr;

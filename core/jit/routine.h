@@ -26,6 +26,11 @@ class Routine {
 
   const Code& code() const { return code_; }
 
+  // The machine code, if there is some already and `engine` allows it.
+  NativeCode::Entry Ready(Engine engine) const {
+    return engine == Engine::kInterpreted ? nullptr : entry_.load(std::memory_order_acquire);
+  }
+
   // Counts a call of `passes` passes toward compiling, and compiles if it is time to. Returns the
   // machine code, or null if the call should be interpreted.
   NativeCode::Entry Prepare(Engine engine, double passes);

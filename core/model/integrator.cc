@@ -126,6 +126,9 @@ size_t Choice(const std::string& key, const std::string& text,
 bool ReadOptions(Tracer& tracer, const v1::Integrator& integrator) {
   tracer.definition.engine = static_cast<Engine>(
       Choice("engine", integrator.engine(), {"auto", "compiled", "interpreted"}));
+  if (!integrator.edition().empty())
+    tracer.definition.edition =
+        static_cast<Edition>(1 + Choice("edition", integrator.edition(), {"1", "2"}));
   tracer.definition.single_precision =
       Choice("precision", integrator.precision(), {"double", "float"}) == 1;
   return Choice("switches", integrator.switches(), {"locate", "ignore"}) == 0;

@@ -169,6 +169,8 @@ v1::ModelDescription Model::Describe() const {
   return description;
 }
 
+int Model::edition() const { return static_cast<int>((*request_->system)->edition); }
+
 absl::Status Model::RequireEnd() const {
   return summary_.has_until()
              ? absl::OkStatus()

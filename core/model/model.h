@@ -50,6 +50,9 @@ class Model {
   // measurements.
   absl::StatusOr<std::shared_ptr<const Model>> From(const Origin& origin) const;
 
+  // The number of the `integrator.edition` that it runs with.
+  int edition() const;
+
   // For the parts of the core that drive runs themselves.
   const RunRequest& request() const { return *request_; }
   // The same, with the states and events that the scene's cost needs. Parameters are where they

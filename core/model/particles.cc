@@ -192,6 +192,7 @@ int64_t Particles::Handles() {
   ParameterBlock& block = tracer_.AddParameters(2 * count_ + dimensions_, {"particles"});
   block.changes = true;
   tracer_.definition.handles = block.count;
+  tracer_.definition.first_handle = block.offset;
   auto pinned = tracer_.definition.parameters.begin() + block.offset;
   for (const v1::Particle& particle : scene_.particles()) *pinned++ = particle.pinned() ? 1 : 0;
   for (const Strand& strand : strands_) {

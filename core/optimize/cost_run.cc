@@ -60,7 +60,8 @@ CostRun::CostRun(std::shared_ptr<const Model> model, std::vector<double> point, 
     : model_(std::move(model)),
       point_(std::move(point)),
       need_(need),
-      parameters_((*model_->cost_request().system)->parameters) {
+      system_(model_->cost_request().system.get()),
+      parameters_((*system_)->parameters) {
   for (const Objective::Varied& varied : model_->objective()->varied) {
     for (int64_t k = 0; k < varied.count; ++k) {
       parameters_[varied.offset + k] = point_[offsets_.size()];
@@ -68,6 +69,8 @@ CostRun::CostRun(std::shared_ptr<const Model> model, std::vector<double> point, 
       if (varied.set_flags) parameters_[*varied.set_flags + k] = 1;
     }
   }
+  if (std::ranges::none_of(offsets_, [&](int64_t offset) { return (*system_)->IsHandle(offset); }))
+    system_ = &system_->Unhandled();
 }
 
 CostRun::~CostRun() = default;
@@ -85,13 +88,12 @@ bool CostRun::PrefersAdjoint() const {
     return need_ != Need::kValue && asked == GradientMode::kAdjoint;
   if (request.method.adaptive) return std::ssize(point_) > kMostDirections;
   // Only the adjoint differentiates the lengths of the steps.
-  return std::ssize(point_) > kDirectionsPerAdjoint ||
-         AdjointRun::MovesTimes(*request.system, offsets_);
+  return std::ssize(point_) > kDirectionsPerAdjoint || AdjointRun::MovesTimes(*system_, offsets_);
 }
 
 RunRequest CostRun::Request(int64_t directions) const {
   RunRequest request = model_->cost_request();
-  if (directions > 0) request.system = {request.system, &request.system->Sensitive(directions)};
+  request.system = {request.system, directions > 0 ? &system_->Sensitive(directions) : system_};
   request.parameters = parameters_;
   request.parameters.resize(SensitivityLayout{std::ssize(parameters_), directions}.size());
   return request;
@@ -113,7 +115,7 @@ absl::Status CostRun::AdvanceAdjoint(const Slice& slice) {
   const RunRequest& plain = model_->cost_request();
   if (!adjoint_) {
     adjoint_ = std::make_unique<AdjointRun>(
-        *plain.system, plain.method.adaptive ? ProbeRequest() : Request(0), offsets_,
+        *system_, plain.method.adaptive ? ProbeRequest() : Request(0), offsets_,
         stage_ == Stage::kAdjoint ? Guards::kNone : Guards::kAll);
   }
   HOOKE_ASSIGN_OR_RETURN(const AdjointRun::Status status, adjoint_->Advance(slice));

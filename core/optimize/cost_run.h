@@ -60,6 +60,7 @@ class CostRun {
   std::shared_ptr<const Model> model_;
   std::vector<double> point_;
   Need need_;
+  const System* system_;
   std::vector<double> parameters_;
   std::vector<int64_t> offsets_;  // Of each entry of the point among the parameters.
   Stage stage_ = Stage::kUndecided;

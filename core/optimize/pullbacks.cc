@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/expr/fission.h"
+#include "core/expr/stagger.h"
 #include "core/expr/unroll.h"
 #include "core/integrate/runge_kutta.h"
 
@@ -258,15 +259,14 @@ std::optional<Function> StepPullback::TraceLoop() const {
     if (node.array == step->arguments[kTimes])
       return times.at(static_cast<size_t>(args[0].value()));
     if (node.array == step->arguments[kFrom]) return path[args[0] - pass * size_];
-    return graph.Intern(
-        {.op = node.op, .payload = node.payload, .array = node.array, .args = args});
+    return Copied(node, args);
   });
   Statement& loop = step->body[0] = Rewritten(step->body[0], rewrite);
   loop.loops = {{0, 0, range[3] - range[2]}};
   loop.carried = true;
   step->arguments[kTimes] = range.array;
   step->arguments[kFrom] = path.array;
-  return step;
+  return Staggered(*std::move(step));
 }
 
 }  // namespace hooke

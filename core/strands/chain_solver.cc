@@ -167,12 +167,15 @@ bool ChainSolver::LeaveOutMore() {
 }
 
 void ChainSolver::FindDirection() {
-  if (!space_.linearized) {
-    for (int k = 0; k < space_.lanes; ++k) space_.control(Control::kDefinite, k) = 0;
-    space_.Run(Pass::kElements);
+  for (int k = 0; k < space_.lanes && !space_.linearized; ++k)
+    space_.control(Control::kDefinite, k) = 0;
+  if (space_.lanes > 1 && !space_.linearized && obstacles_ == 0) {
+    space_.Run(Pass::kWholeSolve);
+  } else {
+    if (!space_.linearized) space_.Run(Pass::kElements);
+    RunForTouched(Pass::kContactModes);
+    Linearize();
   }
-  RunForTouched(Pass::kContactModes);
-  Linearize();
   const auto indefinite = [&](int k) { return space_.report(Report::kBadPivots, k) != 0; };
   for (bool first = true; LeaveOutMore(); first = false) {
     if (!first) space_.Run(Pass::kElements);

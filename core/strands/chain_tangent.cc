@@ -199,8 +199,8 @@ const double* ChainTangent::Of(Workspace& space, const SharedArguments& shared,
       matrix_.data(),      outcome_.data(),       tangents.state,      tangents.parameters,
       tangents.others,     tangents.common,       tangent_.data()};
   std::copy(rest.begin(), rest.end(), std::copy(shared.begin(), shared.end(), arguments.begin()));
-  RunOn(settle_, arguments);
-  RunOn(move_, arguments);
+  settle_.RunOn(arguments);
+  move_.RunOn(arguments);
   return tangent_.data();
 }
 

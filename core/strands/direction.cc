@@ -11,6 +11,8 @@ class BandDirection final : public DirectionSolver {
   explicit BandDirection(Workspace& space) : space_(space) {}
 
   void Solve() override {
+    // A single chain assembles its band in vectors along its length, which one loop could not.
+    if (space_.lanes > 1) return space_.Run(Pass::kBandAndSolve);
     space_.Run(Pass::kBand);
     space_.Run(Pass::kFactorAndSolve);
   }

@@ -149,13 +149,17 @@ class PointSolver::Crew {
     const Table& table = tables[Slot::kOutcome];
     const int64_t width = tables.form.lanes * spacing;
     const int64_t from_step = table.row_step * width;
-    const int64_t to_step = tables.axes * spacing;
+    const int64_t axis_step = table.field_step * width;
+    const int axes = tables.axes;
+    const int64_t to_step = axes * spacing;
     for (int lane = 0; lane < batch.LanesUsed(bundle); ++lane) {
       batch.ForEachChain(bundle, lane, [&](int64_t node, int64_t particle, int64_t length) {
-        for (int axis = 0; axis < tables.axes; ++axis) {
-          const double* from = outcome + table.Offset(field + axis, node) * width + lane;
-          double* to = vectors + particle * to_step + axis * spacing;
-          for (int64_t j = 0; j < length; ++j) to[j * to_step] = from[j * from_step];
+        const double* from = outcome + table.Offset(field, node) * width + lane;
+        double* to = vectors + particle * to_step;
+        for (int64_t j = 0; j < length; ++j, from += from_step, to += to_step) {
+          to[0] = from[0];
+          if (axes > 1) to[spacing] = from[axis_step];
+          if (axes > 2) to[2 * spacing] = from[2 * axis_step];
         }
       });
     }

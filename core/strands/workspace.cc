@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "core/expr/fusion.h"
 #include "core/expr/peel.h"
 #include "core/strands/assembly.h"
 #include "core/strands/band_factor.h"
@@ -14,6 +15,17 @@ namespace {
 
 constexpr int64_t kDoublesInLine = 8;
 constexpr int kPasses = static_cast<int>(Pass::kCount);
+
+// The solve, whose way down the chain takes in the `loops` that assemble the band. It waits on its
+// divisions, and meanwhile the processor gets on with the next node.
+Statements SolvingAfter(const Tables& tables, Statements loops) {
+  Statements solve = TraceFactorAndSolve(tables, tables.form.segments);
+  Statement& down =
+      *std::ranges::find_if(solve, [](const Statement& each) { return !each.loops.empty(); });
+  loops.push_back(down);
+  down = Fused(loops, std::array{tables[Slot::kBand].array});
+  return solve;
+}
 
 }  // namespace
 
@@ -56,7 +68,7 @@ void Workspace::Run(Pass pass, int obstacle) {
                                             system_->engine, wide);
     }));
   }
-  RunOn(*machine, slots_);
+  machine->RunOn(slots_);
 }
 
 Statements Workspace::Trace(Pass pass, int obstacle) const {
@@ -92,6 +104,11 @@ Statements Workspace::Trace(Pass pass, int obstacle) const {
       return TraceBand(tables, width);
     case Pass::kFactorAndSolve:
       return TraceFactorAndSolve(tables, width);
+    case Pass::kBandAndSolve:
+      return SolvingAfter(tables, TraceBand(tables, width));
+    case Pass::kWholeSolve:
+      return SolvingAfter(tables, Joined({TraceElements(tables), TraceGradient(tables, false),
+                                          TraceBand(tables, width)}));
     case Pass::kSolveAgain:
       return TraceSolveAgain(tables, width);
     case Pass::kProduct:

@@ -27,6 +27,8 @@ enum class Pass : uint8_t {
   kGradient,
   kBand,
   kFactorAndSolve,
+  kBandAndSolve,  // The last two in one loop.
+  kWholeSolve,    // The same, with kElements and kGradient.
   kSolveAgain,
   kProduct,
   kOverstretch,
@@ -44,12 +46,6 @@ enum class Pass : uint8_t {
 
 // The arguments that all lanes share, from Slot::kClock to Slot::kCommon.
 using SharedArguments = std::array<const double*, Slot::kWhich>;
-
-// Runs `machine` on a list of arguments.
-template <size_t Count>
-void RunOn(Machine& machine, const std::array<const double*, Count>& arguments) {
-  std::apply([&](auto... each) { machine.Run({each...}); }, arguments);
-}
 
 class Workspace {
  public:

@@ -77,8 +77,17 @@ struct SwitchBlock {
   bool holds_on_boundary = false;  // Whether a condition compares it with `<=` or `>=`.
 };
 
+// A later edition of the methods is quicker, and as accurate, but rounds differently or chooses
+// other steps. An earlier one never changes, since stored sessions are replayed with it.
+enum class Edition : uint8_t { kFirst = 1, kSecond, kLatest = kSecond };
+
 struct Definition {
+  bool IsHandle(int64_t parameter) const {
+    return parameter >= first_handle && parameter < first_handle + handles;
+  }
+
   std::shared_ptr<Graph> graph;
+  Edition edition = Edition::kLatest;
   Engine engine = Engine::kAuto;
   bool single_precision = false;
 
@@ -88,6 +97,7 @@ struct Definition {
   int64_t integrals = 0;           // The last states, which only a cost reads.
   std::vector<double> parameters;  // At the start.
   int64_t handles = 0;             // How many of them are those of Layout::handles.
+  int64_t first_handle = 0;
   std::shared_ptr<const Layout> layout;
 
   Function rates;    // The derivative of the state.

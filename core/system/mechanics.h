@@ -13,6 +13,14 @@
 
 namespace hooke {
 
+// Where each quantity begins among a body's states. Its position comes first.
+struct BodyLayout {
+  static constexpr int kVelocity = 3;
+  static constexpr int kQuaternion = 6;
+  static constexpr int kSpin = 10;
+  static constexpr int kEntries = 13;
+};
+
 // The quaternions and spins of bodies: four runs of `count` states from `first` on, and then three.
 struct Rotations {
   static constexpr int64_t kStatesEach = 7;

@@ -14,6 +14,31 @@ namespace {
 // Straight-line code of up to this many operations compiles in about a tenth of a second.
 constexpr int64_t kUnrolledOperations = 2000;
 
+// Nothing if an event sets one, or if the system is so large that its loops hide their cost.
+std::optional<Definition> WithFixedHandles(const Definition& system) {
+  const Function& rates = system.rates;
+  if (rates.body.size() != 1 || !rates.body[0].loops.empty()) return std::nullopt;
+  for (const EventRule& event : system.events) {
+    for (const auto [region, offset] : event.targets) {
+      if (region == Region::kParameter && system.IsHandle(offset)) return std::nullopt;
+    }
+  }
+  Rewriter fix([&](const Node& node, const Rewriter::Args& args) {
+    const auto offset = static_cast<int64_t>(args[0].value());
+    const bool handle = node.op == Op::kLoad && node.array == rates.arguments[kParameters] &&
+                        args[0].is_constant() && system.IsHandle(offset);
+    return handle ? Expr(system.parameters[offset]) : Remake(node, args);
+  });
+  Definition fixed = system;
+  std::vector<Function*> motions = OtherMotions(fixed);
+  motions.push_back(&fixed.rates);
+  for (Function* motion : motions) {
+    *motion = System::Tuned(*motion);
+    for (Statement& statement : motion->body) statement = Rewritten(statement, fix);
+  }
+  return fixed;
+}
+
 }  // namespace
 
 System::System(Definition definition) : definition_(std::move(definition)) {
@@ -32,6 +57,15 @@ const System& System::Sensitive(int64_t directions) const {
     system->plain_ = this;
     return system;
   });
+}
+
+const System& System::Unhandled() const {
+  if (definition_.handles == 0) return *this;
+  const auto& system = Cached<std::unique_ptr<System>>("unhandled", [&] {
+    std::optional<Definition> fixed = WithFixedHandles(definition_);
+    return fixed ? std::make_unique<System>(*std::move(fixed)) : nullptr;
+  });
+  return system ? *system : *this;
 }
 
 const Jacobian& System::RatesJacobian() const {

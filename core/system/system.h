@@ -26,6 +26,8 @@ class System {
   const System& Sliding() const;
   // The same system with derivatives along `directions` directions. Valid while this one lives.
   const System& Sensitive(int64_t directions) const;
+  // The same system for a run that sets no handle from outside, which makes them constants.
+  const System& Unhandled() const;
   // The same system without derivatives.
   const System& Plain() const { return plain_ != nullptr ? *plain_ : *this; }
   // Of the rates by the state, diagonal included. May throw LimitExceeded.

@@ -35,27 +35,27 @@ bool Strider::SprintAdaptive(double limit, int64_t most) {
   const int64_t first = state.accepted;
   for (most = std::min(most, kLongestAdaptiveSprint); state.accepted - first < most;) {
     NotePeaks(run_);
-    const double size = std::min(std::abs(state.h), settings.max_dt);
-    const double end = state.t + timeline.direction * size;
-    Step& step = stride_.step = StepOf(end - state.t, end, state.modes);
+    // The next step waits for this, and a branch is quicker than a minimum.
+    double h = state.h;
+    if (std::abs(h) > settings.max_dt) [[unlikely]]
+      h = timeline.direction * settings.max_dt;
+    const double size = std::abs(h);
+    const double end = state.t + h;
+    Step& step = stride_.step = StepOf(end - state.t, end);
     step.atol = AbsoluteTolerance(run_);
     if (step.atol == 0 || !timeline.Before(end, limit) ||
         size < kLeastShareOfSpan * settings.span ||
         size < kFewestRoundings * timeline.Rounding(state.t)) {
       break;
     }
-    state.h = timeline.direction * size;
+    state.h = h;
     const Trial trial = Try();
     if (!(trial.converged && next_finite_ && trial.squared_error <= 1)) {
       Reject(trial);
       continue;
     }
-    AfterAcceptance(state, trial, step.h, false, std::exchange(rejected_, false));
-    state.z.swap(next_);
-    state.t = state.now = end;
-    ++state.accepted;
-    ++state.steps;
-    ++state.grid;
+    AfterAcceptance(run_, trial, step.h, false, std::exchange(rejected_, false));
+    MoveOn(end, 1, 1);
   }
   return state.accepted > first;
 }
@@ -64,9 +64,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   RunState& state = run_.state;
   if (most < kShortestSprint || !state.primed || !modes_.moving().empty() || support_) return false;
   const Timeline& timeline = run_.settings.timeline;
-  double limit = timeline.Earlier(stop, next_event);
-  if (timeline.Before(state.t, run_.settings.until.value_or(state.t)))
-    limit = timeline.Earlier(limit, *run_.settings.until);
+  double limit = WithinRun(timeline.Earlier(stop, next_event));
   if (run_.method.adaptive) return SprintAdaptive(limit, most);
   if (run_.method.implicit || state.accepted < walk_until_ || run_.system->step_size_reads_state ||
       state.t != GridTime(state.grid)) {
@@ -83,7 +81,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
   next_ = state.z;
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
-  const Step first = StepOf(state.h, 0, state.modes);
+  const Step first = StepOf(state.h, 0);
   if (run_.recorder == nullptr) {
     stepper.Repeat(range, first, next_.data());
   } else if (!run_.recorder->Sprint(stepper, range, first, next_.data())) {
@@ -94,11 +92,7 @@ bool Strider::Sprint(double stop, double next_event, int64_t most) {
     return false;
   }
   if (run_.recorder != nullptr) run_.recorder->Sprinted();
-  state.z.swap(next_);
-  state.steps += static_cast<int64_t>((std::fmod(state.grid, substeps_) + count) / substeps_);
-  state.grid += count;
-  state.t = state.now = GridTime(state.grid);
-  state.accepted += steps;
+  MoveOn(GridTime(state.grid + count), steps, steps);
   return true;
 }
 
