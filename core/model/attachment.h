@@ -14,6 +14,8 @@ class Attachment {
   Attachment(Tracer& tracer, Particles& particles, Strand& strand, Bodies* bodies);
 
   bool carried() const { return body_ != nullptr; }
+  // Null unless it is carried.
+  const BodyEntry* carrier() const { return body_; }
 
   // Stores the strand's starting positions and velocities to a state.
   Statement Initial(Array state) const;

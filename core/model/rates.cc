@@ -40,34 +40,43 @@ bool ReadsAnyBut(const Function& function, const std::vector<bool>& allowed) {
   return false;
 }
 
-// The rates of all but the slow bodies, and of those alone. The last statement is theirs.
-void SplitRates(Tracer& tracer, Array rates, std::vector<Statement> statements,
-                std::optional<Function>& fast, std::optional<Function>& slow) {
+// The rates of the slow bodies alone.
+Function SlowRates(Tracer& tracer, Array rates, const Statement& slow) {
   const int64_t positions = tracer.definition.positions;
   const Expr i = tracer.graph().Index(0);
-  slow = tracer.Assemble(
+  return tracer.Assemble(
       rates, {Zeros(rates),
               {{{0, 0, positions - 1}}, {{rates, i, Load(tracer.state, i + positions)}}},
-              statements.back()});
-  for (Store& store : statements.back().stores) store.value = 0;
-  fast = tracer.Assemble(rates, statements);
+              slow});
 }
 
-void TraceSubsteps(Tracer& tracer, Bodies& bodies, Array rates, const std::vector<Statement>& whole,
-                   const std::vector<Statement>& kicks) {
+// The rates of all but the slow bodies. Theirs are worked out only for a strand that one carries.
+Function FastRates(Tracer& tracer, Array rates, RateStatements parts) {
+  Statement stilled = parts.slow.value();
+  for (Store& store : stilled.stores) store.value = 0;
+  if (!parts.slow_carries) parts.slow.reset();
+  std::vector<Statement> statements = parts.All();
+  statements.push_back(std::move(stilled));
+  return tracer.Assemble(rates, statements);
+}
+
+void TraceSubsteps(Tracer& tracer, Bodies& bodies, Array rates, const RateStatements& whole,
+                   const RateStatements& kicks) {
   Substeps& substeps = tracer.definition.substeps;
   for (const BodyEntry& entry : bodies.entries())
     substeps.count = std::max(substeps.count, entry.substeps());
-  if (bodies.runs().size() < 2) return;
+  if (!whole.slow || !kicks.slow) return;
   substeps.slow.resize(tracer.definition.states);
   for (int quantity = 0; quantity < Bodies::kQuantities; ++quantity) {
     const Expr first = bodies.Address(bodies.runs().back().first(), quantity);
     std::fill_n(substeps.slow.begin() + static_cast<int64_t>(first.value()),
                 bodies.runs().back().count(), true);
   }
-  SplitRates(tracer, rates, whole, substeps.fast_rates, substeps.slow_rates);
-  SplitRates(tracer, rates, kicks, substeps.fast_kicks, substeps.slow_kicks);
-  substeps.slow_reads_fast = ReadsAnyBut(tracer.Assemble(rates, {whole.back()}), substeps.slow);
+  substeps.slow_rates = SlowRates(tracer, rates, *whole.slow);
+  substeps.fast_rates = FastRates(tracer, rates, whole);
+  substeps.slow_kicks = SlowRates(tracer, rates, *kicks.slow);
+  substeps.fast_kicks = FastRates(tracer, rates, kicks);
+  substeps.slow_reads_fast = ReadsAnyBut(tracer.Assemble(rates, {*whole.slow}), substeps.slow);
 }
 
 }  // namespace
@@ -83,13 +92,12 @@ void TraceRates(Tracer& tracer, Equations& equations, World* world) {
         {{{0, 0, system.positions - 1}}, {{rates, i, Load(tracer.state, i + system.positions)}}});
   }
   const auto all = [&](bool turning) {
-    std::vector<Statement> statements = common;
-    if (world == nullptr) return statements;
-    for (Statement& statement : world->Rates(rates, turning))
-      statements.push_back(std::move(statement));
-    return statements;
+    RateStatements parts = world != nullptr ? world->Rates(rates, turning) : RateStatements{};
+    parts.leading.insert(parts.leading.begin(), common.begin(), common.end());
+    return parts;
   };
-  const std::vector<Statement> statements = all(true);
+  const RateStatements whole = all(true);
+  const std::vector<Statement> statements = whole.All();
   std::optional<Lagrangian> lagrangian;
   if (equations.text().lagrangian != nullptr) lagrangian.emplace(tracer, equations);
   DefineUnknowns(tracer, equations, lagrangian ? &*lagrangian : nullptr, rates, statements);
@@ -99,9 +107,9 @@ void TraceRates(Tracer& tracer, Equations& equations, World* world) {
   TraceKick(tracer, *world, equations);
   if (world->others() == 0) return;
   system.rotations = world->dynamics()->TraceRotations();
-  const std::vector<Statement> kicks = all(false);
-  system.rotations->kicks = tracer.Assemble(rates, kicks);
-  TraceSubsteps(tracer, *world->bodies(), rates, statements, kicks);
+  const RateStatements kicks = all(false);
+  system.rotations->kicks = tracer.Assemble(rates, kicks.All());
+  TraceSubsteps(tracer, *world->bodies(), rates, whole, kicks);
 }
 
 }  // namespace hooke

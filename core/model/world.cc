@@ -13,6 +13,13 @@ void AppendTo(std::vector<Statement>& statements, std::vector<Statement> more) {
 
 }  // namespace
 
+std::vector<Statement> RateStatements::All() const {
+  std::vector<Statement> statements = leading;
+  if (slow) statements.push_back(*slow);
+  AppendTo(statements, carried);
+  return statements;
+}
+
 std::shared_ptr<World> World::Declare(Tracer& tracer, const v1::Scene& scene) {
   std::shared_ptr<Particles> particles = Particles::Declare(tracer, scene);
   std::shared_ptr<Bodies> bodies = Bodies::Declare(tracer, scene);
@@ -73,12 +80,22 @@ std::vector<Statement> World::Initial(Array state) {
   return statements;
 }
 
-std::vector<Statement> World::Rates(Array rates, bool turning) {
-  std::vector<Statement> statements;
-  if (mechanics_) statements.push_back(mechanics_->Accelerations(rates));
-  if (dynamics_) AppendTo(statements, dynamics_->Rates(rates, turning));
+RateStatements World::Rates(Array rates, bool turning) {
+  RateStatements statements;
+  if (mechanics_) statements.leading.push_back(mechanics_->Accelerations(rates));
+  if (dynamics_) {
+    std::vector<Statement> runs = dynamics_->Rates(rates, turning);
+    if (runs.size() > 1) {
+      statements.slow = std::move(runs.back());
+      runs.pop_back();
+    }
+    AppendTo(statements.leading, std::move(runs));
+  }
   for (const Attachment& attachment : attachments_) {
-    if (attachment.carried()) statements.push_back(attachment.AddAccelerations(rates));
+    if (!attachment.carried()) continue;
+    statements.carried.push_back(attachment.AddAccelerations(rates));
+    const BodyEntry& carrier = *attachment.carrier();
+    statements.slow_carries |= !carrier.body().driven() && carrier.substeps() == 1;
   }
   return statements;
 }

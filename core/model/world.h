@@ -12,6 +12,18 @@
 
 namespace hooke {
 
+// Statements that store derivatives, in the order in which they run.
+struct RateStatements {
+  std::vector<Statement> All() const;
+
+  std::vector<Statement> leading;
+  // Of the bodies that take the scene's step whole, if others take substeps.
+  std::optional<Statement> slow;
+  // Of the particles that bodies carry. They read their carriers' rates.
+  std::vector<Statement> carried;
+  bool slow_carries = false;
+};
+
 // Its members are listed in the order in which a model calls them.
 class World final : public Symbol {
  public:
@@ -30,7 +42,7 @@ class World final : public Symbol {
   // Store to a state.
   std::vector<Statement> Initial(Array state);
   // Store the derivatives of all but the positions. See BodyDynamics::Rates for `turning`.
-  std::vector<Statement> Rates(Array rates, bool turning = true);
+  RateStatements Rates(Array rates, bool turning = true);
   // Store the velocities after a kick. Empty if there is no drag. See Definition::kick.
   std::vector<Statement> Kick(Array velocities);
   // See Bodies::AddDriven.

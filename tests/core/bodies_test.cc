@@ -197,6 +197,28 @@ time: {until: 2})";
   }
 }
 
+TEST(Substeps, KeepTheForcesOnSlowBodiesAndTheStrandsThatAreCarried) {
+  const std::string scene = R"(
+bodies:
+  - {name: fast, mass: 1, inertia: [1, 1, 1], substeps: 4, forces: [{force: [0, 0, 6]}]}
+  - {name: slow, mass: 1, inertia: [1, 1, 1], forces: [{force: [0, 0, 2]}]}
+time: {until: 1}
+strands:
+  - {name: h, particles: 3, from: [1, 0, 0], to: [2, 0, 0], mass: 0.01, stretch: 1, pinned: 1,
+     attach: )";
+  for (const auto& [carrier, height] : {std::pair{"fast", 3.0}, {"slow", 1.0}}) {
+    for (const auto& [method, error] :
+         {std::pair{"rk4", 1e-11}, {"lie_verlet", 1e-11}, {"backward_euler", 0.02}}) {
+      SCOPED_TRACE(absl::StrCat(carrier, " ", method));
+      const Sample end =
+          Last(With(absl::StrCat(scene, carrier, "}"), absl::StrCat("dt: 0.01, method: ", method)));
+      EXPECT_NEAR(end.at("fast.z"), 3, error);
+      EXPECT_NEAR(end.at("slow.z"), 1, error);
+      EXPECT_NEAR(end.at("h[0].z"), height, error);
+    }
+  }
+}
+
 TEST(Substeps, CountAsOneStepAndResumeExactly) {
   const auto model = ModelOf(TwoRates("fast.x", "dt: 0.1"));
   const auto first = model->StartSession().value();
