@@ -25,10 +25,12 @@ std::string Unfold(const v1::NamedValues& named, const std::string& name, int le
     const Cell cell = next < named.values_size() ? Cell::Number(named.values(next++)) : Cell();
     return entries.emplace_back(name, cell).second.json;
   }
+  const int64_t first = level < named.first_index_size() ? named.first_index(level) : 0;
   std::string json = "[";
   for (int64_t i = 0; i < named.shape(level); ++i) {
-    absl::StrAppend(&json, i == 0 ? "" : ", ",
-                    Unfold(named, absl::StrCat(name, "[", i, "]"), level + 1, next, entries));
+    absl::StrAppend(
+        &json, i == 0 ? "" : ", ",
+        Unfold(named, absl::StrCat(name, "[", first + i, "]"), level + 1, next, entries));
   }
   return json + "]";
 }

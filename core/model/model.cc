@@ -162,7 +162,10 @@ v1::ModelDescription Model::Describe() const {
     parameter.set_name(group.name);
     const auto first = system->parameters.begin() + group.quantities[0].first.offset;
     parameter.mutable_values()->Add(first, first + group.size());
-    for (const Range& range : group.ranges) parameter.add_shape(range.count());
+    for (const Range& range : group.ranges) {
+      parameter.add_shape(range.count());
+      parameter.add_first_index(static_cast<int64_t>(range.low));
+    }
   }
   for (const EventRule& event : system->events) description.add_events(event.label);
   for (const std::string& warning : request_->warnings) description.add_warnings(warning);

@@ -49,7 +49,9 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
                            .each = variable.each()};
   if (group.set_flags) varied.set_flags = *group.set_flags + selection->first_member;
   for (const Range& range : group.ranges) {
-    if (name == group.name) varied.shape.push_back(range.count());
+    if (name != group.name) break;
+    varied.shape.push_back(range.count());
+    varied.first_index.push_back(static_cast<int64_t>(range.low));
   }
   if (!(varied.min <= varied.max))
     throw BadInput({field + ".min"}, "`min` must not be above `max` for " + Quoted(name));

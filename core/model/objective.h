@@ -31,6 +31,7 @@ struct Objective {
     double max = 0;
     bool log = false;
     bool each = false;
+    std::vector<int64_t> first_index;  // Along each entry of `shape`.
   };
 
   // How many times the search holds a varied parameter.

@@ -50,6 +50,7 @@ google::protobuf::RepeatedPtrField<v1::NamedValues> Named(const Model& model,
     v1::NamedValues& entry = *named.Add();
     entry.set_name(varied.name);
     entry.mutable_shape()->Add(varied.shape.begin(), varied.shape.end());
+    entry.mutable_first_index()->Add(varied.first_index.begin(), varied.first_index.end());
     entry.mutable_values()->Add(values.begin(), values.begin() + varied.count);
     values = values.subspan(varied.count);
   }

@@ -144,5 +144,20 @@ TEST_F(SearchServerTest, ASessionIsOptimizedFromWhereItStandsAndTakesTheResult) 
   ExpectFailure(Remote(optimize + " --to 1"), 2, "must lie ahead");
 }
 
+TEST_F(CliTest, EntriesKeepTheirOwnIndices) {
+  folder_.Write("w.yaml",
+                "parameters: {'w[i]': i for i in 1..2}\n"
+                "equations: [\"x' = 3*w[1] + 5*w[2]\"]\ninitial: {x: 0}\n"
+                "integrator: {method: euler, dt: 1}\ntime: {until: 1}\n"
+                "optimize: {vary: {w: {min: -1, max: 4}}, minimize: x}\n");
+  for (const auto& [command, first, second] :
+       {std::tuple{"check", R"(parameter w\[1\] +1\s)", R"(parameter w\[2\] +2)"},
+        {"gradient", R"(d w\[1\] +3\s)", R"(d w\[2\] +5)"},
+        {"optimize", R"(w\[1\] +-1\s)", R"(w\[2\] +-1)"}}) {
+    EXPECT_THAT(Output(std::string("hooke ") + command + " w.yaml --format table"),
+                testing::AllOf(testing::ContainsRegex(first), testing::ContainsRegex(second)));
+  }
+}
+
 }  // namespace
 }  // namespace hooke::client

@@ -2,6 +2,7 @@
 #include <string>
 #include <vector>
 
+#include "hooke/v1/scene_service.grpc.pb.h"
 #include "tests/server/scenes.h"
 #include "tests/server/server_process.h"
 
@@ -128,6 +129,21 @@ TEST_F(SimulationServiceTest, MethodsAreCompared) {
   ASSERT_EQ(comparison.methods_size(), 2);
   EXPECT_GT(comparison.methods(0).error(), 1000 * comparison.methods(1).error());
   EXPECT_EQ(compare("methods: 'rk9'").blamed(), "methods");
+}
+
+TEST_F(ServerTest, TheViewerCanRunAListThatStartsAtOne) {
+  const auto scenes =
+      v1::SceneService::NewStub(grpc::CreateChannel(address_, grpc::InsecureChannelCredentials()));
+  v1::ReadSceneRequest request;
+  request.set_text(
+      "parameters: {'w[i]': 10*i for i in 1..3}\nequations: [x' = 0]\ninitial: {x: 0}\n"
+      "time: {until: 1}");
+  const auto read = Call(scenes, &v1::SceneService::Stub::ReadScene, request);
+  EXPECT_THAT(read.value().model().parameters(0).first_index(), testing::ElementsAre(1));
+  Streamed run(simulations_, &Simulations::Run,
+               WithScene<v1::RunRequest>(read.value().live_scene(), "last: true"));
+  EXPECT_EQ(run.ReadAll().code(), grpc::OK) << run.message();
+  EXPECT_THAT(run.table.values, testing::ElementsAre(1, 0, 10, 20, 30));
 }
 
 }  // namespace
