@@ -36,16 +36,15 @@ std::string BodyEntry::Named(int64_t member) const {
 }
 
 int64_t BodyEntry::WholeNumber(const std::string& part, const std::string& text) const {
-  const Source source{Field(part), text};
-  const double value = Structural(tracer_, EvaluateStartingField(tracer_, source.field, text, 1),
-                                  {.end = static_cast<int>(text.size())}, {.source = &source})
-                           .value();
-  if (!(value >= 1) || value != std::floor(value)) {
-    throw BadInput({source.field}, absl::StrCat("`", part, "` of ", Quoted(body_.name()), " is ",
-                                                value, " but must be a whole number, 1 or more"));
+  const double value = StructuralField(tracer_, Field(part), text, 1);
+  const double whole = WholeOrNan(value);
+  if (!(whole >= 1)) {
+    throw BadInput({Field(part)},
+                   absl::StrCat("`", part, "` of ", Quoted(body_.name()), " is ", ExactText(value),
+                                " but must be a whole number, 1 or more"));
   }
-  tracer_.CheckCount(value, part == "count" ? "bodies" : part, {source.field});
-  return static_cast<int64_t>(value);
+  tracer_.CheckCount(whole, part == "count" ? "bodies" : part, {Field(part)});
+  return static_cast<int64_t>(whole);
 }
 
 void BodyEntry::Shape() {

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/model/assignment.h"
 #include "core/model/expression.h"
+#include "core/model/indexing.h"
 
 namespace hooke {
 namespace {
@@ -65,17 +66,18 @@ class EventTracer {
   void Every(const v1::Event& event, EventRule& rule) {
     rule.trigger = EventRule::Trigger::kEvery;
     rule.entry = std::ssize(schedule);
-    const std::array entries = {Time(".from", event.from(), start_), Time(".every", event.every()),
-                                Time(".count", event.count(), kInfinity)};
+    std::array entries = {Time(".from", event.from(), start_), Time(".every", event.every()),
+                          Time(".count", event.count(), kInfinity)};
     const std::vector<double> values = tracer_.Values(entries);
     if (!(values[1] > 0))
       throw BadInput({field_ + ".every"},
                      absl::StrCat("`every` is ", values[1], " but must be positive"));
-    if (!(values[2] >= 0) || values[2] != std::floor(values[2])) {
+    if (values[2] != kInfinity && !(WholeOrNan(values[2]) >= 0)) {
       throw BadInput({field_ + ".count"},
-                     absl::StrCat("`count` is ", values[2],
+                     absl::StrCat("`count` is ", ExactText(values[2]),
                                   " but must be a whole number that is not negative"));
     }
+    entries[2] = Floor(entries[2] + 0.5);  // Just above a whole number, it would allow one more.
     schedule.insert(schedule.end(), entries.begin(), entries.end());
   }
 

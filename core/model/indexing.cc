@@ -41,15 +41,14 @@ std::vector<ParameterBlock*> BlocksIn(Tracer& tracer, Expr e, const Scope& scope
       {{.loops = scope.loops, .stores = {{tracer.graph().NewArray(1), 0, e}}}});
 }
 
-// A whole number, allowing for the rounding of a count such as `length/dx`.
 Expr WholeBound(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
   const Expr bound = Structural(tracer, Evaluate(tracer, syntax, scope), syntax, scope);
   if (!bound.is_constant()) return Floor(bound);
-  const double whole = std::round(bound.value());
-  if (!(std::abs(bound.value() - whole) <= 1e-12 * std::abs(whole))) {
-    scope.source->Fail(syntax,
-                       absl::StrCat("a range needs whole numbers, but ",
-                                    Quoted(scope.source->TextOf(syntax)), " is ", bound.value()));
+  const double whole = WholeOrNan(bound.value());
+  if (std::isnan(whole)) {
+    scope.source->Fail(syntax, absl::StrCat("a range needs whole numbers, but ",
+                                            Quoted(scope.source->TextOf(syntax)), " is ",
+                                            ExactText(bound.value())));
   }
   return whole;
 }
@@ -130,6 +129,19 @@ Expr SafePositionIn(const Box& box, std::span<const Expr> indices, std::span<con
 
 std::string BoxName(const std::string& name, const Box& box) {
   return Group{.name = name, .ranges = box}.Summary();
+}
+
+double WholeOrNan(double value) {
+  const double whole = std::round(value);
+  return std::abs(value - whole) <= 1e-12 * std::max(1.0, std::abs(whole)) ? whole : kNan;
+}
+
+double StructuralField(Tracer& tracer, const std::string& field, const std::string& text,
+                       std::optional<Expr> absent) {
+  const Source source{field, text};
+  return Structural(tracer, EvaluateStartingField(tracer, field, text, absent),
+                    {.end = static_cast<int>(text.size())}, {.source = &source})
+      .value();
 }
 
 Expr Structural(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope) {

@@ -1,6 +1,7 @@
 // Indices and ranges. They are worked out and checked before the run, so no access can stray.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,12 @@ std::string BoxName(const std::string& name, const Box& box);
 // `e` with the values of the parameters that it reads, which from then on cannot change. Fails if
 // it reads anything that does change.
 Expr Structural(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope);
+// The number in a field of the scene, which is structural. See EvaluateField for `absent`.
+double StructuralField(Tracer& tracer, const std::string& field, const std::string& text,
+                       std::optional<Expr> absent = std::nullopt);
+// The whole number that `value` is, allowing for the rounding of a count such as `length/dx`. NaN
+// if there is none.
+double WholeOrNan(double value);
 // `e` with the values of those of its parameters that are structural already.
 Expr WithFixedParameters(Tracer& tracer, Expr e, const Scope& scope);
 // Whether `e` reads the motion, or a parameter that events change.

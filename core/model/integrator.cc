@@ -33,13 +33,6 @@ void RequireInterval(const std::string& field, double value, const std::vector<d
           absl::StrFormat("within the limit of what rounding can tell apart near t = %g", latest));
 }
 
-double Coefficient(Tracer& tracer, const std::string& field, const std::string& text) {
-  const Source source{field, text};
-  const Expr value = EvaluateStartingField(tracer, field, text);
-  return Structural(tracer, value, {.end = static_cast<int>(text.size())}, {.source = &source})
-      .value();
-}
-
 Tableau ReadTableau(Tracer& tracer, const v1::Tableau& given) {
   const std::string field = "integrator.tableau";
   if (given.b().empty() || given.b_size() != given.a_size() || given.b_size() > kMostStages) {
@@ -53,9 +46,9 @@ Tableau ReadTableau(Tracer& tracer, const v1::Tableau& given) {
     const std::string row_field = absl::StrCat(field, ".a[", i, "]");
     std::vector<double>& row = tableau.a.emplace_back();
     for (const v1::Value& item : given.a(i).items()) {
-      row.push_back(Coefficient(tracer,
-                                absl::StrCat(row_field, ".items[", row.size(), "].expression"),
-                                item.expression()));
+      row.push_back(StructuralField(tracer,
+                                    absl::StrCat(row_field, ".items[", row.size(), "].expression"),
+                                    item.expression()));
     }
     if (!given.a(i).expression().empty() || std::ssize(row) < i ||
         std::any_of(row.begin() + i, row.end(), [](double a) { return a != 0; })) {
@@ -64,7 +57,7 @@ Tableau ReadTableau(Tracer& tracer, const v1::Tableau& given) {
                                                " weights, one for each earlier stage"));
     }
     row.resize(i);
-    tableau.b.push_back(Coefficient(tracer, absl::StrCat(field, ".b[", i, "]"), given.b(i)));
+    tableau.b.push_back(StructuralField(tracer, absl::StrCat(field, ".b[", i, "]"), given.b(i)));
   }
   if (OrderOf(tableau) == 0) {
     throw BadInput({field + ".b"},

@@ -106,16 +106,15 @@ class Networks::Network final : public Symbol {
     widths_ = {network_.inputs_size()};
     double count = 0;
     for (const std::string& text : network_.layers()) {
-      const Source source{absl::StrCat(field_, ".layers[", widths_.size() - 1, "]"), text};
-      const double width = Structural(tracer_, EvaluateStartingField(tracer_, source.field, text),
-                                      {.end = static_cast<int>(text.size())}, {.source = &source})
-                               .value();
-      if (!(width >= 1) || width != std::floor(width)) {
-        throw BadInput({source.field}, absl::StrCat("a layer has ", width,
-                                                    " units, but needs a whole number from 1 up"));
+      const Place place{absl::StrCat(field_, ".layers[", widths_.size() - 1, "]")};
+      const double given = StructuralField(tracer_, place.field, text);
+      const double width = WholeOrNan(given);
+      if (!(width >= 1)) {
+        throw BadInput(place, absl::StrCat("a layer has ", ExactText(given),
+                                           " units, but needs a whole number from 1 up"));
       }
       count += static_cast<double>(widths_.back() + 1) * width;
-      tracer_.CheckCount(count, "weights", {source.field});
+      tracer_.CheckCount(count, "weights", place);
       widths_.push_back(static_cast<int64_t>(width));
     }
     return static_cast<int64_t>(count);

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/cost.h"
 #include "core/model/expression.h"
+#include "core/model/indexing.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
@@ -72,10 +73,11 @@ Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
              optimize.gradient() != "forward") {
     throw BadInput({"optimize.gradient"}, "a fit takes its derivatives `forward`");
   }
-  const double iterations =
+  const double given =
       Number(tracer, "optimize.iterations", optimize.iterations(), kDefaultIterations);
-  if (!(iterations >= 1 && iterations < 1e15) || iterations != std::floor(iterations)) {
-    throw BadInput({"optimize.iterations"}, absl::StrCat("`iterations` is ", iterations,
+  const double iterations = WholeOrNan(given);
+  if (!(iterations >= 1 && iterations < 1e15)) {
+    throw BadInput({"optimize.iterations"}, absl::StrCat("`iterations` is ", ExactText(given),
                                                          " but must be a whole number from 1 up"));
   }
   objective.iterations = static_cast<int64_t>(iterations);

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/model/expression.h"
+#include "core/model/indexing.h"
 #include "core/model/integrator.h"
 #include "core/model/surroundings.h"
 #include "core/model/tabulate.h"
@@ -117,15 +118,12 @@ class PointTracer {
 SolverOptions ReadSolverOptions(Tracer& tracer, const v1::Integrator& integrator) {
   const auto number = [&](const std::string& key, const std::string& text, double absent,
                           double most) {
-    const Source source{"integrator." + key, text};
-    const double value =
-        Structural(tracer, EvaluateStartingField(tracer, source.field, text, absent),
-                   {.end = static_cast<int>(text.size())}, {.source = &source})
-            .value();
-    if (text.empty() || (value > 0 && value < most && (most == 1 || value == std::floor(value))))
-      return value;
-    throw BadInput({source.field},
-                   absl::StrCat("`", key, "` is ", value, " but must be ",
+    const std::string field = "integrator." + key;
+    const double given = StructuralField(tracer, field, text, absent);
+    const double value = most == 1 ? given : WholeOrNan(given);
+    if (text.empty() || (value > 0 && value < most)) return value;
+    throw BadInput({field},
+                   absl::StrCat("`", key, "` is ", ExactText(given), " but must be ",
                                 most == 1 ? "between 0 and 1" : "a positive whole number below ",
                                 most == 1 ? "" : absl::StrCat(most)));
   };

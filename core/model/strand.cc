@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/model/expression.h"
 #include "core/model/growth.h"
+#include "core/model/indexing.h"
 #include "core/model/tabulate.h"
 #include "core/strands/elastic.h"
 
@@ -46,17 +47,14 @@ std::pair<int, std::string> Strand::FirstVector() const {
 
 int64_t Strand::Whole(const std::string& part, const std::string& text, double least, double most,
                       const std::string& rule) {
-  const Source source{Field(part), text};
-  const double value = Structural(tracer_, EvaluateStartingField(tracer_, source.field, text),
-                                  {.end = static_cast<int>(text.size())}, {.source = &source})
-                           .value();
-  const double whole = std::round(value);
-  if (!(whole >= least && whole <= most && std::abs(value - whole) <= 1e-12 * whole)) {
-    throw BadInput({source.field},
+  const double value = StructuralField(tracer_, Field(part), text);
+  const double whole = WholeOrNan(value);
+  if (!(whole >= least && whole <= most)) {
+    throw BadInput({Field(part)},
                    absl::StrCat("`", part, "` of the strand ", Quoted(message_.name()), " is ",
-                                value, " but must be a whole number ", rule));
+                                ExactText(value), " but must be a whole number ", rule));
   }
-  tracer_.CheckCount(whole, "particles", {source.field});
+  tracer_.CheckCount(whole, "particles", {Field(part)});
   return static_cast<int64_t>(whole);
 }
 

@@ -214,5 +214,33 @@ TEST(Mistakes, HelpersThatDoubleAtEachLevelAreRefused) {
   EXPECT_THAT(Refusal(scene), HasSubstr("limit"));
 }
 
+TEST(Counts, MayBeWholeUpToRounding) {
+  for (const std::string three : {"0.3/0.1", "0.1*3*10"}) {  // Just below, and just above.
+    SCOPED_TRACE(three);
+    const std::string n = "parameters: {n: " + three + "}\ntime: {until: 1}\n";
+    const std::string still = n + "equations: [x' = 0]\ninitial: {x: 0}\n";
+    EXPECT_EQ(ModelOf(n + "bodies: [{name: b, count: n, substeps: n, mass: 1, inertia: [1, 1, 1]}]")
+                  ->Describe()
+                  .state_count(),
+              3 * 13);
+    EXPECT_EQ(Last(still + "events: [{every: 0.1, count: n, set: {x: x + 1}}]").at("x"), 3);
+    EXPECT_EQ(ModelOf(still + "optimize: {vary: [n], minimize: x, iterations: n}")
+                  ->objective()
+                  ->iterations,
+              3);
+    EXPECT_EQ(ModelOf(still + "networks: [{name: net, inputs: [x], layers: [n]}]")
+                  ->Describe()
+                  .parameters(1)
+                  .values_size(),
+              2 * 3);
+    EXPECT_EQ(Refusal(n + "strands: [{name: h, particles: n, from: [0, 0], to: [1, 0], mass: 1, "
+                          "stretch: 1}]\nintegrator: {dt: 0.1, solver: cg, solver_iterations: n, "
+                          "threads: n}"),
+              "accepted");
+  }
+  EXPECT_THAT(Refusal("bodies: [{name: b, count: 3.0000001, mass: 1, inertia: [1, 1, 1]}]"),
+              HasSubstr("is 3.0000001 but must be a whole number"));
+}
+
 }  // namespace
 }  // namespace hooke
