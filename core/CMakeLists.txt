@@ -68,33 +68,31 @@ target_sources(hooke_integrate PRIVATE integrate/lane_run.cc)
 
 hooke_library(hooke_model
   SOURCES
-    model/assignment.cc model/builtins.cc model/compare.cc model/equation_text.cc model/equations.cc model/events.cc
-    model/expression.cc model/formula.cc model/indexing.cc model/initial.cc model/integrator.cc
-    model/lagrangian.cc model/mass_matrix.cc model/matching.cc model/mechanics.cc model/model.cc
-    model/objective.cc model/outputs.cc model/parameters.cc model/particles.cc model/springs.cc
-    model/tables.cc model/tracer.cc model/variable.cc
-    model/bodies.cc model/body_dynamics.cc model/body_entry.cc model/body_springs.cc
-    model/obstacles.cc model/rates.cc model/rotation.cc model/spring_law.cc model/surroundings.cc
-    model/contact.cc model/energy_watch.cc model/vectors.cc model/world.cc
-    model/cost.cc model/networks.cc
-    model/attachment.cc model/growth.cc model/point_model.cc model/spring_list.cc model/strand.cc
-    model/strand_forces.cc model/tabulate.cc
+    model/assignment.cc model/attachment.cc model/bodies.cc model/body_dynamics.cc
+    model/body_entry.cc model/body_springs.cc model/builtins.cc model/compare.cc model/contact.cc
+    model/cost.cc model/data_columns.cc model/energy_watch.cc model/equation_text.cc
+    model/equations.cc model/events.cc model/expression.cc model/formula.cc model/growth.cc
+    model/indexing.cc model/initial.cc model/integrator.cc model/lagrangian.cc model/mass_matrix.cc
+    model/matching.cc model/measurements.cc model/mechanics.cc model/model.cc model/networks.cc
+    model/objective.cc model/obstacles.cc model/origin.cc model/outputs.cc model/parameters.cc
+    model/particles.cc model/point_model.cc model/rates.cc model/rotation.cc model/search_options.cc
+    model/spring_law.cc model/spring_list.cc model/springs.cc model/strand.cc model/strand_forces.cc
+    model/surroundings.cc model/tables.cc model/tabulate.cc model/tracer.cc model/variable.cc
+    model/vectors.cc model/world.cc
   PUBLIC hooke_integrate)
-target_sources(hooke_model PRIVATE model/data_columns.cc model/measurements.cc model/origin.cc model/search_options.cc)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
 
 hooke_library(hooke_optimize
-  SOURCES optimize/cost_run.cc optimize/lbfgs.cc optimize/optimization.cc optimize/search.cc
-    optimize/adjoint_run.cc optimize/gradient_check.cc optimize/influence.cc optimize/pullbacks.cc
-    optimize/reverse_sweep.cc optimize/tape.cc
+  SOURCES
+    optimize/adjoint_run.cc optimize/archive.cc optimize/cost_run.cc optimize/descent.cc
+    optimize/explorer.cc optimize/fit_report.cc optimize/fit_run.cc optimize/global_search.cc
+    optimize/gradient_check.cc optimize/gradient_run.cc optimize/influence.cc optimize/lbfgs.cc
+    optimize/least_squares.cc optimize/levenberg_marquardt.cc optimize/optimization.cc
+    optimize/optimizer.cc optimize/pullbacks.cc optimize/reverse_sweep.cc optimize/search.cc
+    optimize/search_space.cc optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
   PUBLIC hooke_model
   PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
-target_sources(hooke_optimize PRIVATE
-  optimize/archive.cc optimize/descent.cc optimize/explorer.cc optimize/fit_report.cc
-  optimize/fit_run.cc optimize/global_search.cc optimize/least_squares.cc
-  optimize/levenberg_marquardt.cc optimize/optimizer.cc optimize/search_space.cc
-  optimize/sweep.cc optimize/sweep_part.cc)
 target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")
 
 add_library(hooke_core INTERFACE)

@@ -22,9 +22,9 @@ Statement Attachment::Initial(Array state) const {
     Frame frame = body_->Given();
     for (Vec3<Expr>* vector :
          {&frame.position, &frame.velocity, &frame.orientation.v, &frame.spin}) {
-      for (Expr& e : vector->entries) e = body_->Of(member_, e);
+      for (Expr& e : vector->entries) e = WithCounter(e, 0, member_);
     }
-    frame.orientation.w = body_->Of(member_, frame.orientation.w);
+    frame.orientation.w = WithCounter(frame.orientation.w, 0, member_);
     velocity = frame.VelocityAt(position);
     position = frame.PointAt(position);
   }

@@ -7,6 +7,7 @@
 #include "core/expr/reroll.h"
 #include "core/model/expression.h"
 #include "core/model/indexing.h"
+#include "core/model/tabulate.h"
 
 namespace hooke {
 namespace {
@@ -161,7 +162,7 @@ Frame Bodies::FrameOf(BodyEntry& entry, Expr member) const {
   if (!entry.body().driven()) return FrameAt(member + entry.first);
   Frame frame = entry.Given();
   for (int k = 0; k < kQuantities; ++k)
-    StateOfFrame(frame, k) = entry.Of(member, StateOfFrame(frame, k));
+    StateOfFrame(frame, k) = WithCounter(StateOfFrame(frame, k), 0, member);
   return frame;
 }
 
@@ -306,7 +307,8 @@ Expr Bodies::Derived(BodyEntry& entry, Expr member, size_t quantity, const Place
     return RateOfChange(tracer_, frame.velocity[axis(kAx)], place);
   if (tracer_.definition.initial.arguments.empty())
     throw BadInput(place, "a starting value cannot read a body's mass or acceleration");
-  return entry.Of(member, quantity == kBodyMass ? entry.Mass() : acceleration(entry)[axis(kAx)]);
+  return WithCounter(quantity == kBodyMass ? entry.Mass() : acceleration(entry)[axis(kAx)], 0,
+                     member);
 }
 
 Expr Bodies::Read(const Syntax& use, const Scope& scope) {

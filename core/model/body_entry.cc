@@ -72,13 +72,6 @@ Scope BodyEntry::Members() const {
   return {.loops = {{0, 0, count_ - 1}}, .locals = {{"i", member()}}};
 }
 
-Expr BodyEntry::Of(Expr member, Expr e) const {
-  if (e.levels() == 0) return e;
-  return Rewriter([&](const Node& node, const Rewriter::Args& args) {
-    return node.op == Op::kIndex ? member : Remake(node, args);
-  })(e);
-}
-
 std::vector<double> BodyEntry::AtStart(const std::vector<Expr>& values) const {
   if (!repeated()) return tracer_.Values(values);
   const Array result = tracer_.graph().NewArray(count_ * std::ssize(values));

@@ -32,8 +32,6 @@ class BodyEntry {
   // A loop over the members with `i` in it, or nothing for a single body.
   Scope Members() const;
   Expr member() const { return repeated() ? tracer_.graph().Index(0) : Expr(0); }
-  // One of its expressions, for this member.
-  Expr Of(Expr member, Expr e) const;
   // The starting values of its expressions, member after member.
   std::vector<double> AtStart(const std::vector<Expr>& values) const;
 

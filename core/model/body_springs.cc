@@ -59,7 +59,6 @@ BodySprings::End BodySprings::ReadEnd(const v1::Scene& scene, int spring, int si
   if (NamesABody(tracer_, name)) {
     const auto [entry, member] = bodies.Named(name, place);
     end.frame = bodies.FrameOf(*entry, member);
-    driven_ |= entry->body().driven();
     if (!entry->body().driven()) end.body = entry->first + member;
     return end;
   }

@@ -25,8 +25,6 @@ class BodySprings {
   std::vector<Statement> AddForces(Array forces) const;
   Statement AddEnergy(Array total) const { return law_->AddEnergy(total); }
   Links links() const;
-  // Whether a driven body holds an end of one.
-  bool driven() const { return driven_; }
 
  private:
   struct End {
@@ -45,7 +43,6 @@ class BodySprings {
   std::optional<SpringLaw> law_;
   Array pulls_ = nullptr;
   Array loads_ = nullptr;
-  bool driven_ = false;
 };
 
 }  // namespace hooke

@@ -30,6 +30,7 @@ Expr KeptFromStart(Tracer& tracer, Expr e, std::span<const Loop> loops, const Pl
 }
 
 Expr WithCounter(Expr e, int level, Expr counter) {
+  if (e.levels() == 0) return e;
   return Rewriter([&](const Node& node, const Rewriter::Args& args) {
     return node.op == Op::kIndex && node.payload == level ? counter : Remake(node, args);
   })(e);

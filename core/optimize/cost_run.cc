@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "core/integrate/settings.h"
 #include "core/optimize/adjoint_run.h"
 #include "core/system/sensitivity.h"
 
@@ -32,6 +33,17 @@ absl::Status RequireObjective(const Model& model) {
   return InputError(
       {"optimize"},
       "the scene has no `optimize`, which says what to `vary` and what to `minimize`");
+}
+
+double AccuracyOf(const Model& model) {
+  const RunRequest& request = model.request();
+  const System& system = *request.system;
+  const double rounding = system->single_precision ? 1e-6 : 1e-14;
+  if (!request.method.adaptive) return rounding;
+  const Run run{
+      .system = system, .method = request.method, .state = {.parameters = system->parameters}};
+  const absl::StatusOr<RunSettings> settings = ReadSettings(run);
+  return std::max(rounding, settings.ok() ? settings->rtol : 0);
 }
 
 std::vector<double> StartingPoint(const Model& model) {

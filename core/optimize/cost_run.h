@@ -12,6 +12,9 @@ namespace hooke {
 // INVALID_ARGUMENT unless the scene has `optimize` and `until`.
 absl::Status RequireObjective(const Model& model);
 
+// About the relative error of a simulation's result, as a function of the parameters.
+double AccuracyOf(const Model& model);
+
 // The scene's values of the varied parameters, one after another.
 std::vector<double> StartingPoint(const Model& model);
 

@@ -14,15 +14,8 @@ namespace hooke {
 class Search final : public GradientOptimizer {
  public:
   explicit Search(SearchTask task) : GradientOptimizer(std::move(task)) {}
-  Search(std::vector<double> start, std::vector<double> lower, std::vector<double> upper,
-         int64_t most_iterations, double accuracy)
-      : Search(SearchTask{std::move(start), std::move(lower), std::move(upper), most_iterations,
-                          accuracy}) {}
 
   void Supply(Evaluation evaluation) override;
-  void Supply(double value, std::vector<double> gradient) {
-    Supply({wanted_, value, std::move(gradient)});
-  }
   void SupplyFailure() override;
   void Persist(Archive& archive) override;
 
