@@ -86,11 +86,12 @@ target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
 hooke_library(hooke_optimize
   SOURCES
     optimize/adjoint_run.cc optimize/archive.cc optimize/cost_run.cc optimize/descent.cc
-    optimize/explorer.cc optimize/fit_report.cc optimize/fit_run.cc optimize/global_search.cc
-    optimize/gradient_check.cc optimize/gradient_run.cc optimize/influence.cc optimize/lbfgs.cc
-    optimize/least_squares.cc optimize/levenberg_marquardt.cc optimize/optimization.cc
-    optimize/optimizer.cc optimize/pullbacks.cc optimize/reverse_sweep.cc optimize/search.cc
-    optimize/search_space.cc optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
+    optimize/explorer.cc optimize/failure_cause.cc optimize/fit_report.cc optimize/fit_run.cc
+    optimize/global_search.cc optimize/gradient_check.cc optimize/gradient_run.cc
+    optimize/influence.cc optimize/lbfgs.cc optimize/least_squares.cc
+    optimize/levenberg_marquardt.cc optimize/optimization.cc optimize/optimizer.cc
+    optimize/pullbacks.cc optimize/reverse_sweep.cc optimize/search.cc optimize/search_space.cc
+    optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
   PUBLIC hooke_model
   PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
 target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")

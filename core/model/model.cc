@@ -176,7 +176,7 @@ absl::Status Model::RequireEnd() const {
   return summary_.has_until()
              ? absl::OkStatus()
              : InputError({"time.until"},
-                          "a run needs an end: give `time: {until: ...}`, or --until");
+                          "a run needs an end: give `until`, as in `time: {until: 10}`");
 }
 
 absl::StatusOr<std::unique_ptr<Simulation>> Model::StartRun() const {

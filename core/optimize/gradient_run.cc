@@ -4,6 +4,7 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/optimize/cost_run.h"
+#include "core/optimize/failure_cause.h"
 #include "core/optimize/fit_run.h"
 #include "core/optimize/gradient_check.h"
 #include "core/optimize/optimization.h"
@@ -33,9 +34,14 @@ absl::StatusOr<std::unique_ptr<GradientRun>> GradientRun::Start(std::shared_ptr<
 absl::StatusOr<bool> GradientRun::Advance(const Slice& slice) {
   return Guarded([&]() -> absl::StatusOr<bool> {
     if (checker_) return Check(slice);
-    HOOKE_ASSIGN_OR_RETURN(const bool ready,
-                           run_ ? run_->Advance(slice) : fit_run_->Advance(slice));
-    return ready && check_ ? Check(slice) : ready;
+    if (cause_) return cause_->Advance(slice);
+    absl::StatusOr<bool> ready = run_ ? run_->Advance(slice) : fit_run_->Advance(slice);
+    if (absl::IsAborted(ready.status())) {
+      cause_ = std::make_unique<FailureCause>(
+          model_, run_ ? StartingPoint(*model_) : space_->given(), ready.status());
+      return cause_->Advance(slice);
+    }
+    return ready.value_or(false) && check_ ? Check(slice) : ready;
   });
 }
 

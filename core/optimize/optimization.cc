@@ -4,6 +4,7 @@
 #include "core/base/status_macros.h"
 #include "core/optimize/cost_run.h"
 #include "core/optimize/descent.h"
+#include "core/optimize/failure_cause.h"
 #include "core/optimize/fit_report.h"
 #include "core/optimize/global_search.h"
 #include "core/optimize/levenberg_marquardt.h"
@@ -136,7 +137,12 @@ absl::StatusOr<bool> Optimization::Advance(const Slice& slice) {
   }
   if (!optimizer_->done()) return false;
   if (!optimizer_->best()) {
-    return first_failure_.ok() ? absl::AbortedError("no point could be simulated") : first_failure_;
+    first_failure_.Update(absl::AbortedError("no point could be simulated"));
+    if (!cause_) {
+      cause_ = std::make_unique<FailureCause>(model_, space_->PointAt(space_->task().start),
+                                              first_failure_);
+    }
+    return cause_->Advance(slice);
   }
   return Over() ? true : Report(slice);
 }

@@ -14,6 +14,7 @@
 namespace hooke {
 
 class CostRun;
+class FailureCause;
 class FitRun;
 class GradientChecker;
 class Optimizer;
@@ -45,6 +46,7 @@ class GradientRun {
   std::unique_ptr<CostRun> run_, beside_;
   std::unique_ptr<FitRun> fit_run_, fit_beside_;  // In their place, for a fit.
   std::unique_ptr<GradientChecker> checker_;
+  std::unique_ptr<FailureCause> cause_;  // Once the run has failed.
 };
 
 // A search for the best parameters. Use it from one thread at a time.
@@ -86,7 +88,8 @@ class Optimization {
   int64_t evaluations_ = 0;
   std::vector<std::string> warnings_;  // Of the simulation at the best point.
   absl::Status first_failure_;
-  bool report_has_errors_ = true;  // Whether the run for `report_` takes derivatives.
+  std::unique_ptr<FailureCause> cause_;  // Once the search has ended without a point.
+  bool report_has_errors_ = true;        // Whether the run for `report_` takes derivatives.
   std::optional<v1::Optimum> report_;
 };
 

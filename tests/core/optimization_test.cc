@@ -1,5 +1,7 @@
 
 
+#include "core/optimize/optimization.h"
+
 #include "core/base/text.h"
 #include "tests/core/support.h"
 
@@ -173,6 +175,33 @@ TEST(Optimization, AdmitsWhenItHasNotConverged) {
     EXPECT_THAT(optimum.warnings(), testing::Contains(HasSubstr("did not converge")));
   }
   EXPECT_THROW(OptimumOf(model + "optimize: {vary: [p], minimize: log(-x)}"), std::runtime_error);
+}
+
+TEST(Optimization, BlamesTheStateThatBlowsUpAndNotItsGradient) {
+  const auto failures = [](const std::string& yaml) {
+    std::vector<std::string> messages;
+    const auto finish = [&](const auto& work) {
+      absl::StatusOr<bool> done = false;
+      while (done.ok() && !*done) done = work->Advance({});
+      messages.emplace_back(done.status().message());
+    };
+    finish(GradientRun::Start(ModelOf(yaml)).value());
+    finish(Optimization::Start(ModelOf(yaml)).value());
+    return messages;
+  };
+  // x is 1/(1 - t).
+  const std::string model =
+      "parameters: {p: 1}\nequations: [x' = p*x^2]\ninitial: {x: 1}\ntime: {until: 2}\n";
+  for (const std::string goal :
+       {"minimize: x", "fit: {data: [{name: t, values: [0, 2]}, {name: x, values: [1, 3]}]}"}) {
+    EXPECT_THAT(
+        failures(absl::StrCat(model, "optimize: {vary: [p], ", goal, "}")),
+        testing::Each(testing::AllOf(HasSubstr("`x`"), testing::Not(HasSubstr("gradient")))));
+  }
+  // Here only the derivative is at fault.
+  EXPECT_THAT(failures("parameters: {p: 0}\nequations: [x' = 0]\ninitial: {x: sqrt(p)}\n"
+                       "time: {until: 1}\noptimize: {vary: [p], minimize: x}"),
+              testing::Each(HasSubstr("the gradient of `x`")));
 }
 
 }  // namespace
