@@ -11,8 +11,6 @@
 
 namespace hooke::client {
 
-using server::Eventually;
-
 // An empty folder but for `spring.yaml`, in which x is cos(sqrt(k)*t) and the best k is 4/9*pi^2.
 class CliTest : public testing::Test {
  protected:

@@ -4,14 +4,12 @@
 #include <filesystem>
 #include <system_error>
 
-#include "tests/server/support.h"
+#include "tests/shared/support.h"
 
 namespace hooke::client {
 
-using server::ReadFile;
-
 // Is the working folder while it lives, and is then removed with all in it.
-class ScratchFolder : public server::TemporaryDirectory {
+class ScratchFolder : public TemporaryDirectory {
  public:
   ScratchFolder() { std::filesystem::current_path(*this / "."); }
   ~ScratchFolder() {
