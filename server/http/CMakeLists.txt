@@ -4,7 +4,7 @@ find_library(MICROHTTPD microhttpd REQUIRED)
 hooke_library(hooke_server_listener
   SOURCES listener.cc
   PUBLIC hooke_base
-  PRIVATE ${MICROHTTPD} GnuTLS::GnuTLS absl::cleanup)
+  PRIVATE hooke_server_base ${MICROHTTPD} GnuTLS::GnuTLS absl::cleanup)
 
 hooke_library(hooke_server_gateway
   SOURCES gateway.cc grpc_web.cc origin.cc

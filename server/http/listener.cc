@@ -17,8 +17,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "core/base/status_macros.h"
+#include "server/base/host_port.h"
 
 namespace hooke::server {
 namespace {
@@ -28,7 +28,6 @@ constexpr unsigned kIdleSeconds = 60;
 constexpr size_t kConnectionBytes = 256 << 10;
 // What waits in the kernel goes stale, so a stream for a slow client is held back early.
 constexpr int kMostUnsentBytes = 128 << 10;
-constexpr int kHighestHttpPort = 65535;
 
 absl::Status SocketError() {
   return absl::UnavailableError(std::generic_category().message(errno));
@@ -36,19 +35,15 @@ absl::Status SocketError() {
 
 // Returns the listening socket, and puts the port that it got into `address`.
 absl::StatusOr<int> ListenOn(std::string& address) {
-  const size_t colon = address.rfind(':');
-  int port = 0;
-  if (colon == 0 || colon == std::string::npos || address.starts_with("unix:") ||
-      !absl::SimpleAtoi(address.substr(colon + 1), &port) || port < 0 || port > kHighestHttpPort) {
-    return absl::InvalidArgumentError("an address for HTTP is `host:port`");
-  }
-  address.resize(colon);
-  const std::string host(absl::StripSuffix(absl::StripPrefix(address, "["), "]"));
+  const std::optional<HostPort> parsed = HostPort::Parse(address);
+  if (!parsed) return absl::InvalidArgumentError("an address for HTTP is `host:port`");
+  const std::string host = parsed->BareHost();
   const addrinfo hints{.ai_flags = AI_NUMERICSERV,
                        .ai_family = host == "localhost" ? AF_INET : AF_UNSPEC,
                        .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), std::to_string(port).c_str(), &hints, &found)) {
+  if (const int error =
+          getaddrinfo(host.c_str(), std::to_string(parsed->port).c_str(), &hints, &found)) {
     return absl::UnavailableError(gai_strerror(error));
   }
   const absl::Cleanup free_found = [found] { freeaddrinfo(found); };
@@ -67,7 +62,7 @@ absl::StatusOr<int> ListenOn(std::string& address) {
                   service.size(), NI_NUMERICSERV) != 0) {
     return SocketError();
   }
-  absl::StrAppend(&address, ":", service.data());
+  address = absl::StrCat(parsed->host, ":", service.data());
   std::move(closer).Cancel();
   return listening;
 }

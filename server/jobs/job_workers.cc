@@ -92,10 +92,7 @@ Task<> JobWorkers::Optimize(Routine& routine, const SharedLease& lease, JobProgr
 
   Searcher searcher(*optimization, [&](const v1::Optimum& best) {
     progress.best = best;
-    v1::CostPoint& point = progress.history.emplace_back();
-    point.set_iteration(best.iterations());
-    point.set_evaluations(best.evaluations());
-    point.set_cost(best.cost());
+    progress.history.push_back(CostPointOf(best));
   });
   double stored_seconds = lease->seconds;
   Clock::time_point next_store = start;

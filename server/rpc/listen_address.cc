@@ -9,7 +9,6 @@
 #include <filesystem>
 #include <system_error>
 
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/loopback.h"
@@ -17,7 +16,6 @@
 namespace hooke::server {
 namespace {
 
-constexpr int kHighestPort = 65535;
 constexpr size_t kLongestPath = sizeof(sockaddr_un::sun_path) - 1;
 
 absl::Status Unavailable(int error) {
@@ -52,13 +50,9 @@ absl::StatusOr<ListenAddress> ListenAddress::Parse(const std::string& text) {
     }
     return address;
   }
-  const size_t colon = text.rfind(':');
-  if (colon == 0 || colon == std::string::npos ||
-      !absl::SimpleAtoi(text.substr(colon + 1), &address.port_) || address.port_ < 0 ||
-      address.port_ > kHighestPort) {
-    return absl::InvalidArgumentError("an address is `host:port` or `unix:PATH`");
-  }
-  address.host_ = text.substr(0, colon);
+  const std::optional<HostPort> network = HostPort::Parse(text);
+  if (!network) return absl::InvalidArgumentError("an address is `host:port` or `unix:PATH`");
+  address.network_ = *network;
   return address;
 }
 
@@ -84,10 +78,11 @@ absl::Status ListenAddress::CheckSocketFileFree() const {
 }
 
 absl::Status ListenAddress::CheckPortFree() const {
-  const std::string host(absl::StripSuffix(absl::StripPrefix(host_, "["), "]"));
+  const std::string host = network_.BareHost();
   const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
   addrinfo* found = nullptr;
-  if (const int error = getaddrinfo(host.c_str(), std::to_string(port_).c_str(), &hints, &found)) {
+  if (const int error =
+          getaddrinfo(host.c_str(), std::to_string(network_.port).c_str(), &hints, &found)) {
     return absl::UnavailableError(gai_strerror(error));
   }
   bool any_free = false;
@@ -106,10 +101,10 @@ absl::Status ListenAddress::CheckPortFree() const {
   return Unavailable(error);
 }
 
-bool ListenAddress::IsLocal() const { return !path_.empty() || IsLoopbackHost(host_); }
+bool ListenAddress::IsLocal() const { return !path_.empty() || IsLoopbackHost(network_.host); }
 
 std::string ListenAddress::WithPort(int port) const {
-  return path_.empty() ? absl::StrCat(host_, ":", port) : "unix:" + path_;
+  return path_.empty() ? absl::StrCat(network_.host, ":", port) : "unix:" + path_;
 }
 
 }  // namespace hooke::server

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
+#include "server/base/host_port.h"
 
 namespace hooke::server {
 
@@ -28,8 +29,7 @@ class ListenAddress {
   absl::Status CheckPortFree() const;
 
   std::string path_;  // Empty unless it is a unix socket.
-  std::string host_;  // As written: an IPv6 address keeps its brackets.
-  int port_ = 0;
+  HostPort network_;
 };
 
 }  // namespace hooke::server

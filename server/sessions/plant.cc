@@ -1,6 +1,5 @@
 #include "server/sessions/plant.h"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -95,12 +94,7 @@ Interval::Interval(const v1::ControlOpen& open)
     : steps_(open.has_steps() ? open.steps() : 1), seconds_(open.by()) {}
 
 store::v1::HistoryEntry Interval::Next(const Simulation& simulation) {
-  store::v1::HistoryEntry goal;
-  if (seconds_ == 0) {
-    const int64_t most = std::numeric_limits<int64_t>::max() - simulation.steps();
-    goal.set_steps(simulation.steps() + std::min(steps_, most));
-    return goal;
-  }
+  if (seconds_ == 0) return StepsAhead(simulation, steps_);
   const double now = simulation.time();
   if (last_goal_ != now) {
     anchor_ = now;
@@ -110,6 +104,7 @@ store::v1::HistoryEntry Interval::Next(const Simulation& simulation) {
   last_goal_ = time;
   if (ComesToUntil(simulation, time) && !ComesToUntil(simulation, now))
     time = simulation.until().value_or(time);
+  store::v1::HistoryEntry goal;
   goal.set_time(time);
   return goal;
 }

@@ -1,8 +1,6 @@
 #include "server/sessions/session.h"
 
-#include <algorithm>
 #include <chrono>
-#include <limits>
 #include <utility>
 
 #include "core/base/input_error.h"
@@ -20,14 +18,10 @@ constexpr std::chrono::microseconds kTickInterval(16'667);
 constexpr std::chrono::seconds kPlayStoreInterval(1);
 
 HistoryEntry GoalOfStep(const v1::StepSessionRequest& request, const Simulation& simulation) {
+  if (request.has_steps()) return StepsAhead(simulation, request.steps());
   HistoryEntry goal;
-  if (request.has_steps()) {
-    const int64_t most = std::numeric_limits<int64_t>::max() - simulation.steps();
-    goal.set_steps(simulation.steps() + std::min(request.steps(), most));
-  } else {
-    goal.set_time(request.has_to() ? request.to()
-                                   : simulation.time() + simulation.direction() * request.by());
-  }
+  goal.set_time(request.has_to() ? request.to()
+                                 : simulation.time() + simulation.direction() * request.by());
   return goal;
 }
 

@@ -28,6 +28,13 @@ Goal GoalOf(const HistoryEntry& entry) {
   return entry.has_time() ? Goal::Time(entry.time()) : Goal::Pace(entry.pace());
 }
 
+HistoryEntry StepsAhead(const Simulation& simulation, int64_t steps) {
+  const int64_t most = std::numeric_limits<int64_t>::max() - simulation.steps();
+  HistoryEntry goal;
+  goal.set_steps(simulation.steps() + std::min(steps, most));
+  return goal;
+}
+
 std::vector<Change> PlainChanges(const ChangeList& changes) {
   std::vector<Change> plain;
   plain.reserve(changes.size());

@@ -19,6 +19,8 @@ using ChangeList = google::protobuf::RepeatedPtrField<v1::Change>;
 
 std::vector<Change> PlainChanges(const ChangeList& changes);
 Goal GoalOf(const store::v1::HistoryEntry& entry);
+// The goal `steps` further on, or as far as steps can be counted.
+store::v1::HistoryEntry StepsAhead(const Simulation& simulation, int64_t steps);
 
 // Use it from one routine at a time. What is done to it is lost unless it is stored.
 class Timeline {

@@ -18,6 +18,14 @@ absl::StatusOr<std::unique_ptr<Optimization>> StartSearch(const v1::Scene& scene
   return Optimization::Start(std::move(model));
 }
 
+v1::CostPoint CostPointOf(const v1::Optimum& best) {
+  v1::CostPoint point;
+  point.set_iteration(best.iterations());
+  point.set_evaluations(best.evaluations());
+  point.set_cost(best.cost());
+  return point;
+}
+
 absl::StatusOr<bool> Searcher::Advance(const Slice& slice) {
   do {
     HOOKE_ASSIGN_OR_RETURN(const bool done, optimization_.Advance(slice));
@@ -41,17 +49,6 @@ TaskOr<bool> Searcher::RunToTick(Routine& routine) {
     if (!done.ok() || *done) co_return done;
     HOOKE_CO_RETURN_IF_ERROR(co_await routine.Yield());
     if (Clock::now() >= tick || had_a_point != (last_iteration_ >= 0)) co_return false;
-  }
-}
-
-TaskOr<v1::Optimum> Search(Routine& routine, const v1::Scene& scene, const Limits& limits,
-                           const SearchObserver& observer) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(scene, limits));
-  Searcher searcher(*optimization, observer.on_iteration);
-  while (true) {
-    HOOKE_CO_ASSIGN_OR_RETURN(const bool done, co_await searcher.RunToTick(routine));
-    if (done) co_return optimization->Best();
-    HOOKE_CO_RETURN_IF_ERROR(observer.on_tick());
   }
 }
 

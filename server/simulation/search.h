@@ -8,6 +8,7 @@
 #include "absl/status/statusor.h"
 #include "core/model/limits.h"
 #include "core/optimize/optimization.h"
+#include "hooke/v1/job_service.pb.h"
 #include "hooke/v1/results.pb.h"
 #include "hooke/v1/scene.pb.h"
 #include "server/base/scheduler.h"
@@ -17,6 +18,9 @@ namespace hooke::server {
 // Validates `scene` for an optimization, and simulates nothing.
 absl::StatusOr<std::unique_ptr<Optimization>> StartSearch(const v1::Scene& scene,
                                                           const Limits& limits);
+
+// The entry for `best` in the history of the cost.
+v1::CostPoint CostPointOf(const v1::Optimum& best);
 
 // Called with the first point that could be simulated, and with the best after each iteration.
 using OnIteration = std::function<void(const v1::Optimum&)>;
@@ -42,15 +46,5 @@ class Searcher {
   int64_t last_iteration_ = -1;
   double seconds_ = 0;
 };
-
-struct SearchObserver {
-  OnIteration on_iteration;
-  // Called at each tick. An error ends the search with it.
-  std::function<absl::Status()> on_tick;
-};
-
-// Optimizes `scene` in slices, and returns the result.
-TaskOr<v1::Optimum> Search(Routine& routine, const v1::Scene& scene, const Limits& limits,
-                           const SearchObserver& observer);
 
 }  // namespace hooke::server

@@ -127,22 +127,19 @@ Task<> SimulationHandlers::Gradient(Routine& routine, const v1::GradientRequest&
 
 Task<> SimulationHandlers::Optimize(Routine& routine, const v1::OptimizeRequest& request,
                                     Stream<v1::OptimizeResponse>& stream) {
+  HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(request.scene(), limits_));
   v1::OptimizeResponse response;
-  SearchObserver observer;
-  observer.on_iteration = [&](const v1::Optimum& best) {
+  Searcher searcher(*optimization, [&](const v1::Optimum& best) {
     *response.mutable_optimum() = best;
-    v1::CostPoint& point = *response.add_history();
-    point.set_iteration(best.iterations());
-    point.set_evaluations(best.evaluations());
-    point.set_cost(best.cost());
-  };
-  observer.on_tick = [&] {
+    *response.add_history() = CostPointOf(best);
+  });
+  while (true) {
+    HOOKE_CO_ASSIGN_OR_RETURN(const bool done, co_await searcher.RunToTick(routine));
+    if (done) break;
     // A slow reader misses some progress, and does not hold up the search.
     if (response.has_optimum() && !stream.busy()) stream.Start(std::exchange(response, {}));
-    return absl::OkStatus();
-  };
-  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_optimum(),
-                            co_await Search(routine, request.scene(), limits_, observer));
+  }
+  *response.mutable_optimum() = optimization->Best();
   response.set_done(true);
   co_return co_await stream.Send(routine, response);
 }

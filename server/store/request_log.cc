@@ -36,7 +36,7 @@ absl::StatusOr<std::string> ChangeOnce(Sql& sql, const RequestKey& key,
 absl::Status DeleteOnce(Sql& sql, const RequestKey& key, const char* statement,
                         const Collection& collection, const std::string& name) {
   const auto remove = [&]() -> absl::StatusOr<std::string> {
-    if (sql.Execute(statement, name) == 0) return collection.NotFound(name);
+    if (sql.Execute(statement, name, key.owner) == 0) return collection.NotFound(name);
     return "";
   };
   return ChangeOnce(sql, key, remove).status();

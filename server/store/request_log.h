@@ -21,8 +21,8 @@ void RecordRequest(Sql& sql, const RequestKey& key, const std::string& outcome);
 absl::StatusOr<std::string> ChangeOnce(Sql& sql, const RequestKey& key,
                                        const std::function<absl::StatusOr<std::string>()>& change);
 
-// Runs `statement`, which deletes the resource whose name is its one parameter, as by ChangeOnce.
-// NOT_FOUND if there is none.
+// Runs `statement`, which deletes the resource whose name and owner are its parameters, as by
+// ChangeOnce. NOT_FOUND if there is none.
 absl::Status DeleteOnce(Sql& sql, const RequestKey& key, const char* statement,
                         const Collection& collection, const std::string& name);
 

@@ -177,12 +177,8 @@ absl::Status SessionStore::Update(const SessionUpdate& update, Durability durabi
 
 absl::Status SessionStore::Delete(const std::string& name, const RequestKey& request) {
   return database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
-    const auto remove = [&]() -> absl::StatusOr<std::string> {
-      if (sql.Execute("DELETE FROM sessions WHERE name = ? AND owner = ?", name, request.owner) > 0)
-        return "";
-      return kSessions.NotFound(name);
-    };
-    return ChangeOnce(sql, request, remove).status();
+    return DeleteOnce(sql, request, "DELETE FROM sessions WHERE name = ? AND owner = ?", kSessions,
+                      name);
   });
 }
 

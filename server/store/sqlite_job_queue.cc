@@ -206,13 +206,7 @@ absl::StatusOr<v1::Job> SqliteJobQueue::Cancel(const std::string& owner, const s
 
 absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& request) {
   absl::Status status = database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
-    const auto remove = [&]() -> absl::StatusOr<std::string> {
-      if (sql.Execute("DELETE FROM jobs WHERE name = ? AND owner = ?", name, request.owner) == 0) {
-        return kJobs.NotFound(name);
-      }
-      return "";
-    };
-    return ChangeOnce(sql, request, remove).status();
+    return DeleteOnce(sql, request, "DELETE FROM jobs WHERE name = ? AND owner = ?", kJobs, name);
   });
   changes(name).Ring();
   return status;
