@@ -31,7 +31,8 @@ hooke_library(hooke_server_backend
           scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
-          sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
+          sessions/control.cc sessions/plant.cc sessions/session_control.cc
+          sessions/session_play.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc simulation/sweep.cc
   PUBLIC hooke_server_store hooke_server_nats hooke::core
   PRIVATE hooke_scene_file)
@@ -45,13 +46,14 @@ block()
 endblock()
 
 hooke_library(hooke_server_rpc
-  SOURCES rpc/listen_address.cc rpc/rpc_server.cc
+  SOURCES rpc/grpc_log.cc rpc/health_client.cc rpc/listen_address.cc rpc/rpc_server.cc
   PUBLIC hooke_server_backend
   PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
 
 add_subdirectory(http)
 
-add_executable(hooke-server allocator.cc flags.cc main.cc monitor.cc)
+add_executable(hooke-server
+  allocator.cc credentials.cc flags.cc main.cc monitor.cc private_server.cc startup.cc)
 hooke_strict(hooke-server)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(flags.cc PROPERTIES

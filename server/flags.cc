@@ -1,23 +1,14 @@
 #include "server/flags.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
-#include <fstream>
 #include <map>
-#include <sstream>
-#include <system_error>
 
 #include "CLI/App.hpp"
 #include "CLI/Config.hpp"
 #include "CLI/Formatter.hpp"
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
-#include "absl/strings/strip.h"
-#include "core/base/status_macros.h"
 #include "server/base/cpu_quota.h"
-#include "server/rpc/listen_address.h"
 
 namespace hooke::server {
 namespace {
@@ -138,24 +129,6 @@ void AddQueueFlags(CLI::App& app, QueueOptions& options) {
       ->needs(queue);
 }
 
-// The path stays out of the error, since it may be a secret that was given in the wrong place.
-absl::StatusOr<std::string> ReadSecret(const std::string& flag, const std::string& path) {
-  std::ifstream file(path);
-  if (!file) {
-    return absl::InvalidArgumentError(flag + ": " + std::generic_category().message(errno));
-  }
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  const std::string text(absl::StripPrefix(bytes.str(), "\xEF\xBB\xBF"));
-  if (text.empty()) return absl::InvalidArgumentError(flag + ": the file is empty");
-  return text;
-}
-
-absl::StatusOr<std::string> ReadPem(const std::string& flag, const std::string& source) {
-  if (source.empty() || absl::StrContains(source, "-----BEGIN ")) return source;
-  return ReadSecret(flag, source);
-}
-
 }  // namespace
 
 std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
@@ -216,41 +189,6 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
   if (!options.takes_calls) options.rpc.listen.clear();
   if (options.private_socket) options.log = {.level = LogLevel::kError};
   return std::nullopt;
-}
-
-absl::Status LoadCredentials(ServerOptions& options) {
-  const CredentialSources& sources = options.credentials;
-  TlsIdentity& tls = options.rpc.tls;
-  HOOKE_ASSIGN_OR_RETURN(tls.certificate, ReadPem("--tls-cert", sources.certificate));
-  HOOKE_ASSIGN_OR_RETURN(tls.key, ReadPem("--tls-key", sources.key));
-  HOOKE_ASSIGN_OR_RETURN(tls.client_ca, ReadPem("--client-ca", sources.client_ca));
-  HOOKE_RETURN_IF_ERROR(tls.Check());
-  Authenticator& authenticator = options.rpc.authenticator;
-  if (!sources.tokens_file.empty()) {
-    HOOKE_ASSIGN_OR_RETURN(const std::string text,
-                           ReadSecret("--tokens-file", sources.tokens_file));
-    HOOKE_RETURN_IF_ERROR(authenticator.AddTokens(sources.tokens_file, text));
-  }
-  const char* entries = std::getenv("HOOKE_SERVER_TOKENS");
-  return entries == nullptr ? absl::OkStatus()
-                            : authenticator.AddTokens("HOOKE_SERVER_TOKENS", entries);
-}
-
-absl::Status CheckExposure(const std::string& address, const ServerOptions& options) {
-  HOOKE_ASSIGN_OR_RETURN(const ListenAddress parsed, ListenAddress::Parse(address));
-  const RpcOptions& rpc = options.rpc;
-  if (parsed.IsLocal() || !rpc.tls.client_ca.empty()) return absl::OkStatus();
-  if (rpc.authenticator.has_tokens()) {
-    if (!rpc.tls.enabled()) LogWarning("without --tls-cert, tokens cross the network unencrypted");
-    return absl::OkStatus();
-  }
-  if (!options.insecure) {
-    return absl::InvalidArgumentError(
-        "anyone on the network could use it; give --tokens-file or --client-ca, or else "
-        "--insecure");
-  }
-  LogWarning("other machines can connect, and nobody is authenticated");
-  return absl::OkStatus();
 }
 
 }  // namespace hooke::server

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 
-#include "absl/status/status.h"
 #include "server/backend.h"
 #include "server/base/log.h"
 #include "server/http/gateway.h"
@@ -45,12 +44,5 @@ struct ServerOptions {
 
 // Returns an exit status if there is nothing left to do: it has printed help, or an error.
 std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options);
-
-// Fills `options.rpc` from `options.credentials` and HOOKE_SERVER_TOKENS. No error quotes a secret.
-absl::Status LoadCredentials(ServerOptions& options);
-
-// INVALID_ARGUMENT if `address` is malformed, or would let in any caller from another machine
-// without --insecure. It logs a warning for what is allowed but unsafe.
-absl::Status CheckExposure(const std::string& address, const ServerOptions& options);
 
 }  // namespace hooke::server

@@ -1,20 +1,16 @@
 #include "server/rpc/rpc_server.h"
 
 #include <fcntl.h>
-#include <grpc/support/log.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
-#include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/server_posix.h>
 
 #include <chrono>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "grpc/health/v1/health.pb.h"
 #include "server/base/log.h"
+#include "server/rpc/grpc_log.h"
 #include "server/rpc/listen_address.h"
 #include "server/rpc/services.h"
 
@@ -22,19 +18,8 @@ namespace hooke::server {
 namespace {
 
 constexpr std::chrono::seconds kShutdownGrace(1);
-constexpr std::chrono::seconds kHealthDeadline(3);
 constexpr int kShortestPingMilliseconds = 5000;
 constexpr int kKeepaliveMilliseconds = 600'000;
-
-// gRPC's traces spell out headers and bytes, and its errors may quote a header. Both hold tokens.
-void ForwardGrpcLog(gpr_log_func_args* entry) {
-  const std::string lower = absl::AsciiStrToLower(entry->message);
-  if (entry->severity != GPR_LOG_SEVERITY_ERROR || absl::StrContains(lower, "authorization") ||
-      absl::StrContains(lower, "bearer")) {
-    return;
-  }
-  LogWarning(absl::StrCat("gRPC: ", entry->message));
-}
 
 // gRPC's threads take the brief turns of control loops; see Routine::WakeHere.
 void EnlargeNewStacks() {
@@ -53,20 +38,6 @@ std::shared_ptr<grpc::ServerCredentials> ListeningCredentials(const TlsIdentity&
   options.pem_root_certs = tls.client_ca;
   options.pem_key_cert_pairs.push_back({tls.key, tls.certificate});
   return grpc::SslServerCredentials(options);
-}
-
-std::shared_ptr<grpc::ChannelCredentials> ProbingCredentials(const TlsIdentity& tls) {
-  if (!tls.enabled()) return grpc::InsecureChannelCredentials();
-  namespace api = grpc::experimental;
-  api::TlsChannelCredentialsOptions options;
-  options.set_certificate_provider(std::make_shared<api::StaticDataCertificateProvider>(
-      tls.certificate, std::vector<api::IdentityKeyCertPair>{{tls.key, tls.certificate}}));
-  options.watch_root_certs();
-  options.watch_identity_key_cert_pairs();
-  options.set_verify_server_certs(false);
-  options.set_check_call_host(false);
-  options.set_certificate_verifier(std::make_shared<api::NoOpCertificateVerifier>());
-  return api::TlsCredentials(options);
 }
 
 }  // namespace
@@ -114,7 +85,7 @@ RpcServer::RpcServer(Backend& backend, const RpcOptions& options)
 absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
                                                             const RpcOptions& options) {
   EnlargeNewStacks();
-  gpr_set_log_function(ForwardGrpcLog);
+  ForwardGrpcLog();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   std::unique_ptr<RpcServer> self(new RpcServer(backend, options));
@@ -176,35 +147,6 @@ std::shared_ptr<grpc::Channel> RpcServer::LocalChannel() {
 void RpcServer::Adopt(int socket) {
   fcntl(socket, F_SETFL, fcntl(socket, F_GETFL) | O_NONBLOCK);  // gRPC requires it.
   grpc::AddInsecureChannelFromFd(parts_->server.get(), socket);
-}
-
-absl::Status CheckHealth(const std::string& address, const TlsIdentity& tls) {
-  gpr_set_log_function(ForwardGrpcLog);
-  using grpc::health::v1::HealthCheckRequest;
-  using grpc::health::v1::HealthCheckResponse;
-  const HealthCheckRequest request;
-  HealthCheckResponse response;
-
-  grpc::ChannelArguments arguments;
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  grpc::TemplatedGenericStub<HealthCheckRequest, HealthCheckResponse> stub(
-      grpc::CreateCustomChannel(address, ProbingCredentials(tls), arguments));
-  grpc::ClientContext context;
-  context.set_deadline(std::chrono::system_clock::now() + kHealthDeadline);
-  grpc::CompletionQueue queue;
-  const auto call =
-      stub.PrepareUnaryCall(&context, "/grpc.health.v1.Health/Check", request, &queue);
-  call->StartCall();
-  grpc::Status status;
-  call->Finish(&response, &status, &status);
-  void* tag = nullptr;
-  bool ok = false;
-  queue.Next(&tag, &ok);
-
-  if (!status.ok()) return absl::UnavailableError(status.error_message());
-  if (response.status() != HealthCheckResponse::SERVING)
-    return absl::UnavailableError("it reports that it is not serving");
-  return absl::OkStatus();
 }
 
 }  // namespace hooke::server

@@ -6,7 +6,6 @@
 #include "core/base/input_error.h"
 #include "core/base/text.h"
 #include "server/base/errors.h"
-#include "server/base/log.h"
 #include "server/simulation/build_model.h"
 
 namespace hooke::server {
@@ -14,7 +13,6 @@ namespace {
 
 using store::v1::HistoryEntry;
 
-constexpr std::chrono::microseconds kTickInterval(16'667);
 constexpr std::chrono::seconds kPlayStoreInterval(1);
 
 HistoryEntry GoalOfStep(const v1::StepSessionRequest& request, const Simulation& simulation) {
@@ -161,83 +159,10 @@ Task<> Session::DoSet(Routine& routine, const ChangeList& changes) {
   co_return absl::OkStatus();
 }
 
-Task<> Session::DoPlay(Routine& routine, double speed) {
-  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
-  SetState(v1::SESSION_STATE_PLAYING);
-  state_.set_speed(speed);
-  StartFollowing();
-  co_return absl::OkStatus();
-}
-
-Task<> Session::DoPause(Routine& routine) {
-  if (state_.state() == v1::SESSION_STATE_PLAYING) SetState(v1::SESSION_STATE_PAUSED);
-  return LoadIfNeeded(routine);
-}
-
 Task<> Session::DoRewind(Routine& routine, double time) {
   HOOKE_CO_RETURN_IF_ERROR(co_await Replay(routine, time));
   SetState(v1::SESSION_STATE_PAUSED);
   co_return absl::OkStatus();
-}
-
-void Session::StartFollowing() {
-  if (std::exchange(following_, true)) return;
-  context_.scheduler.Spawn(Priority::kInteractive, [self = shared_from_this()](Routine& routine) {
-    return self->Follow(routine);
-  });
-}
-
-Task<> Session::Follow(Routine& routine) {
-  while (true) {
-    const Clock::time_point next_tick = Clock::now() + kTickInterval;
-    absl::StatusOr<bool> caught_up;
-    {
-      WaitList::Member turn(turns_, routine);
-      const absl::Status waited = co_await turn.WaitUntilFirst();
-      if (!waited.ok()) co_return turn.first() ? StoreWhatWasPlayed() : waited;
-      following_ = state_.state() == v1::SESSION_STATE_PLAYING;
-      if (!following_) co_return absl::OkStatus();
-      caught_up = co_await Tick(routine);
-      if (!caught_up.ok()) {
-        Undo();
-        if (routine.interruption().ok()) StopPlayingAfter(caught_up.status());
-      }
-    }
-    // An interruption is noticed at the next turn, where there is a chance to store.
-    Routine::Pause pause = caught_up.value_or(true) ? routine.Park(next_tick) : routine.Yield();
-    const absl::Status resumed = co_await pause;
-    resumed.IgnoreError();
-  }
-}
-
-TaskOr<bool> Session::Tick(Routine& routine) {
-  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
-  const Simulation& simulation = timeline_->simulation();
-  if (!clock_) clock_.emplace(simulation.time(), state_.speed() * simulation.direction());
-  HistoryEntry goal;
-  goal.set_pace(clock_->Target(Clock::now()));
-  HOOKE_CO_ASSIGN_OR_RETURN(const bool reached, Advance(goal, NextSlice()));
-  warnings_.clear();  // They are for watchers alone.
-
-  if (state_.state() != v1::SESSION_STATE_PLAYING) {
-    HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kPowerLoss));
-    Publish();
-    co_return true;
-  }
-  if (reached) clock_->MarkReached();
-  if (Clock::now() >= next_store_ && timeline_->CheapToStore()) {
-    HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kProcessDeath));
-  }
-  co_return reached;
-}
-
-void Session::StopPlayingAfter(const absl::Status& error) {
-  if (absl::IsNotFound(error)) return;  // It is being deleted.
-  LogError("a session stopped playing", error, {{"session", name_}});
-  SetState(v1::SESSION_STATE_FAILED, DescribeError(error).message());
-  // If the store refuses this too, callers must still be told. A restart then plays on.
-  MarkStored();
-  Store(Durability::kPowerLoss).IgnoreError();
 }
 
 absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& slice) {
