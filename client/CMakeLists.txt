@@ -13,6 +13,7 @@ hooke_library(hooke_scene_file
     scene/message_writer.cc
     scene/overrides.cc
     scene/scene_file.cc
+    scene/secret_file.cc
     scene/source_map.cc
     scene/spelling.cc
     scene/text_file.cc

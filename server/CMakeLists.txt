@@ -59,4 +59,5 @@ hooke_strict(hooke-server)
 set_source_files_properties(flags.cc PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(hooke-server PRIVATE absl::synchronization hooke_server_rpc hooke_server_gateway CLI11::CLI11)
+target_link_libraries(hooke-server
+  PRIVATE absl::synchronization hooke_scene_file hooke_server_rpc hooke_server_gateway CLI11::CLI11)

@@ -1,28 +1,19 @@
 #include "server/credentials.h"
 
-#include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
-#include <system_error>
 
 #include "absl/strings/match.h"
-#include "absl/strings/strip.h"
+#include "client/scene/secret_file.h"
 #include "core/base/status_macros.h"
 #include "server/rpc/listen_address.h"
 
 namespace hooke::server {
 namespace {
 
-// The path stays out of the error, since it may be a secret that was given in the wrong place.
+// An owner's name is a key in the store, so its bytes are kept even where they are not UTF-8.
 absl::StatusOr<std::string> ReadSecret(const std::string& flag, const std::string& path) {
-  std::ifstream file(path);
-  if (!file) {
-    return absl::InvalidArgumentError(flag + ": " + std::generic_category().message(errno));
-  }
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  const std::string text(absl::StripPrefix(bytes.str(), "\xEF\xBB\xBF"));
+  HOOKE_ASSIGN_OR_RETURN(std::string text,
+                         client::ReadSecretFile(flag, path, client::NarrowText::kAsWritten));
   if (text.empty()) return absl::InvalidArgumentError(flag + ": the file is empty");
   return text;
 }

@@ -1,16 +1,12 @@
 #include "client/cli/credentials.h"
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
-#include <system_error>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "client/scene/text_file.h"
+#include "client/scene/secret_file.h"
 #include "core/base/loopback.h"
 #include "core/base/status_macros.h"
 
@@ -22,24 +18,12 @@ std::string FlagOrVariable(const std::string& flag, const char* variable) {
   return flag.empty() && value != nullptr ? value : flag;
 }
 
-// The path stays out of the error, since it may be a secret that was given in the wrong place.
-absl::StatusOr<std::string> ReadCredential(const std::string& flag, const std::string& path) {
-  std::ifstream file(path);
-  if (!file)
-    return absl::InvalidArgumentError(flag + ": " + std::generic_category().message(errno));
-  std::ostringstream bytes;
-  bytes << file.rdbuf();
-  absl::StatusOr<TextFile> decoded = DecodeText(flag, bytes.str());
-  if (!decoded.ok()) return absl::InvalidArgumentError(flag + ": the file is not text");
-  return std::move(decoded->text);
-}
-
 // `source` is a path, or the text itself.
 absl::StatusOr<std::string> ReadPemOf(const std::string& kind, const std::string& flag,
                                       std::string source) {
   if (source.empty()) return source;
   if (!absl::StrContains(source, "-----BEGIN ")) {
-    HOOKE_ASSIGN_OR_RETURN(source, ReadCredential(flag, source));
+    HOOKE_ASSIGN_OR_RETURN(source, ReadSecretFile(flag, source));
   }
   if (absl::StrContains(source, kind + "-----")) return source;
   return absl::InvalidArgumentError(flag + " holds no PEM " + absl::AsciiStrToLower(kind));
@@ -50,7 +34,7 @@ absl::StatusOr<std::string> ReadToken(const CredentialFlags& flags) {
   const std::string file = FlagOrVariable(flags.token_file, "HOOKE_TOKEN_FILE");
   if (token.empty() && file.empty()) return token;
   if (token.empty()) {
-    HOOKE_ASSIGN_OR_RETURN(token, ReadCredential("--token-file", file));
+    HOOKE_ASSIGN_OR_RETURN(token, ReadSecretFile("--token-file", file));
   }
   absl::StripAsciiWhitespace(&token);
   if (token.empty() || !std::all_of(token.begin(), token.end(), absl::ascii_isgraph)) {

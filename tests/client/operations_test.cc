@@ -91,6 +91,15 @@ TEST_F(OperationsTest, EachOwnerSeesOnlyTheirOwn) {
   EXPECT_EQ(Output(ann("session create spring.yaml --request-id same")), id);
 }
 
+TEST_F(OperationsTest, TheServersCredentialsMayBeUtf16) {
+  Certify("host");
+  folder_.Write("tokens", "ann: secret-of-ann\r\n");
+  Output("for f in tokens host.pem host.key; do iconv -f UTF-8 -t UTF-16 $f > $f.16; done");
+  Serve("--tokens-file tokens.16 --tls-cert host.pem.16 --tls-key host.key.16", "", "127.0.0.1:0");
+  Output("HOOKE_TOKEN=secret-of-ann " + Hooke("session list --tls-ca host.pem"));
+  ExpectFailure(Hooke("session list --tls-ca host.pem"), 3, "needs a bearer token");
+}
+
 TEST_F(OperationsTest, TlsNeedsAnAuthorityThatVouchesForTheServer) {
   Certify("ca");
   Certify("other");
