@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_format.h"
 #include "server/base/errors.h"
+#include "server/base/memory.h"
 #include "server/base/resources.h"
 #include "server/simulation/search.h"
 
@@ -26,6 +27,7 @@ Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& re
                            absl::StrFormat("there are %d, and the limit for a batch is %d",
                                            request.scenes_size(), kLargestBatch));
   }
+  HOOKE_CO_RETURN_IF_ERROR(CheckMemory());
   int next = 0;
   const auto validate = [&](const Slice& slice) -> absl::StatusOr<bool> {
     do {

@@ -10,6 +10,7 @@
 #include "core/model/model.h"
 #include "core/optimize/optimization.h"
 #include "server/base/errors.h"
+#include "server/base/memory.h"
 #include "server/base/sample_sender.h"
 #include "server/jobs/job_system.h"
 #include "server/simulation/build_model.h"
@@ -102,6 +103,7 @@ Task<> SimulationHandlers::Run(Routine& routine, const v1::RunRequest& request,
 
 Task<> SimulationHandlers::Compare(Routine& routine, const v1::CompareRequest& request,
                                    v1::CompareResponse& response) {
+  HOOKE_CO_RETURN_IF_ERROR(CheckMemory());
   const std::vector<std::string> methods(request.methods().begin(), request.methods().end());
   const auto started = MethodComparison::Start(request.scene(), methods, limits_);
   if (!started.ok()) {
@@ -127,6 +129,7 @@ Task<> SimulationHandlers::Gradient(Routine& routine, const v1::GradientRequest&
 
 Task<> SimulationHandlers::Optimize(Routine& routine, const v1::OptimizeRequest& request,
                                     Stream<v1::OptimizeResponse>& stream) {
+  HOOKE_CO_RETURN_IF_ERROR(CheckMemory());
   HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(request.scene(), limits_));
   v1::OptimizeResponse response;
   Searcher searcher(*optimization, [&](const v1::Optimum& best) {

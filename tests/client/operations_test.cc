@@ -181,6 +181,14 @@ TEST_F(OperationsTest, TheRequestThatWouldPassTheMemoryLimitIsRefused) {
   Output(Hooke("run spring.yaml"));
 }
 
+TEST_F(OperationsTest, AServerPastItsMemoryLimitStartsNoWork) {
+  Serve("--max-memory-mib 1");
+  for (const std::string command : {"run", "check", "compare", "gradient", "optimize",
+                                    "sweep --vary k=1,2", "session create", "job submit"}) {
+    ExpectFailure(Hooke(command + " spring.yaml"), 3, "1 MiB of memory");
+  }
+}
+
 TEST_F(OperationsTest, MetricsAndTheLogTellOfCalls) {
   Serve("--metrics 127.0.0.1:0 --log-format json --log-level debug",
         "HOOKE_SERVER_TOKENS='a\"\\n:word'");
