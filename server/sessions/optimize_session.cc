@@ -58,6 +58,7 @@ absl::Status CheckOptimizable(const v1::Scene& scene) {
 Task<> SessionHandlers::OptimizeSession(Routine& routine, const v1::OptimizeSessionRequest& request,
                                         Stream<v1::OptimizeSessionResponse>& stream) {
   HOOKE_CO_ASSIGN_OR_RETURN(const auto session, registry_.Find(routine.owner(), request.name()));
+  const WaitList::Member until_deleted(session->watchers(), routine);
   HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key,
                             RequestKey::Of(routine.owner(), request, request.name()));
   HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, store_.GetScene(request.name()));
@@ -84,6 +85,11 @@ Task<> SessionHandlers::OptimizeSession(Routine& routine, const v1::OptimizeSess
     *response.mutable_session() = result.frame->session;
     response.mutable_optimum()->mutable_warnings()->Add(result.warnings.begin(),
                                                         result.warnings.end());
+    if (result.repeated) {
+      response.mutable_optimum()->add_warnings(
+          "these values were not applied: the session has taken the result of an earlier request "
+          "with the same id");
+    }
   }
   response.set_done(true);
   co_return co_await stream.Send(routine, response);

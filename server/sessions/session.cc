@@ -125,6 +125,7 @@ TaskOr<CommandResult> Session::Perform(Routine& routine, const RequestKey& key,
   if (earlier) {
     HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
     result.failure = *earlier;
+    result.repeated = true;
   } else {
     HOOKE_CO_RETURN_IF_ERROR(co_await action());
     HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kPowerLoss, key));

@@ -34,6 +34,8 @@ struct CommandResult {
   std::vector<std::string> warnings;
   // Why the simulation failed on the way, or empty.
   std::string failure;
+  // Whether its request had taken effect before, so that nothing was done now.
+  bool repeated = false;
 };
 
 // Thread-safe. Commands take turns, in the order they came. One that fails leaves the session as it
@@ -82,7 +84,7 @@ class Session : public std::enable_shared_from_this<Session> {
   // The session as of the newest frame or, without one, as stored.
   v1::Session record() const;
 
-  // Woken when Newest has changed.
+  // Woken when Newest has changed, and interrupted when the session is deleted.
   WaitList& watchers() { return frames_.readers(); }
 
  private:

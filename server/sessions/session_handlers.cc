@@ -148,10 +148,21 @@ Task<> SessionHandlers::WatchSession(Routine& routine, const v1::WatchSessionReq
 
 Task<> SessionHandlers::ForkSession(Routine& routine, const v1::ForkSessionRequest& request,
                                     v1::ForkSessionResponse& response) {
-  HOOKE_CO_ASSIGN_OR_RETURN(const Target target, FindTarget(registry_, routine, request));
-  HOOKE_CO_ASSIGN_OR_RETURN(const std::string name,
-                            co_await target.session->Fork(routine, target.key));
-  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_session(), store_.Get(routine.owner(), name));
+  HOOKE_CO_ASSIGN_OR_RETURN(const RequestKey key,
+                            RequestKey::Of(routine.owner(), request, request.name()));
+  const auto source = registry_.Find(routine.owner(), request.name());
+  absl::StatusOr<std::string> name;
+  if (source.ok()) {
+    name = co_await (*source)->Fork(routine, key);
+  } else {
+    name = source.status();
+  }
+  if (absl::IsNotFound(name.status())) {  // A repeat needs only the copy, and not its source.
+    HOOKE_CO_ASSIGN_OR_RETURN(const auto earlier, store_.FindOutcome(key));
+    if (earlier) name = *earlier;
+  }
+  HOOKE_CO_RETURN_IF_ERROR(name.status());
+  HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_session(), store_.Get(routine.owner(), *name));
   co_return absl::OkStatus();
 }
 

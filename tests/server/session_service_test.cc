@@ -213,5 +213,38 @@ TEST_F(SessionServiceTest, APlayingSessionPlaysOnAfterARestart) {
   }
 }
 
+TEST_F(SessionServiceTest, ARepeatedForkOutlivesItsSource) {
+  const std::string source = Create(Oscillator());
+  const std::string copy = Fork(source, "request_id: 'once'");
+  Do(&Sessions::DeleteSession, source).value();
+  EXPECT_EQ(Fork(source, "request_id: 'once'"), copy);
+  EXPECT_EQ(Do(&Sessions::ForkSession, source, "request_id: 'other'").code(), grpc::NOT_FOUND);
+}
+
+TEST_F(SessionServiceTest, ARepeatedOptimizationSaysThatItAppliedNothing) {
+  const std::string name = Create(Tuning());
+  const auto warnings = [&] {
+    Streamed call(sessions_, &Sessions::OptimizeSession,
+                  WithName<v1::OptimizeSessionRequest>(name, "apply: true request_id: 'once'"));
+    EXPECT_EQ(call.ReadAll().code(), grpc::OK) << call.message();
+    return call.last.optimum().warnings();
+  };
+  EXPECT_THAT(warnings(), testing::IsEmpty());
+  Do(&Sessions::SetSession, name, "changes { name: 'k' values: 4 }").value();
+  EXPECT_THAT(warnings(), ElementsAre(HasSubstr("were not applied")));
+  EXPECT_NEAR(Step(name, "to: 1").at(1), std::cos(2), 1e-10);
+}
+
+TEST_F(SessionServiceTest, DeletingASessionEndsItsOptimization) {
+  // The cost falls for ever.
+  const std::string name = Create(Oscillator(R"(
+      optimize { vary { name: "k" } minimize: "k" method: "gradient_descent" rate: "1e-9"
+                 iterations: "1e12" })"));
+  Streamed call(sessions_, &Sessions::OptimizeSession, WithName<v1::OptimizeSessionRequest>(name));
+  ASSERT_TRUE(call.Read()) << call.message();
+  Do(&Sessions::DeleteSession, name).value();
+  EXPECT_EQ(call.ReadAll().code(), grpc::NOT_FOUND);
+}
+
 }  // namespace
 }  // namespace hooke::server
