@@ -74,9 +74,12 @@ absl::Status WatchJob(const Options& options, Connection& server) {
   for (const char* name : {"iteration", "evaluations", "cost"}) chunk.add_columns(name);
   chunk.set_column_count(chunk.columns_size());
   v1::Job job;
+  int64_t printed = -1;  // The last iteration. Each new stream starts again from the first.
   const auto receive = [&](const v1::WatchJobResponse& response) -> absl::Status {
     job = response.job();
     for (const v1::CostPoint& point : response.history()) {
+      if (point.iteration() <= printed) continue;
+      printed = point.iteration();
       chunk.add_values(static_cast<double>(point.iteration()));
       chunk.add_values(static_cast<double>(point.evaluations()));
       chunk.add_values(point.cost());
@@ -84,8 +87,9 @@ absl::Status WatchJob(const Options& options, Connection& server) {
     HOOKE_ASSIGN_OR_RETURN(const std::string lines, formatter.Add(std::exchange(chunk, {})));
     return Print(lines);
   };
-  HOOKE_RETURN_IF_ERROR(
-      server.Stream<v1::WatchJobResponse>(JobRequest<v1::WatchJobRequest>(options), receive));
+  HOOKE_RETURN_IF_ERROR(server.Persist([&] {
+    return server.Stream<v1::WatchJobResponse>(JobRequest<v1::WatchJobRequest>(options), receive);
+  }));
   return OutcomeOf(job);
 }
 

@@ -6,6 +6,7 @@
 #include "client/cli/command_line.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/scene_input.h"
 #include "client/cli/scene_pipe.h"
 #include "client/cli/signals.h"
 #include "client/scene/text_file.h"
@@ -48,7 +49,7 @@ absl::Status Invoke(int argc, const char* const* argv) try {
   if (invocation.command == nullptr) return Print(invocation.help);
   // A private server gets ready while the scene is read.
   HOOKE_ASSIGN_OR_RETURN(Connection server, Connection::Open(invocation.options));
-  return invocation.command(invocation.options, server);
+  return BlameFlag(invocation.command(invocation.options, server), invocation.options);
 } catch (const std::bad_alloc&) {
   return absl::AbortedError("out of memory");
 }
@@ -60,12 +61,7 @@ int Main(int argc, const char* const* argv) {
   const absl::Status status = Invoke(argc, argv);
   EraseProgress();
   if (!status.ok() && !absl::IsCancelled(status)) {
-    std::optional<v1::ErrorInfo> info = ErrorInfoOf(status);
-    // The path of a field in a request means nothing to someone who typed flags.
-    const std::string message = info && info->reason() == "INVALID_REQUEST"
-                                    ? (*info->mutable_metadata())["cause"]
-                                    : std::string(status.message());
-    Say((IsPlacedInFile(status) ? "" : "hooke: ") + message);
+    Say((IsPlacedInFile(status) ? "" : "hooke: ") + std::string(status.message()));
   }
   return ExitStatus(status.code());
 }

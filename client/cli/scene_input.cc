@@ -2,7 +2,9 @@
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "client/scene/overrides.h"
+#include "core/base/text.h"
 
 namespace hooke::client {
 namespace {
@@ -12,6 +14,21 @@ absl::Status ApplySet(const std::string& text, SceneFile& file) {
   HOOKE_ASSIGN_OR_RETURN(const std::string path, ApplySetting(setting, file.scene()));
   file.Attribute(path, "--set " + text);
   return absl::OkStatus();
+}
+
+// What the user typed for a field of a request, or "" if that is no one thing.
+std::string OriginOf(const std::string& field, const Options& options) {
+  constexpr size_t kLongestOrigin = 200;
+  if (field == "changes") {
+    const std::string flag = options.steps || options.to || options.by ? "--set " : "";
+    return Shortened(flag + absl::StrJoin(options.settings, " " + flag), kLongestOrigin);
+  }
+  if (field == "axes") return "--vary";
+  if (field == "request_id") return "--request-id";
+  for (const char* same : {"speed", "steps", "to", "by", "columns", "methods"}) {
+    if (field == same) return "--" + field;
+  }
+  return "";
 }
 
 }  // namespace
@@ -60,6 +77,15 @@ absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> s
 
 absl::Status BlameArgument(const std::string& origin, const absl::Status& status) {
   return absl::InvalidArgumentError(absl::StrCat(origin, ": ", status.message()));
+}
+
+absl::Status BlameFlag(const absl::Status& status, const Options& options) {
+  std::optional<v1::ErrorInfo> info = ErrorInfoOf(status);
+  if (!info || info->reason() != "INVALID_REQUEST") return status;
+  auto& metadata = *info->mutable_metadata();
+  const std::string origin = OriginOf(metadata["field"], options);
+  return origin.empty() ? status
+                        : BlameArgument(origin, absl::InvalidArgumentError(metadata["cause"]));
 }
 
 }  // namespace hooke::client

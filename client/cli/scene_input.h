@@ -28,6 +28,10 @@ absl::Status PlaceError(const absl::Status& status, std::span<const SceneFile> s
 // `status`, as an error in the argument `origin`.
 absl::Status BlameArgument(const std::string& origin, const absl::Status& status);
 
+// If the server found fault with a field of the request outside its scene, the error blamed on the
+// flag or the arguments that gave it. Otherwise `status` itself.
+absl::Status BlameFlag(const absl::Status& status, const Options& options);
+
 // Loads the one scene of `options` into `request`, makes the call, and places any error.
 template <typename Response, typename Request>
 absl::StatusOr<Response> CallWithScene(Request request, const Options& options,

@@ -87,9 +87,10 @@ absl::Status SweepScene(const Options& options, Connection& server) {
     HOOKE_RETURN_IF_ERROR(picture.Add(response));
     return printer.Add(response);
   };
-  HOOKE_RETURN_IF_ERROR(PlaceError(server.Stream<v1::SweepResponse>(request, receive), {&file, 1}));
-  HOOKE_RETURN_IF_ERROR(picture.Finish(absl::OkStatus()));
-  return printer.Outcome();
+  absl::Status outcome = PlaceError(server.Stream<v1::SweepResponse>(request, receive), {&file, 1});
+  outcome.Update(picture.Finish(outcome));
+  outcome.Update(printer.Outcome());
+  return outcome;
 }
 
 }  // namespace hooke::client

@@ -49,6 +49,16 @@ TEST_F(CliTest, CtrlCEndsQuietlyAfterAWholeLine) {
   EXPECT_NE(kill(server, 0), 0);
 }
 
+TEST_F(CliTest, AnInterruptedSweepDrawsTheMembersSoFar) {
+  Process client(
+      "exec hooke sweep spring.yaml --vary k=1:2:100 --vary x=1:2:100 --dt 1e-6 --plot p.svg");
+  ASSERT_NE(client.ReadLine(), "");
+  ASSERT_NE(client.ReadLine(), "");
+  kill(client.pid(), SIGINT);
+  EXPECT_EQ(client.Finish().status, 130);
+  EXPECT_THAT(ReadFile("p.svg"), testing::HasSubstr("spring (interrupted)"));
+}
+
 TEST_F(CliTest, AClosedPipeEndsTheRunQuietly) {
   const Outcome outcome = Shell(absl::StrCat(kEndless, " | head -n 2"));
   EXPECT_EQ(outcome.out, "t,x,x'\n0,1,0\n");

@@ -249,6 +249,27 @@ TEST_F(OperationsTest, AWatcherGoesOnAfterACrashWithoutRepeatingItself) {
   EXPECT_THAT(outcome.err, HasSubstr("reconnecting"));
 }
 
+TEST_F(OperationsTest, AJobsWatcherGoesOnAfterACrashWithoutRepeatingItself) {
+  folder_.Write("slope.yaml",
+                "parameters: {k: 1}\nequations: [x'' = -k*x]\ninitial: {x: 1}\n"
+                "integrator: {dt: 1e-5}\ntime: {until: 1}\noptimize: {vary: [k], minimize: k, "
+                "method: gradient_descent, rate: 1e-9, iterations: 1e12}");
+  Serve("");
+  const std::string id = Output(Hooke("job submit slope.yaml"));
+  Process watcher("exec " + Hooke("job watch " + id));
+  EXPECT_EQ(watcher.ReadLine(), "iteration,evaluations,cost");
+  int next = 0;
+  const auto follow = [&](double until) {
+    for (; next <= until; ++next)
+      ASSERT_THAT(watcher.ReadLine(), testing::StartsWith(absl::StrCat(next, ",")));
+  };
+  follow(2);
+  Serve("");
+  follow(JsonNumber(Output(Hooke("job show --format json " + id)), "iterations") + 2);
+  Output(Hooke("job cancel " + id));
+  EXPECT_THAT(watcher.Finish().err, HasSubstr("reconnecting"));
+}
+
 TEST_F(OperationsTest, AStoreThatCannotGrowRefusesTheChangeAndKeepsTheRest) {
   Serve("", "ulimit -S -f 1000;");
   const std::string id = Output(Hooke("session create spring.yaml"));

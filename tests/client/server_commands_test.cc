@@ -48,6 +48,23 @@ TEST_F(ServerCliTest, BadChangesAreRefused) {
   ExpectFailure(Hooke("session step " + id), 2, "exactly one of");
 }
 
+TEST_F(ServerCliTest, AnErrorNamesWhatWasTyped) {
+  const std::string id = " " + Output(Hooke("session create spring.yaml --request-id used"));
+  for (const auto& [command, start] : std::vector<std::pair<std::string, std::string>>{
+           {"session play --speed 0" + id, "--speed: it is 0"},
+           {"session step --steps -1" + id, "--steps: it is -1"},
+           {"session step --by -1" + id, "--by: it is -1"},
+           {"session rewind --to 5" + id, "--to: "},
+           {"session show --columns y" + id, "--columns: "},
+           {"session pause --request-id used" + id, "--request-id: `used`"},
+           {"session step --by 1 --set K=2" + id, "--set K=2: "},
+           {"session set" + id + " x=1 K=2", "x=1 K=2: "},
+           {"compare spring.yaml --methods rk5", "--methods: "},
+           {"sweep spring.yaml --vary q=1,2", "--vary: `q`"}}) {
+    ExpectFailure(Hooke(command), 2, "hooke: " + start);
+  }
+}
+
 TEST_F(ServerCliTest, AFailedSessionIsNeverShownAsASuccess) {
   folder_.Write("up.yaml", "equations: h' = h^2\ninitial: {h: 1}");
   const std::string id = Output(Hooke("session create up.yaml"));
