@@ -61,6 +61,10 @@ def test_a_fit_of_several_experiments():
     assert fit.standard_errors["k"]["b"] < 1e-6
     assert [(series.name, series.experiment) for series in fit.series] == [("x", "a"), ("x", "b")]
     assert_allclose(fit.series[1].residuals, [0, 0, 0], atol=1e-7)
+    with pytest.warns(hooke.SimulationWarning, match="^`k` has a value for each exp") as raised:
+        fit.save("tuned.yaml")
+    assert len(raised) == 1
+    assert hooke.check("tuned.yaml").parameters == {"k": 0.5}
 
 
 def test_a_sweep_has_the_shape_of_its_grid():
@@ -72,7 +76,7 @@ def test_a_sweep_has_the_shape_of_its_grid():
 
 
 def test_members_that_fail_are_never_silent():
-    with pytest.warns(hooke.SimulationWarning, match="1 of 2 members failed; row 1"):
+    with pytest.warns(hooke.SimulationWarning, match="1 of 2 members failed; index 1"):
         sweep = hooke.sweep(BLOW_UP, {"x": [0.25, 1]})
     assert_allclose(sweep["x"], [0.5, np.nan], rtol=1e-6)
     assert list(sweep.failures) == [1]
@@ -87,6 +91,8 @@ def test_jobs_outlive_their_client(server, client):
     assert [best.parameters["k"] for best in results] == pytest.approx([BEST_K, 4 * BEST_K], 1e-4)
     assert results[0].history[-1, 1] == results[0].cost
     assert [(job.id, job.state) for job in client.jobs()] == [(id, "succeeded") for id in ids]
+    status = client.job(ids[0]).status()
+    assert status.created <= status.started <= status.ended
     client.job(ids[0]).delete()
     with pytest.raises(hooke.NotFoundError):
         client.job(ids[0])
@@ -96,6 +102,7 @@ def test_a_job_that_does_not_succeed_raises(client):
     endless = client.submit(SPRING, until=1e12)
     with pytest.raises(TimeoutError):
         endless.wait(timeout=0.05)
+    assert endless.status().ended is None
     assert endless.cancel().state == "cancelled"
     with pytest.raises(hooke.SimulationError, match="was cancelled"):
         endless.wait()

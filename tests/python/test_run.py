@@ -144,6 +144,10 @@ def test_check_and_compare():
     assert_allclose(model.parameters["rest"], [0.1, 0.1, 0.1 * np.sqrt(2)])
     rows = hooke.compare(SPRING, ["euler", "rk4"], dt=0.02)
     assert [round(row.order) for row in rows.values()] == [1, 4]
+    printed = cli("compare", "-", "--methods=euler", "--dt=0.02", "--format=json", input=SPRING)
+    assert rows["euler"].reference == yaml.safe_load(printed.stdout)["reference"]
+    assert hooke.check(SPRING.replace("-k*x", "-k*sign(x)")).switch_count > 0
+    assert hooke.check(SPRING).switch_count == 0
 
 
 def test_threads_share_a_client():

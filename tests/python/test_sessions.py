@@ -126,3 +126,39 @@ def test_a_control_loop_reports_failures():
         with pytest.raises(hooke.SimulationError, match="`x`"):
             loop.step()
         assert loop.reset().t == 0
+
+
+def test_a_control_loop_can_reset_a_session_that_has_failed():
+    with hooke.session(BLOW_UP) as session:
+        with pytest.raises(hooke.SimulationError):
+            session.step(to=2)
+        with pytest.warns(hooke.SimulationWarning, match="has failed.*`x`"):
+            loop = session.control(outputs="x", by=0.5)
+        with loop:
+            assert loop.reset().t == 0
+            assert_allclose(loop.step().outputs, [2], rtol=1e-6)
+
+
+def test_a_step_that_fails_keeps_its_warnings():
+    unstable = {"equations": ["x' = -1000*x"], "initial": {"x": 1}}
+    with hooke.session(unstable, method="euler", dt=0.1) as session:
+        with pytest.warns(hooke.SimulationWarning), pytest.raises(hooke.SimulationError):
+            session.step(1000)
+
+
+def test_errors_name_the_argument():
+    with hooke.session(SPRING) as session:
+        for start, wrong in {
+            "set: ": lambda: session.step(set={"q": 1}),
+            "vary: ": lambda: hooke.sweep(SPRING, {"q": [1]}),
+            "inputs: ": lambda: session.control("q"),
+            "outputs: ": lambda: session.control("k", "q"),
+            "steps: it is 0": lambda: session.control(steps=0),
+            "by: it is -1": lambda: session.control(by=-1),
+            "speed: it is 0": lambda: session.play(0),
+        }.items():
+            with pytest.raises(hooke.InputError, match=f"^{start}"):
+                wrong()
+    with pytest.raises(hooke.InputError, match="give `until`") as raised:
+        hooke.run({"equations": ["x' = 1"], "initial": {"x": 0}})
+    assert "--" not in str(raised.value)

@@ -143,7 +143,7 @@ class Client:
         if all(row.failure for row in comparison.methods):
             causes = "".join(f"\n  {row.method}: {row.failure}" for row in comparison.methods)
             raise SimulationError(f"every method failed{causes}")
-        return {row.method: report_of(row) for row in comparison.methods}
+        return {row.method: report_of(row, comparison.reference) for row in comparison.methods}
 
     def gradient(
         self, scene: Source, *, check: bool = False, **overrides: Unpack[Overrides]
@@ -196,7 +196,7 @@ class Client:
         if failures:
             first = min(failures)
             summary = (
-                f"{len(failures)} of {len(sweep)} members failed; row {first}: {failures[first]}"
+                f"{len(failures)} of {len(sweep)} members failed; index {first}: {failures[first]}"
             )
             if len(failures) == len(sweep):
                 raise SimulationError(summary)

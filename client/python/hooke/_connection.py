@@ -32,6 +32,16 @@ _KINDS: dict[str, type[Error]] = {
     "SIMULATION_FAILED": SimulationError,
 }
 
+# The arguments that fill fields of another name.
+_ARGUMENTS = {
+    "changes": "set",
+    "axes": "vary",
+    "open.inputs": "inputs",
+    "open.outputs": "outputs",
+    "open.steps": "steps",
+    "open.by": "by",
+}
+
 _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     # Despite its name, this is how long one attempt to connect may take.
@@ -185,7 +195,11 @@ class Connection:
                 continue
             for detail in errors_pb2.ErrorTrailer.FromString(value).details:
                 kind = _KINDS.get(detail.info.reason, trouble)
-                return kind(message, detail.info.reason, dict(detail.info.metadata))
+                metadata = dict(detail.info.metadata)
+                argument = _ARGUMENTS.get(metadata.get("field", ""))
+                if argument and detail.info.reason == "INVALID_REQUEST":
+                    message = f"{argument}: {metadata['cause']}"
+                return kind(message, detail.info.reason, metadata)
         if code == grpc.StatusCode.DEADLINE_EXCEEDED:
             return TimeoutError("the time to wait has run out")
         if code == grpc.StatusCode.RESOURCE_EXHAUSTED and "larger than max" in message:

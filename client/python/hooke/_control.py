@@ -73,7 +73,12 @@ class ControlLoop:
             api.ControlSessionResponse,
             scenes,
         )
-        layout = self._receive().layout
+        response = self._receive()
+        if response.state == api.CONTROL_STATE_FAILED:
+            if scenes:
+                raise SimulationError(response.error)
+            warn([f"the session has failed, and can be reset: {response.error}"])
+        layout = response.layout
         self.input_sizes = dict(zip(opening.inputs, layout.input_sizes, strict=True))
         self.outputs = tuple(layout.outputs)
 
@@ -106,7 +111,9 @@ class ControlLoop:
 
     def _ask(self, **action: Any) -> ControlStep:
         self._requests.put(api.ControlSessionRequest(**action))
-        self._receive()
+        response = self._receive()
+        if response.state == api.CONTROL_STATE_FAILED:
+            raise SimulationError(response.error)
         return self.now
 
     def _receive(self) -> api.ControlSessionResponse:
@@ -128,6 +135,4 @@ class ControlLoop:
             response.state == api.CONTROL_STATE_AT_UNTIL,
         )
         warn(response.warnings)
-        if response.state == api.CONTROL_STATE_FAILED:
-            raise SimulationError(response.error)
         return response

@@ -17,7 +17,10 @@ from hooke.v1 import job_service_pb2 as api
 
 @dataclass(frozen=True)
 class JobStatus:
-    """`state` is `queued`, `running`, `succeeded`, `failed` or `cancelled`."""
+    """`state` is `queued`, `running`, `succeeded`, `failed` or `cancelled`.
+
+    `started` is when a worker last took it. That and `ended` are None until they happen.
+    """
 
     id: str
     label: str
@@ -25,6 +28,8 @@ class JobStatus:
     best: Optimum | None
     failure: str | None
     created: datetime
+    started: datetime | None = None
+    ended: datetime | None = None
 
 
 def job_status(job: api.Job, history: list[api.CostPoint], scene: Scene | None) -> JobStatus:
@@ -35,6 +40,8 @@ def job_status(job: api.Job, history: list[api.CostPoint], scene: Scene | None) 
         optimum_of(job.best, history, scene) if job.HasField("best") else None,
         job.failure or None,
         job.create_time.ToDatetime(UTC),
+        job.start_time.ToDatetime(UTC) if job.HasField("start_time") else None,
+        job.end_time.ToDatetime(UTC) if job.HasField("end_time") else None,
     )
 
 

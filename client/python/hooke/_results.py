@@ -61,6 +61,7 @@ class Model:
     start: float
     until: float | None
     warnings: list[str]
+    switch_count: int = 0
 
 
 def model_of(model: results_pb2.ModelDescription) -> Model:
@@ -76,12 +77,16 @@ def model_of(model: results_pb2.ModelDescription) -> Model:
         model.start,
         _optional(model, "until"),
         list(model.warnings),
+        model.switch_count,
     )
 
 
 @dataclass(frozen=True)
 class MethodReport:
-    """One method in a comparison. If it has a `failure`, its `error` is NaN."""
+    """One method in a comparison. If it has a `failure`, its `error` is NaN.
+
+    `reference` says what the errors of the comparison are measured against.
+    """
 
     error: float
     order: float | None
@@ -90,9 +95,10 @@ class MethodReport:
     steps: int
     seconds: float
     failure: str | None
+    reference: str = ""
 
 
-def report_of(row: results_pb2.MethodReport) -> MethodReport:
+def report_of(row: results_pb2.MethodReport, reference: str) -> MethodReport:
     return MethodReport(
         np.nan if row.failure else row.error,
         _optional(row, "order"),
@@ -101,6 +107,7 @@ def report_of(row: results_pb2.MethodReport) -> MethodReport:
         row.steps,
         row.seconds,
         row.failure or None,
+        reference,
     )
 
 

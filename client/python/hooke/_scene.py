@@ -200,6 +200,10 @@ def save_with(scene: Scene, optimum: results_pb2.Optimum, path: str | os.PathLik
     reply = scene._ask(scene_pipe_pb2.Request(save=save))
     if reply.error:
         raise (OSError if reply.write_failed else InputError)(reply.error.decode(errors="replace"))
+    warn(
+        f"`{name}` has a value for each experiment, so {os.fspath(path)} keeps its starting value"
+        for name in dict.fromkeys(tuned.name for tuned in optimum.parameters if tuned.experiment)
+    )
     if reply.layout_lost:
         warn([f"{os.fspath(path)} is written without the scene's comments and layout"])
 

@@ -181,7 +181,10 @@ class Session:
         steps: int | None = None,
         by: float | None = None,
     ) -> ControlLoop:
-        """As `Client.control`, on this session, which others can watch meanwhile."""
+        """As `Client.control`, on this session, which others can watch meanwhile.
+
+        On a session that has failed it opens with a warning, so that the loop can reset it.
+        """
         return ControlLoop(self._connection, self._name, inputs, outputs, steps, by)
 
     def delete(self) -> None:
@@ -189,9 +192,19 @@ class Session:
         self._connection.call(request, api.DeleteSessionResponse)
 
     def _one_row(self, request: Message, kind: type[Any]) -> Sample:
-        responses = self._connection.patiently(lambda: list(self._connection.stream(request, kind)))
+        responses: list[Any] = []
+
+        def receive() -> None:
+            responses.clear()
+            for response in self._connection.stream(request, kind):
+                responses.append(response)
+
+        try:
+            self._connection.patiently(receive)
+        finally:
+            # A step that fails sends its warnings first, and they may explain the failure.
+            warn(warning for response in responses for warning in getattr(response, "warnings", ()))
         table = Assembler()
         for response in responses:
             table.add(response.samples)
-            warn(getattr(response, "warnings", ()))
         return table.take().last
