@@ -83,20 +83,27 @@ std::vector<Statement> World::Initial(Array state) {
 RateStatements World::Rates(Array rates, bool turning) {
   RateStatements statements;
   if (mechanics_) statements.leading.push_back(mechanics_->Accelerations(rates));
-  if (dynamics_) {
-    std::vector<Statement> runs = dynamics_->Rates(rates, turning);
-    if (runs.size() > 1) {
-      statements.slow = std::move(runs.back());
-      runs.pop_back();
-    }
-    AppendTo(statements.leading, std::move(runs));
-  }
+  std::vector<Statement> runs;
+  if (dynamics_) runs = dynamics_->Rates(rates, turning);
+  std::vector<bool> carries(runs.size());
   for (const Attachment& attachment : attachments_) {
     if (!attachment.carried()) continue;
     statements.carried.push_back(attachment.AddAccelerations(rates));
     const BodyEntry& carrier = *attachment.carrier();
-    statements.slow_carries |= !carrier.body().driven() && carrier.substeps() == 1;
+    if (!carrier.body().driven()) carries[carrier.substeps() > 1 ? 0 : runs.size() - 1] = true;
   }
+  // A carried particle does not coast around its body, so even a kick must bend its path.
+  for (size_t run = 0; run < runs.size() && !turning; ++run) {
+    if (!carries[run]) continue;
+    statements.carried.insert(statements.carried.begin(), dynamics_->Rates(rates, true)[run]);
+    statements.carried.push_back(runs[run]);
+  }
+  if (runs.size() > 1) {
+    statements.slow = std::move(runs.back());
+    statements.slow_carries = carries.back();
+    runs.pop_back();
+  }
+  AppendTo(statements.leading, std::move(runs));
   return statements;
 }
 

@@ -238,8 +238,9 @@ TEST(Strands, RootsFollowTheirBodyUnderEveryKindOfMethod) {
   for (const std::string body :
        {"driven: true, position: [0, 0, t^2], orientation: {yaw: t}",
         "mass: 1, inertia: [1, 1, 1], angular_velocity: [0, 0, 1], forces: [{force: [0, 0, 2]}]"}) {
-    for (const auto& [method, error] :
-         {std::pair{"dt: 0.001", 2e-3}, {"method: rk4, dt: 0.001", 1e-9}}) {
+    for (const auto& [method, error] : {std::pair{"dt: 0.001", 2e-3},
+                                        {"method: rk4, dt: 0.001", 1e-9},
+                                        {"method: verlet, dt: 0.001", 1e-6}}) {
       const Sample end =
           Last(With(absl::StrCat(hair, "bodies: [{name: head, ", body, "}]\n"), method));
       EXPECT_NEAR(At(end, 1, "x"), 1.25 * std::cos(1.0), error) << body << method;
