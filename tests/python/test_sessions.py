@@ -141,9 +141,12 @@ def test_a_control_loop_can_reset_a_session_that_has_failed():
 
 def test_a_step_that_fails_keeps_its_warnings():
     unstable = {"equations": ["x' = -1000*x"], "initial": {"x": 1}}
-    with hooke.session(unstable, method="euler", dt=0.1) as session:
-        with pytest.warns(hooke.SimulationWarning), pytest.raises(hooke.SimulationError):
-            session.step(1000)
+    with (
+        hooke.session(unstable, method="euler", dt=0.1) as session,
+        pytest.warns(hooke.SimulationWarning),
+        pytest.raises(hooke.SimulationError),
+    ):
+        session.step(1000)
 
 
 def test_errors_name_the_argument():
