@@ -13,7 +13,7 @@ find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 hooke_library(hooke_server_base
   SOURCES base/authenticator.cc base/gate.cc base/memory.cc base/metrics.cc base/tls.cc
           base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
-          base/scheduler.cc base/task.cc base/wait_list.cc
+          base/scheduler.cc base/task.cc base/wait_list.cc base/host_port.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads
   PRIVATE OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
 
@@ -31,7 +31,8 @@ hooke_library(hooke_server_backend
           scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
-          sessions/control.cc sessions/plant.cc sessions/session_control.cc sessions/watch.cc
+          sessions/control.cc sessions/plant.cc sessions/session_control.cc
+          sessions/session_play.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc simulation/sweep.cc
   PUBLIC hooke_server_store hooke_server_nats hooke::core
   PRIVATE hooke_scene_file)
@@ -45,16 +46,18 @@ block()
 endblock()
 
 hooke_library(hooke_server_rpc
-  SOURCES rpc/listen_address.cc rpc/rpc_server.cc
+  SOURCES rpc/grpc_log.cc rpc/health_client.cc rpc/listen_address.cc rpc/rpc_server.cc
   PUBLIC hooke_server_backend
   PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
 
 add_subdirectory(http)
 
-add_executable(hooke-server allocator.cc flags.cc main.cc monitor.cc)
+add_executable(hooke-server
+  allocator.cc credentials.cc flags.cc main.cc monitor.cc private_server.cc startup.cc)
 hooke_strict(hooke-server)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(flags.cc PROPERTIES
   COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
-target_link_libraries(hooke-server PRIVATE absl::synchronization hooke_server_rpc hooke_server_gateway CLI11::CLI11)
+target_link_libraries(hooke-server
+  PRIVATE absl::synchronization hooke_scene_file hooke_server_rpc hooke_server_gateway CLI11::CLI11)

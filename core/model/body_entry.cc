@@ -36,16 +36,15 @@ std::string BodyEntry::Named(int64_t member) const {
 }
 
 int64_t BodyEntry::WholeNumber(const std::string& part, const std::string& text) const {
-  const Source source{Field(part), text};
-  const double value = Structural(tracer_, EvaluateStartingField(tracer_, source.field, text, 1),
-                                  {.end = static_cast<int>(text.size())}, {.source = &source})
-                           .value();
-  if (!(value >= 1) || value != std::floor(value)) {
-    throw BadInput({source.field}, absl::StrCat("`", part, "` of ", Quoted(body_.name()), " is ",
-                                                value, " but must be a whole number, 1 or more"));
+  const double value = StructuralField(tracer_, Field(part), text, 1);
+  const double whole = WholeOrNan(value);
+  if (!(whole >= 1)) {
+    throw BadInput({Field(part)},
+                   absl::StrCat("`", part, "` of ", Quoted(body_.name()), " is ", ExactText(value),
+                                " but must be a whole number, 1 or more"));
   }
-  tracer_.CheckCount(value, part == "count" ? "bodies" : part, {source.field});
-  return static_cast<int64_t>(value);
+  tracer_.CheckCount(whole, part == "count" ? "bodies" : part, {Field(part)});
+  return static_cast<int64_t>(whole);
 }
 
 void BodyEntry::Shape() {
@@ -71,13 +70,6 @@ void BodyEntry::RefuseForces() const {
 Scope BodyEntry::Members() const {
   if (!repeated()) return {};
   return {.loops = {{0, 0, count_ - 1}}, .locals = {{"i", member()}}};
-}
-
-Expr BodyEntry::Of(Expr member, Expr e) const {
-  if (e.levels() == 0) return e;
-  return Rewriter([&](const Node& node, const Rewriter::Args& args) {
-    return node.op == Op::kIndex ? member : Remake(node, args);
-  })(e);
 }
 
 std::vector<double> BodyEntry::AtStart(const std::vector<Expr>& values) const {

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/model/cost.h"
 #include "core/model/expression.h"
+#include "core/model/indexing.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
@@ -49,7 +50,9 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
                            .each = variable.each()};
   if (group.set_flags) varied.set_flags = *group.set_flags + selection->first_member;
   for (const Range& range : group.ranges) {
-    if (name == group.name) varied.shape.push_back(range.count());
+    if (name != group.name) break;
+    varied.shape.push_back(range.count());
+    varied.first_index.push_back(static_cast<int64_t>(range.low));
   }
   if (!(varied.min <= varied.max))
     throw BadInput({field + ".min"}, "`min` must not be above `max` for " + Quoted(name));
@@ -70,10 +73,11 @@ Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
              optimize.gradient() != "forward") {
     throw BadInput({"optimize.gradient"}, "a fit takes its derivatives `forward`");
   }
-  const double iterations =
+  const double given =
       Number(tracer, "optimize.iterations", optimize.iterations(), kDefaultIterations);
-  if (!(iterations >= 1 && iterations < 1e15) || iterations != std::floor(iterations)) {
-    throw BadInput({"optimize.iterations"}, absl::StrCat("`iterations` is ", iterations,
+  const double iterations = WholeOrNan(given);
+  if (!(iterations >= 1 && iterations < 1e15)) {
+    throw BadInput({"optimize.iterations"}, absl::StrCat("`iterations` is ", ExactText(given),
                                                          " but must be a whole number from 1 up"));
   }
   objective.iterations = static_cast<int64_t>(iterations);

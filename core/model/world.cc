@@ -13,6 +13,13 @@ void AppendTo(std::vector<Statement>& statements, std::vector<Statement> more) {
 
 }  // namespace
 
+std::vector<Statement> RateStatements::All() const {
+  std::vector<Statement> statements = leading;
+  if (slow) statements.push_back(*slow);
+  AppendTo(statements, carried);
+  return statements;
+}
+
 std::shared_ptr<World> World::Declare(Tracer& tracer, const v1::Scene& scene) {
   std::shared_ptr<Particles> particles = Particles::Declare(tracer, scene);
   std::shared_ptr<Bodies> bodies = Bodies::Declare(tracer, scene);
@@ -73,13 +80,30 @@ std::vector<Statement> World::Initial(Array state) {
   return statements;
 }
 
-std::vector<Statement> World::Rates(Array rates, bool turning) {
-  std::vector<Statement> statements;
-  if (mechanics_) statements.push_back(mechanics_->Accelerations(rates));
-  if (dynamics_) AppendTo(statements, dynamics_->Rates(rates, turning));
+RateStatements World::Rates(Array rates, bool turning) {
+  RateStatements statements;
+  if (mechanics_) statements.leading.push_back(mechanics_->Accelerations(rates));
+  std::vector<Statement> runs;
+  if (dynamics_) runs = dynamics_->Rates(rates, turning);
+  std::vector<bool> carries(runs.size());
   for (const Attachment& attachment : attachments_) {
-    if (attachment.carried()) statements.push_back(attachment.AddAccelerations(rates));
+    if (!attachment.carried()) continue;
+    statements.carried.push_back(attachment.AddAccelerations(rates));
+    const BodyEntry& carrier = *attachment.carrier();
+    if (!carrier.body().driven()) carries[carrier.substeps() > 1 ? 0 : runs.size() - 1] = true;
   }
+  // A carried particle does not coast around its body, so even a kick must bend its path.
+  for (size_t run = 0; run < runs.size() && !turning; ++run) {
+    if (!carries[run]) continue;
+    statements.carried.insert(statements.carried.begin(), dynamics_->Rates(rates, true)[run]);
+    statements.carried.push_back(runs[run]);
+  }
+  if (runs.size() > 1) {
+    statements.slow = std::move(runs.back());
+    statements.slow_carries = carries.back();
+    runs.pop_back();
+  }
+  AppendTo(statements.leading, std::move(runs));
   return statements;
 }
 

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "core/integrate/settings.h"
 #include "core/optimize/adjoint_run.h"
 #include "core/system/sensitivity.h"
 
@@ -34,6 +35,17 @@ absl::Status RequireObjective(const Model& model) {
       "the scene has no `optimize`, which says what to `vary` and what to `minimize`");
 }
 
+double AccuracyOf(const Model& model) {
+  const RunRequest& request = model.request();
+  const System& system = *request.system;
+  const double rounding = system->single_precision ? 1e-6 : 1e-14;
+  if (!request.method.adaptive) return rounding;
+  const Run run{
+      .system = system, .method = request.method, .state = {.parameters = system->parameters}};
+  const absl::StatusOr<RunSettings> settings = ReadSettings(run);
+  return std::max(rounding, settings.ok() ? settings->rtol : 0);
+}
+
 std::vector<double> StartingPoint(const Model& model) {
   std::vector<double> point;
   for (const Objective::Varied& varied : model.objective()->varied) {
@@ -50,6 +62,7 @@ google::protobuf::RepeatedPtrField<v1::NamedValues> Named(const Model& model,
     v1::NamedValues& entry = *named.Add();
     entry.set_name(varied.name);
     entry.mutable_shape()->Add(varied.shape.begin(), varied.shape.end());
+    entry.mutable_first_index()->Add(varied.first_index.begin(), varied.first_index.end());
     entry.mutable_values()->Add(values.begin(), values.begin() + varied.count);
     values = values.subspan(varied.count);
   }

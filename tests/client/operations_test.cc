@@ -91,6 +91,15 @@ TEST_F(OperationsTest, EachOwnerSeesOnlyTheirOwn) {
   EXPECT_EQ(Output(ann("session create spring.yaml --request-id same")), id);
 }
 
+TEST_F(OperationsTest, TheServersCredentialsMayBeUtf16) {
+  Certify("host");
+  folder_.Write("tokens", "ann: secret-of-ann\r\n");
+  Output("for f in tokens host.pem host.key; do iconv -f UTF-8 -t UTF-16 $f > $f.16; done");
+  Serve("--tokens-file tokens.16 --tls-cert host.pem.16 --tls-key host.key.16", "", "127.0.0.1:0");
+  Output("HOOKE_TOKEN=secret-of-ann " + Hooke("session list --tls-ca host.pem"));
+  ExpectFailure(Hooke("session list --tls-ca host.pem"), 3, "needs a bearer token");
+}
+
 TEST_F(OperationsTest, TlsNeedsAnAuthorityThatVouchesForTheServer) {
   Certify("ca");
   Certify("other");
@@ -172,6 +181,14 @@ TEST_F(OperationsTest, TheRequestThatWouldPassTheMemoryLimitIsRefused) {
   Output(Hooke("run spring.yaml"));
 }
 
+TEST_F(OperationsTest, AServerPastItsMemoryLimitStartsNoWork) {
+  Serve("--max-memory-mib 1");
+  for (const std::string command : {"run", "check", "compare", "gradient", "optimize",
+                                    "sweep --vary k=1,2", "session create", "job submit"}) {
+    ExpectFailure(Hooke(command + " spring.yaml"), 3, "1 MiB of memory");
+  }
+}
+
 TEST_F(OperationsTest, MetricsAndTheLogTellOfCalls) {
   Serve("--metrics 127.0.0.1:0 --log-format json --log-level debug",
         "HOOKE_SERVER_TOKENS='a\"\\n:word'");
@@ -230,6 +247,27 @@ TEST_F(OperationsTest, AWatcherGoesOnAfterACrashWithoutRepeatingItself) {
   const Outcome outcome = watcher.Finish();
   EXPECT_EQ(outcome.status, 2);
   EXPECT_THAT(outcome.err, HasSubstr("reconnecting"));
+}
+
+TEST_F(OperationsTest, AJobsWatcherGoesOnAfterACrashWithoutRepeatingItself) {
+  folder_.Write("slope.yaml",
+                "parameters: {k: 1}\nequations: [x'' = -k*x]\ninitial: {x: 1}\n"
+                "integrator: {dt: 1e-5}\ntime: {until: 1}\noptimize: {vary: [k], minimize: k, "
+                "method: gradient_descent, rate: 1e-9, iterations: 1e12}");
+  Serve("");
+  const std::string id = Output(Hooke("job submit slope.yaml"));
+  Process watcher("exec " + Hooke("job watch " + id));
+  EXPECT_EQ(watcher.ReadLine(), "iteration,evaluations,cost");
+  int next = 0;
+  const auto follow = [&](double until) {
+    for (; next <= until; ++next)
+      ASSERT_THAT(watcher.ReadLine(), testing::StartsWith(absl::StrCat(next, ",")));
+  };
+  follow(2);
+  Serve("");
+  follow(JsonNumber(Output(Hooke("job show --format json " + id)), "iterations") + 2);
+  Output(Hooke("job cancel " + id));
+  EXPECT_THAT(watcher.Finish().err, HasSubstr("reconnecting"));
 }
 
 TEST_F(OperationsTest, AStoreThatCannotGrowRefusesTheChangeAndKeepsTheRest) {
