@@ -21,10 +21,10 @@ const std::vector<std::string>& BodyFields() {
   return *fields;
 }
 enum BodyField : uint8_t {
-  kVx = 3,
-  kQw = 6,
-  kWx = 10,
-  kAx = 13,
+  kVx = BodyLayout::kVelocity,
+  kQw = BodyLayout::kQuaternion,
+  kWx = BodyLayout::kSpin,
+  kAx = BodyLayout::kEntries,
   kBodyVx = 16,
   kR11 = 19,
   kRoll = 28,

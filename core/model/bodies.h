@@ -25,7 +25,7 @@ struct BodyRun {
 class Bodies final : public Symbol {
  public:
   // How many entries of the state each has: position, velocity, quaternion and spin.
-  static constexpr int kQuantities = 13;
+  static constexpr int kQuantities = BodyLayout::kEntries;
 
   // Declares the bodies' names. Null if the scene has none.
   static std::shared_ptr<Bodies> Declare(Tracer& tracer, const v1::Scene& scene);

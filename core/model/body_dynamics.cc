@@ -11,11 +11,6 @@
 namespace hooke {
 namespace {
 
-// The first of each kind among a body's quantities.
-constexpr int kVelocityAt = 3;
-constexpr int kQuaternionAt = 6;
-constexpr int kSpinAt = 10;
-
 bool InBodyFrame(const v1::Wrench& wrench, const std::string& field) {
   if (wrench.force().empty() && (wrench.torque().empty() || !wrench.at().empty())) {
     throw BadInput({field}, wrench.at().empty()
@@ -128,9 +123,9 @@ std::vector<Statement> BodyDynamics::Rates(Array rates, bool turning) {
     const auto store = [&](int quantity, Expr value) {
       statement.stores.push_back({rates, bodies_->Address(number, quantity), value});
     };
-    for (int k = 0; k < 3; ++k) store(kVelocityAt + k, acceleration[k]);
-    for (int k = 0; k < 4; ++k) store(kQuaternionAt + k, turn_rate[k]);
-    for (int k = 0; k < 3; ++k) store(kSpinAt + k, spin_rate[k]);
+    for (int k = 0; k < 3; ++k) store(BodyLayout::kVelocity + k, acceleration[k]);
+    for (int k = 0; k < 4; ++k) store(BodyLayout::kQuaternion + k, turn_rate[k]);
+    for (int k = 0; k < 3; ++k) store(BodyLayout::kSpin + k, spin_rate[k]);
   }
   return statements;
 }
@@ -182,7 +177,7 @@ Rotations BodyDynamics::TraceRotations() {
     const Masses& masses = MassesOf(run);
     return Coasted(frame, masses.inertia, masses.inverse_inertia, hooke::Load(tracer_.clock, 1));
   };
-  return {.first = static_cast<int64_t>(bodies_->Address(0, kQuaternionAt).value()),
+  return {.first = static_cast<int64_t>(bodies_->Address(0, BodyLayout::kQuaternion).value()),
           .count = bodies_->count(),
           .unit = Moving(false, unit),
           .turn = Moving(false, turn),

@@ -317,6 +317,23 @@ TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
               1e-6);
 }
 
+// Its sessions are chaotic or count adaptive steps, so that any other rounding would show.
+TEST_F(OperationsTest, AStoreOfFormat2ReplaysInTheFirstEdition) {
+  const std::string data = HOOKE_EXAMPLES_DIR "/../tests/client/format2/";
+  Output("mkdir store && sqlite3 store/hooke.db < '" + data + "store.sql'");
+  Serve("--threads 2");
+  std::istringstream lines(ReadFile(data + "sessions.txt"));
+  int sessions = 0;
+  for (std::string id, now, next;
+       std::getline(lines, id) && std::getline(lines, now) && std::getline(lines, next);
+       ++sessions) {
+    EXPECT_EQ(Output(Hooke("session show --format json " + id)), now);
+    const std::string fork = Output(Hooke("session fork " + id));
+    EXPECT_EQ(Output(Hooke("session step --steps 100 --format json " + fork)), next);
+  }
+  EXPECT_EQ(sessions, 7);
+}
+
 TEST_F(OperationsTest, AStoreOfFormat1OpensWhole) {
   const std::string data = HOOKE_EXAMPLES_DIR "/../tests/client/format1/";
   Output("mkdir store && sqlite3 store/hooke.db < '" + data + "store.sql'");

@@ -129,6 +129,23 @@ TEST(Adjoint, ServesStiffAndLargeModels) {
     ExpectExact(heat, "u[3]*u[30]", "adjoint", integrator);
 }
 
+TEST(Adjoint, RespectsParticlesThatArePinnedOrLetGo) {
+  const std::string pair = R"(
+particles: [{name: a, position: [0, 0], pinned: true}, {name: b, position: [1, 0]}]
+springs: [{between: [a, b], stiffness: q, rest: p}]
+time: {until: 2}
+)";
+  const std::string release = "events: [{at: 1, set: {a.pinned: 0}}]";
+  for (const std::string mode : {"adjoint", "forward"}) {
+    ExpectExact(pair + release, "a.x + b.x^2", mode, "dt: 0.01");
+    EXPECT_NEAR(GradientOf(Varying(pair, "a.x + b.x", mode, "dt: 0.01")).cost(),
+                0.7 + 0.3 * std::cos(2 * std::sqrt(1.3)), 1e-9);
+    EXPECT_NEAR(GradientOf(Varying(pair + release, "a.x + b.x", mode, "dt: 0.01")).cost(),
+                0.7 + 0.3 * (std::cos(std::sqrt(1.3)) - std::sqrt(1.3) * std::sin(std::sqrt(1.3))),
+                1e-9);
+  }
+}
+
 TEST(Adjoint, TurnsBodies) {
   const std::string model =
       "bodies: [{name: b, mass: 1, inertia: [1, q, 2], orientation: [1, p, 0, 0], "

@@ -48,6 +48,26 @@ TEST(Events, EndlessBouncingFailsByNameAndNeverFallsThrough) {
   }
 }
 
+TEST(Events, HopsShorterThanAStepNeverFallThrough) {
+  for (const double dt : {0.031, 0.2}) {
+    for (const std::string& method : EveryMethod(dt)) {
+      for (const std::string drag : {"0", "3"}) {
+        const Outcome outcome =
+            Simulate(With("equations: [y'' = -11.7 - " + drag +
+                              "*y']\ninitial: {y: 1}\nevents: [{name: bounce, "
+                              "when: y < 0, set: {y': -0.7*y'}}]\ntime: {until: 5, every: 0.05}",
+                          method));
+        SCOPED_TRACE(method + ", drag " + drag);
+        for (const Sample& sample : outcome.samples) ASSERT_GT(sample.at("y"), -1e-9);
+        // Only Euler's method feeds the ball enough to keep it going.
+        if (!method.starts_with("method: euler")) {
+          EXPECT_THAT(outcome.status.message(), HasSubstr("`bounce`"));
+        }
+      }
+    }
+  }
+}
+
 TEST(Events, AreFoundHoweverBrieflyTheyHold) {
   const std::vector<std::pair<std::string, int>> cases = {
       {"(x - 503)^2 < 1e-6", 1},         {"abs(x - 503.5) < 1e-7", 1},

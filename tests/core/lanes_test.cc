@@ -91,6 +91,19 @@ TEST(Lanes, MayEachReadAndWriteAnotherEntry) {
   ExpectSameBits(out.Finish());
 }
 
+TEST(Lanes, MayEachWalkAlongASharedArray) {
+  Graph graph;
+  Builder out(graph);
+  const View x = out.Argument(1);
+  const View shared = out.Argument(24);
+  const View result = out.Argument(4);
+  ArrayInfo* row = graph.NewArray(1);
+  row->integral = true;
+  out.Fill(row, Floor(Clamp(Abs(x[0]), 0, 2)));
+  out.Assign(result, [&](Expr i) { return shared[Load(row, 0) * 8 + i * 2 + 1]; });
+  ExpectSameBits(out.Finish());
+}
+
 TEST(Lanes, CarryValuesFromPassToPass) {
   Graph graph;
   Builder out(graph);

@@ -1,0 +1,62 @@
+// What the second edition of the methods gains over the first, and that it loses no accuracy.
+#include "tests/core/support.h"
+
+namespace hooke {
+namespace {
+
+// An orbit with an eccentricity of 0.9, which is back at its start after each 2 pi.
+const std::string kComet = R"(
+equations: |
+  x'' = -x/hypot(x, y)^3
+  y'' = -y/hypot(x, y)^3
+initial: {x: 1.9, y: 0, y': sqrt(0.1/1.9)}
+time: {until: 10*pi, every: 10*pi}
+)";
+
+TEST(Editions, TheSecondForeseesStepsThatShrink) {
+  const Outcome first = Simulate(With(kComet, "method: dop853, rtol: 1e-9, edition: 1"));
+  const Outcome second = Simulate(With(kComet, "method: dop853, rtol: 1e-9"));
+  EXPECT_LT(second.stats.rejections(), first.stats.rejections() / 2);
+  EXPECT_LT(second.stats.evaluations(), first.stats.evaluations());
+  EXPECT_NEAR(second.samples.back().at("x"), 1.9, 1e-7);
+  EXPECT_NEAR(second.samples.back().at("y"), 0, 1e-6);
+}
+
+TEST(Editions, TheSecondDoesNotSwingWhereStabilityLimitsTheStep) {
+  for (const std::string method : {"dopri5", "dop853"}) {
+    const auto evaluations = [&](const std::string& edition) {
+      return Simulate(With("equations: [y' = -1000*(y - z), z' = -z]\ninitial: {y: 1, z: 1}\n"
+                           "time: {until: 5}",
+                           absl::StrCat("rtol: 1e-4, method: ", method, ", edition: ", edition)))
+          .stats.evaluations();
+    };
+    EXPECT_LT(evaluations("2"), 1.1 * evaluations("1")) << method;
+  }
+}
+
+TEST(Editions, FixedStepsDifferOnlyByRounding) {
+  const std::string lorenz =
+      "equations: [x' = 10*(y - x), y' = x*(28 - z) - y, z' = x*y - 8/3*z]\n"
+      "initial: {x: 1, y: 1, z: 1}\ntime: {until: 2}";
+  const Sample first = Last(With(lorenz, "dt: 0.001, edition: 1"));
+  const Sample second = Last(With(lorenz, "dt: 0.001, edition: 2"));
+  EXPECT_NE(first, second);
+  for (const auto& [name, value] : first) EXPECT_NEAR(second.at(name), value, 1e-12) << name;
+}
+
+TEST(Editions, AnEquilibriumStaysExact) {
+  for (const std::string method : {"rk4", "heun", "verlet", "dopri5"}) {
+    const Sample end =
+        Last(With("equations: [x'' = 7*(x - 0.3)]\ninitial: {x: 0.3}\n"
+                  "time: {until: 50}",
+                  "dt: 0.01, method: " + method));
+    EXPECT_EQ(end.at("x"), 0.3) << method;
+  }
+}
+
+TEST(Editions, AnUnknownOneIsRefused) {
+  EXPECT_THAT(Refusal(With(kOscillator, "edition: 3")), HasSubstr("must be one of 1, 2"));
+}
+
+}  // namespace
+}  // namespace hooke
