@@ -16,8 +16,8 @@ hooke_library(hooke_expr
   SOURCES
     expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/fission.cc
     expr/fusion.cc expr/graph.cc expr/hasten.cc expr/interval.cc expr/jacobian.cc expr/lexer.cc
-    expr/op.cc expr/pattern.cc expr/peel.cc expr/precision.cc expr/program.cc expr/reroll.cc
-    expr/stagger.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
+    expr/linear_form.cc expr/op.cc expr/pattern.cc expr/peel.cc expr/precision.cc expr/program.cc
+    expr/reroll.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
   PUBLIC hooke_base absl::flat_hash_map absl::flat_hash_set
   PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
 
@@ -92,7 +92,7 @@ hooke_library(hooke_optimize
     optimize/influence.cc optimize/lbfgs.cc optimize/least_squares.cc
     optimize/levenberg_marquardt.cc optimize/optimization.cc optimize/optimizer.cc
     optimize/pullbacks.cc optimize/reverse_sweep.cc optimize/search.cc optimize/search_space.cc
-    optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
+    optimize/step_loops.cc optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
   PUBLIC hooke_model
   PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
 target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")

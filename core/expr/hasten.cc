@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 
 namespace hooke {
 namespace {
 
 constexpr double kInstructionsPerCycle = 2;
 constexpr double kLargestShareOfCycles = 0.9;
+constexpr int kMostStages = 16;
 
 // What an expression reads. A constant reads nothing.
 struct Inputs {
@@ -90,7 +92,18 @@ class Hastener {
       if (Steady(sum.rate.arg(side)))
         return Sum({sum.base, sum.weight * sum.rate.arg(side), sum.rate.arg(1 - side)});
     }
-    return Make(Op::kFma, sum.weight, sum.rate, sum.base);
+    return Make(Op::kFma, sum.weight, Mixed(sum.rate, kMostStages), sum.base);
+  }
+
+  // A sum of rates with constant weights, which take in the rates' own constant factors.
+  static Expr Mixed(Expr sum, int terms) {
+    if (terms == 0 || !(sum.Is(Op::kFma) || sum.Is(Op::kMul)) || !sum.arg(1).is_constant())
+      return sum;
+    Expr weight = sum.arg(1);
+    Expr rate = sum.arg(0);
+    if (rate.Is(Op::kNeg)) std::tie(weight, rate) = std::pair(-weight, -rate);
+    if (!rate.Is(Op::kMul) || !rate.arg(1).is_constant()) return sum;
+    return Make(Op::kFma, rate.arg(0), weight * rate.arg(1), Mixed(sum.arg(2), terms - 1));
   }
 
   Folder<Inputs> inputs_;

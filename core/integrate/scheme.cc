@@ -35,23 +35,6 @@ Function InPlace(const Function& step) {
   return result;
 }
 
-// A loop of steps with one more argument, to which it writes the state before each.
-Function Keeping(Function repeat) {
-  Statement& loop = repeat.body[0];
-  const View z = repeat.arguments[kBefore];
-  Graph& graph = *z.array->graph;
-  const Expr pass = graph.Index(0);
-  const Expr first = loop.loops[0].first;
-  Rewriter from_zero([&](const Node& node, const Rewriter::Args& args) {
-    return node.op == Op::kIndex ? pass + first : Copied(node, args);
-  });
-  loop = Rewritten(loop, from_zero);
-  loop.loops[0] = {0, 0, loop.loops[0].last - first};
-  const Array path = repeat.arguments.emplace_back(graph.NewArray(kLongestPath));
-  for (int64_t i = 0; i < z.size; ++i) loop.stores.push_back({path, pass * z.size + i, z[i]});
-  return repeat;
-}
-
 }  // namespace
 
 Trace::Trace(const System& traced, int64_t memory_size)
@@ -159,6 +142,27 @@ Interpolation HermiteInterpolation(Trace& trace, const StepResults& after) {
   };
 }
 
+Function Keeping(Function repeat, std::span<const Expr> record) {
+  Statement& loop = repeat.body[0];
+  Graph& graph = *repeat.arguments[kBefore]->graph;
+  const Expr pass = graph.Index(0);
+  const Expr first = loop.loops[0].first;
+  Rewriter from_zero([&](const Node& node, const Rewriter::Args& args) {
+    return node.op == Op::kIndex ? pass + first : Copied(node, args);
+  });
+  loop = Rewritten(loop, from_zero);
+  loop.loops[0] = {0, 0, loop.loops[0].last - first};
+  const Array path = repeat.arguments.emplace_back(graph.NewArray(kLongestPath));
+  for (int64_t k = 0; k < std::ssize(record); ++k)
+    loop.stores.push_back({path, pass * std::ssize(record) + k, from_zero(record[k])});
+  return repeat;
+}
+
+std::array<Expr, 3> TimesOfStep(const View& range, Expr index) {
+  return {Make(Op::kFma, index, range[1], range[0]), range[1],
+          Make(Op::kFma, index + 1, range[1], range[0])};
+}
+
 SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
     : system_(system),
       scheme_(std::move(scheme)),
@@ -167,7 +171,12 @@ SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
       step_(system, scheme_.key + " step", [this] { return TraceStep(); }),
       interpolant_(system, scheme_.key + " interpolant", [this] { return TraceInterpolant(); }),
       repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }),
-      keep_(system, scheme_.key + " keep", [this] { return Keeping(**repeat_function_); }) {}
+      keep_(system, scheme_.key + " keep", [this] {
+        const View z = (*repeat_function_)->arguments[kBefore];
+        std::vector<Expr> state(z.size);
+        for (int64_t i = 0; i < z.size; ++i) state[i] = z[i];
+        return Keeping(**repeat_function_, state);
+      }) {}
 
 void SchemeStepper::Start(const Step& step, double* z) {
   if (!scheme_.start) return;
@@ -295,9 +304,7 @@ std::optional<Function> SchemeStepper::TraceRepeat() const {
                                                                       : std::nullopt;
   }
   const View range = graph.NewArray(kRangeEntries, kFromTime);
-  const Expr k = graph.Index(0);
-  const std::array<Expr, 3> times = {Make(Op::kFma, k, range[1], range[0]), range[1],
-                                     Make(Op::kFma, k + 1, range[1], range[0])};
+  const std::array<Expr, 3> times = TimesOfStep(range, graph.Index(0));
   Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
     if (node.array == step.arguments[kStepOf])
       return times.at(static_cast<size_t>(args[0].value()));

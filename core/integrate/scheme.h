@@ -97,6 +97,12 @@ struct Scheme {
 // Cubic Hermite interpolation, from new evaluations at both ends.
 Interpolation HermiteInterpolation(Trace& trace, const StepResults& after);
 
+// The first three members of the Step with this index in a StepRange.
+std::array<Expr, 3> TimesOfStep(const View& range, Expr index);
+
+// A carried loop of steps with one more argument, to which it writes `record` before each.
+Function Keeping(Function repeat, std::span<const Expr> record);
+
 // Runs a scheme. A method with decisions to take between kernels derives from it.
 class SchemeStepper : public Stepper {
  public:

@@ -125,34 +125,33 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
     }
   }
   scratch_size_ = scratch.size();
+  ListBinders();
+}
+
+void Kernel::ListBinders() {
+  std::map<int, Binder> by_argument;
   for (size_t slot = 0; slot < locations_.size(); ++slot) {
-    if (locations_[slot].argument >= 0) patched_.push_back(slot);
+    const Location& location = locations_[slot];
+    if (location.argument >= 0)
+      by_argument[location.argument].patches.emplace_back(slot, location.offset);
   }
-  std::ranges::stable_sort(patched_, {}, [&](size_t slot) { return locations_[slot].argument; });
+  for (auto& [argument, binder] : by_argument)
+    binders_.push_back({argument, locations_.size() + binders_.size(), std::move(binder.patches)});
 }
 
 Machine::Machine(std::shared_ptr<const Kernel> kernel)
     : kernel_(std::move(kernel)),
       scratch_(kernel_->scratch_size_ == 0 ? 0 : kernel_->scratch_size_ + kLine),
-      slots_(kernel_->locations_.size()) {
+      slots_(kernel_->locations_.size() + kernel_->binders_.size()) {
   void* scratch = scratch_.data();
   size_t room = scratch_.size() * sizeof(double);
   std::align(kLine * sizeof(double), 0, scratch, room);
-  for (size_t slot = 0; slot < slots_.size(); ++slot) {
+  for (size_t slot = 0; slot < kernel_->locations_.size(); ++slot) {
     const auto& [argument, constant, offset] = kernel_->locations_[slot];
     if (argument >= 0) continue;
     slots_[slot] =
         (constant != nullptr ? const_cast<double*>(constant) : static_cast<double*>(scratch)) +
         offset;
-  }
-  patches_.reserve(kernel_->patched_.size());
-  bound_.reserve(kernel_->sizes_.size());
-  for (const size_t slot : kernel_->patched_) {
-    const Kernel::Location& location = kernel_->locations_[slot];
-    if (bound_.empty() || bound_.back().argument != location.argument)
-      bound_.push_back({.argument = location.argument, .first = patches_.size()});
-    patches_.push_back({&slots_[slot], location.offset});
-    bound_.back().end = patches_.size();
   }
   steps_.reserve(kernel_->tasks_.size());
   for (const Kernel::Task& task : kernel_->tasks_) {

@@ -37,6 +37,12 @@ class Kernel {
     const double* constant = nullptr;
     int64_t offset = 0;
   };
+  // The slots that point into one argument, each with its offset.
+  struct Binder {
+    int argument = 0;
+    size_t last_bound = 0;  // A spare slot, which remembers where the argument was.
+    std::vector<std::pair<size_t, int64_t>> patches;
+  };
   struct Task {
     std::shared_ptr<Routine> routine;  // Null for a solve.
     double passes = 1;
@@ -46,11 +52,13 @@ class Kernel {
     bool factors = false;  // Whether it is the first solve with its matrix.
   };
 
+  void ListBinders();
+
   Engine engine_;
   std::vector<int64_t> sizes_;
   std::vector<Task> tasks_;
   std::vector<Location> locations_;
-  std::vector<size_t> patched_;  // The slots that point into arguments, by argument.
+  std::vector<Binder> binders_;
   std::vector<SolverFactory> solvers_;
   int64_t scratch_size_ = 0;
   double work_ = 0;
@@ -69,11 +77,11 @@ class Machine {
     RunOn(arguments, repeats);
   }
   void RunOn(std::span<const double* const> arguments, double repeats = 1) {
-    for (Bound& bound : bound_) {
-      auto* const array = const_cast<double*>(arguments[bound.argument]);
-      if (std::exchange(bound.array, array) == array) continue;
-      for (size_t k = bound.first; k < bound.end; ++k)
-        *patches_[k].slot = array + patches_[k].offset;
+    double** const slots = slots_.data();
+    for (const Kernel::Binder& binder : kernel_->binders_) {
+      auto* const array = const_cast<double*>(arguments[binder.argument]);
+      if (std::exchange(slots[binder.last_bound], array) == array) continue;
+      for (const auto& [slot, offset] : binder.patches) slots[slot] = array + offset;
     }
     for (Step& step : steps_) {
       step.entry != nullptr ? step.entry(step.slots, step.registers.data())
@@ -86,17 +94,6 @@ class Machine {
   void KeepFactors(bool keep) { keep_factors_ = keep; }
 
  private:
-  struct Patch {
-    double** slot = nullptr;
-    int64_t offset = 0;
-  };
-  // An argument that is used, where it was in the last call, and the patches that follow it.
-  struct Bound {
-    int argument = 0;
-    double* array = nullptr;
-    size_t first = 0;
-    size_t end = 0;
-  };
   struct Step {
     NativeCode::Entry entry = nullptr;
     double** slots = nullptr;
@@ -114,8 +111,6 @@ class Machine {
   std::shared_ptr<const Kernel> kernel_;
   std::vector<double> scratch_;
   std::vector<double*> slots_;
-  std::vector<Patch> patches_;
-  std::vector<Bound> bound_;
   std::vector<Step> steps_;
   std::vector<Factorization> factorizations_;
   std::vector<double> column_;

@@ -4,15 +4,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/expr/fission.h"
-#include "core/expr/stagger.h"
-#include "core/expr/unroll.h"
 #include "core/integrate/runge_kutta.h"
 
 namespace hooke {
 namespace {
 
-// A reversed step is about three times as long as the longest that is unrolled.
-constexpr int64_t kUnrolledInReverse = 4000;
 constexpr int kCorrectionsAfterNormalizing = 2;
 
 // The arguments of StepPullback::TraceStep. The last three are for Solution.
@@ -133,7 +129,27 @@ StepPullback::StepPullback(const System& system, const Reversal& reversal, const
       within_(system, key_ + " within", [this] { return TraceSingle(true, true); }),
       start_(system, key_ + " start", [this] { return TraceStart(); }),
       in_place_(system, key_ + " in place", [this] { return TraceInPlace(); }),
-      loop_(system, key_ + " loop", [this] { return **loop_function_; }) {}
+      forward_(system, key_ + " forward", [this] { return *loops_->forward; }),
+      backward_(system, key_ + " backward", [this] { return *loops_->backward; }) {}
+
+const StepLoops& StepPullback::Loops() {
+  if (loops_ == nullptr) {
+    loops_ = &system_.Cached<StepLoops>(key_ + " loops", [this] {
+      return TraceStepLoops(SchemeStepper(system_, scheme_).Functions().repeat, TraceInPlace(),
+                            reversal_.guards);
+    });
+  }
+  return *loops_;
+}
+
+int64_t StepPullback::RecordSize() { return Loops().record_size; }
+
+void StepPullback::Record(Stepper& stepper, const StepRange& range, const Step& first, double* z,
+                          double* path) {
+  if (!Loops().forward) return stepper.RepeatKeeping(range, first, z, path);
+  forward_->Run({&range.anchor, first.parameters, first.modes, z, path},
+                range.last - range.first + 1);
+}
 
 void StepPullback::Whole(const Step& step, const double* z, const double* solved, double* result,
                          double* weights, const Adjoints& sums) {
@@ -155,14 +171,11 @@ void StepPullback::Start(const Step& step, double* z, const Adjoints& sums) {
 
 void StepPullback::Sprint(const StepRange& range, const Step& first, const double* path,
                           const Adjoints& sums) {
-  if (loop_function_ == nullptr)
-    loop_function_ =
-        &system_.Cached<std::optional<Function>>(key_ + " loop", [this] { return TraceLoop(); });
   const auto last = static_cast<int64_t>(range.last - range.first);
-  if (loop_function_->has_value()) {
-    return loop_->Run({&range.anchor, first.parameters, first.modes, path + last * size_,
-                       sums.state, sums.parameters},
-                      static_cast<double>(last + 1));
+  if (Loops().backward) {
+    return backward_->Run({&range.anchor, first.parameters, first.modes, path + last * RecordSize(),
+                           sums.state, sums.parameters},
+                          static_cast<double>(last + 1));
   }
   Step step = first;
   for (int64_t k = last; k >= 0; --k) {
@@ -241,32 +254,6 @@ Function StepPullback::TraceInPlace() const {
   arguments.insert(arguments.end(), {parameters, state, weights});
   out.Call(adjoint, arguments);
   return out.Finish();
-}
-
-// The unrolled pullback in a loop from the last step to the first, so that the adjoints stay in
-// registers. It takes a StepRange, and the path at the last step.
-std::optional<Function> StepPullback::TraceLoop() const {
-  std::optional<Function> step = Unrolled(TraceInPlace(), kUnrolledInReverse);
-  if (!step || step->body.empty()) return std::nullopt;
-  Graph& graph = *system_->graph;
-  const View range = graph.NewArray(sizeof(StepRange) / sizeof(double), kFromTime);
-  const View path = graph.NewArray(kLongestPath);
-  const Expr pass = graph.Index(0);
-  const Expr index = range[3] - pass;
-  const std::array<Expr, 3> times = {Make(Op::kFma, index, range[1], range[0]), range[1],
-                                     Make(Op::kFma, index + 1, range[1], range[0])};
-  Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
-    if (node.array == step->arguments[kTimes])
-      return times.at(static_cast<size_t>(args[0].value()));
-    if (node.array == step->arguments[kFrom]) return path[args[0] - pass * size_];
-    return Copied(node, args);
-  });
-  Statement& loop = step->body[0] = Rewritten(step->body[0], rewrite);
-  loop.loops = {{0, 0, range[3] - range[2]}};
-  loop.carried = true;
-  step->arguments[kTimes] = range.array;
-  step->arguments[kFrom] = path.array;
-  return Staggered(*std::move(step));
 }
 
 }  // namespace hooke

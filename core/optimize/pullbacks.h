@@ -11,6 +11,7 @@
 #include "core/expr/derivative.h"
 #include "core/integrate/scheme.h"
 #include "core/optimize/influence.h"
+#include "core/optimize/step_loops.h"
 
 namespace hooke {
 
@@ -69,7 +70,10 @@ class StepPullback {
               double* weights, const Adjoints& sums);
   // Of Stepper::Start, in place.
   void Start(const Step& step, double* z, const Adjoints& sums);
-  // Of Stepper::RepeatKeeping, in place. It gives no adjoints of times.
+  // Stepper::Repeat, which also writes RecordSize() numbers for each step to `path`.
+  int64_t RecordSize();
+  void Record(Stepper& stepper, const StepRange& range, const Step& first, double* z, double* path);
+  // Of those steps, in place. It gives no adjoints of times.
   void Sprint(const StepRange& range, const Step& first, const double* path, const Adjoints& sums);
 
  private:
@@ -77,15 +81,15 @@ class StepPullback {
   Function TraceSingle(bool within, bool timed) const;
   Function TraceStart() const;
   Function TraceInPlace() const;
-  std::optional<Function> TraceLoop() const;
+  const StepLoops& Loops();
 
   const System& system_;
   const Reversal& reversal_;
   const Scheme& scheme_;
   const std::string key_;
   const int64_t size_;  // Of `z`.
-  LazyMachine whole_, within_, start_, in_place_, loop_;
-  const std::optional<Function>* loop_function_ = nullptr;
+  LazyMachine whole_, within_, start_, in_place_, forward_, backward_;
+  const StepLoops* loops_ = nullptr;
 };
 
 }  // namespace hooke

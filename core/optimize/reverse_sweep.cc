@@ -238,7 +238,7 @@ void ReverseSweep::Reverse(const Entry& entry) {
       const StepRange range{numbers[0], numbers[1], numbers[2], numbers[3]};
       const Step first{.h = range.h, .parameters = values_.data(), .modes = tape_->At(entry.modes)};
       now_ = 0;
-      return entry.pullback->Sprint(range, first, tape_->At(entry.z),
+      return entry.pullback->Sprint(range, first, tape_->At(entry.path),
                                     {nullptr, state_.data(), parameters_.data()});
     }
     case Entry::Kind::kInstant: {
@@ -291,7 +291,7 @@ bool ReverseSweep::Advance(const Slice& slice) {
       ReverseStepStart(*std::exchange(unstarted_, nullptr));
     if (sprint || (entry.kind == Entry::Kind::kStep && ++steps_ % kStepsPerWatch == 0))
       Watch(entry);
-    work += sprint ? entry.solved - entry.z : std::ssize(state_);
+    work += (sprint ? entry.count : 1) * std::ssize(state_);
     if (work < kStatesPerLook) continue;
     work = 0;
     if (slice.Expired()) break;

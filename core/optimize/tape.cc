@@ -45,7 +45,7 @@ void Tape::Attach(const Run& run) {
   run_ = &run;
   rates_.emplace(RatesEvaluator(run));
   width_ = run.system->directions + 1;
-  size_ = run.method.adaptive ? plain_->states : std::ssize(run.state.z);
+  per_step_ = size_ = run.method.adaptive ? plain_->states : std::ssize(run.state.z);
   entries_.reserve(64);
 }
 
@@ -75,7 +75,7 @@ int64_t Tape::Space() const {
   const auto left =
       static_cast<int64_t>(bytes_ - entries_.size() * sizeof(Entry)) / int64_t{sizeof(double)} -
       used_;
-  return std::max(left / (size_ + 1), first_step_ + kFewestSteps - run_->state.accepted);
+  return std::max(left / (per_step_ + 1), first_step_ + kFewestSteps - run_->state.accepted);
 }
 
 int64_t Tape::Room() const {
@@ -89,7 +89,7 @@ int64_t Tape::Allocate(int64_t count) {
                              ? 0
                              : run_->settings.span / std::abs(run_->state.h);
     const double expected =
-        std::min(1.25 * steps * static_cast<double>(size_), static_cast<double>(bytes_) / 7);
+        std::min(1.25 * steps * static_cast<double>(per_step_), static_cast<double>(bytes_) / 7);
     capacity_ = std::max({2 * (used_ + count), static_cast<int64_t>(expected), int64_t{256}});
     auto larger =
         std::make_unique_for_overwrite<double[]>(capacity_);  // NOLINT(modernize-avoid-c-arrays)
@@ -224,12 +224,18 @@ void Tape::Stepped(Strider& strider) {
 bool Tape::Sprint(Stepper& stepper, const StepRange& range, const Step& first, double* z) {
   const Scheme* scheme = stepper.SchemeFor(range.h, z);
   if (mobility_.grid || scheme == nullptr || !scheme->step) return false;
+  StepPullback* pullback = PullbackOf(scheme);
+  // The driver may have asked for room before it was known how much these steps take.
+  const auto steps = static_cast<int64_t>(range.last - range.first + 1);
+  per_step_ = std::max(size_, pullback->RecordSize());
+  if (steps > Space()) return false;
   sprint_ = Here(Kind::kSprint);
-  sprint_.pullback = PullbackOf(scheme);
+  sprint_.pullback = pullback;
+  sprint_.count = steps;
   sprint_.data = Allocate(sizeof(range) / sizeof(double));
   std::memcpy(At(sprint_.data), &range, sizeof(range));
-  sprint_.z = Allocate(static_cast<int64_t>(range.last - range.first + 1) * size_);
-  stepper.RepeatKeeping(range, first, z, At(sprint_.z));
+  sprint_.path = Allocate(steps * pullback->RecordSize());
+  pullback->Record(stepper, range, first, z, At(sprint_.path));
   sprint_.solved = Keep(z, size_);
   return true;
 }

@@ -33,7 +33,7 @@ class Tape final : public Recorder {
     enum class Kind : uint8_t {
       kInitial,
       kStep,
-      kSprint,   // `z` is its path, and `data` its StepRange.
+      kSprint,   // Of `count` steps. `data` is its StepRange, and `path` has their records.
       kInstant,  // Instant `number` is at `cause`, or else is the present one. `data` is the
                  // velocity.
       kMove,     // To instant `number`, at the velocity in `data`.
@@ -51,7 +51,7 @@ class Tape final : public Recorder {
     bool cut = false;       // Whether the step is left at `t`, where the state is `data`.
     double t = 0;
     // Positions among the tape's numbers.
-    int64_t z = 0, modes = 0, solved = 0, data = 0;
+    int64_t z = 0, modes = 0, solved = 0, data = 0, path = 0;
     int64_t number = 0, row = 0, count = 0;
     StepPullback* pullback = nullptr;
     std::array<double, 3> step = {};  // The first members of a Step.
@@ -110,6 +110,7 @@ class Tape final : public Recorder {
   std::optional<MovingEvaluator> rates_;
   int64_t width_ = 1;  // Of each state in the run, with its sensitivities.
   int64_t size_ = 0;
+  int64_t per_step_ = 0;                               // The most numbers that a step takes.
   std::array<std::deque<StepPullback>, 2> pullbacks_;  // The second are for sliding.
 
   std::vector<Entry> entries_;

@@ -178,6 +178,18 @@ TEST(Events, OnTheEdgeOfTheDomainAreReached) {
   }
 }
 
+TEST(Events, FireWhereTheStateComesToRestOnTheirBoundary) {
+  for (const std::string rtol : {"1e-4", "1e-5", "1e-6", "1e-7", "1e-8", "1e-9", "1e-10"}) {
+    for (const std::string sign : {"", "-"}) {
+      const Sample end = Last(
+          absl::StrCat("equations: [h' = -(", sign, "1)*sqrt(", sign, "h)]\ninitial: {h: ", sign,
+                       "1}\nevents: [{when: ", sign,
+                       "h <= 0, stop: true}]\ntime: {until: 5}\nintegrator: {rtol: ", rtol, "}"));
+      EXPECT_NEAR(end.at("t"), 2, 0.01) << sign << "h at " << rtol;
+    }
+  }
+}
+
 TEST(Events, ReadTheColumnsOfASchedule) {
   v1::Scene scene = SceneOf(
       "equations: [c' = -c]\ninitial: {c: 0}\nevents: [{at: 0, set: {c: c + dose}}]\ntime: {until: "

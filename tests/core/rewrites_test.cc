@@ -3,7 +3,7 @@
 
 #include "core/expr/fusion.h"
 #include "core/expr/hasten.h"
-#include "core/expr/stagger.h"
+#include "core/expr/linear_form.h"
 #include "core/jit/kernel.h"
 
 namespace hooke {
@@ -16,24 +16,6 @@ std::vector<double> Computed(const Function& function, Engine engine = Engine::k
   std::vector<double> result(function.arguments[1]->size, 0.25);
   Machine(std::make_shared<Kernel>(function, engine)).Run({input.data(), result.data()});
   return result;
-}
-
-TEST(Rewrites, StaggeringKeepsTheBits) {
-  for (const int passes : {1, 2, 9}) {
-    Graph graph;
-    const View x = graph.NewArray(passes);
-    const View sum = graph.NewArray(2);
-    const Expr entry = x[(passes - 1) - graph.Index(0)];
-    const Function plain{{x.array, sum.array},
-                         {{.loops = {{0, 0, passes - 1}},
-                           .stores = {{sum.array, 0, sum[1] * (1 / Sqrt(entry)) + Sin(entry)},
-                                      {sum.array, 1, Sqrt(sum[0] + entry)}},
-                           .carried = true}}};
-    const Function staggered = Staggered(plain);
-    ASSERT_EQ(staggered.body.size(), 2);
-    EXPECT_EQ(Computed(staggered), Computed(plain));
-    EXPECT_EQ(Computed(staggered, Engine::kCompiled), Computed(plain));
-  }
 }
 
 TEST(Rewrites, FusingKeepsTheBits) {
@@ -55,6 +37,21 @@ TEST(Rewrites, FusingKeepsTheBits) {
     EXPECT_EQ(Computed({{x.array, result.array}, {first, fused}}, engine),
               Computed({{x.array, result.array}, {first, parts[0], parts[1], parts[2]}}));
   }
+}
+
+TEST(Rewrites, CollectingFactorsKeepsALinearFunction) {
+  Graph graph;
+  const View x = graph.NewArray(4);
+  const View w = graph.NewArray(3);
+  const Expr dot = Select(Less(x[0], 0), 0, x[1] * w[0] - x[2] * (w[1] * x[3]));
+  const Statement plain{.stores = {{w.array, 0, (dot * x[0]) * x[1] - dot * Sqrt(x[2]) + w[2]},
+                                   {w.array, 1, x[3] * w[0] - x[3] * (3 * w[2])},
+                                   {w.array, 2, Select(Less(x[1], x[0]), w[0] / x[0], -dot)}}};
+  const Statement collected = WithFactorsCollected(plain, std::array{w.array});
+  EXPECT_FALSE(collected.stores[0].value.Same(plain.stores[0].value));
+  const std::vector<double> expected = Computed({{x.array, w.array}, {plain}});
+  const std::vector<double> found = Computed({{x.array, w.array}, {collected}});
+  for (size_t k = 0; k < found.size(); ++k) EXPECT_NEAR(found[k], expected[k], 1e-14) << k;
 }
 
 TEST(Rewrites, HasteningRegroupsOnlySumsWithTheStepInThem) {
