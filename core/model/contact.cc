@@ -1,6 +1,7 @@
 #include "core/model/contact.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
@@ -217,7 +218,49 @@ class ContactTracer {
   Contact contact_;
 };
 
+// The first of these bodies whose held acceleration lies at one of `addresses`, and that has an
+// obstacle within reach.
+std::optional<int64_t> StruckMember(Tracer& tracer, const Contact& contact,
+                                    const Contact::Movers& kind, Range addresses) {
+  const auto held = static_cast<double>(kind.held);
+  const double first = std::fmax(std::floor((addresses.low - held) / 6), 0);
+  const double last =
+      std::fmin(std::floor((addresses.high - held) / 6), static_cast<double>(kind.count - 1));
+  if (first > last) return std::nullopt;
+  const std::vector<double> gaps = tracer.Run(contact.gaps);
+  const int64_t each = std::ssize(kind.obstacles);
+  const int64_t end = (static_cast<int64_t>(last) + 1) * each;
+  for (int64_t pair = static_cast<int64_t>(first) * each; pair < end; ++pair) {
+    if (gaps[kind.first_pair + pair] < kOutOfReach) return pair / each;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
+
+std::optional<std::string> StruckBodyIn(Tracer& tracer, const std::vector<Loop>& loops,
+                                        Expr value) {
+  const std::optional<Contact>& contact = tracer.definition.contact;
+  if (!contact) return std::nullopt;
+  const Array result = tracer.graph().NewArray(1);
+  const Function function = tracer.Assemble(result, {{loops, {{result, 0, value}}}});
+  for (const Statement& statement : function.body) {
+    for (const Node* node : PostOrder(RootsOf(statement))) {
+      if (node->array != tracer.parameters) continue;
+      const Range addresses = RangeOver(statement.loops, node->args[0]);
+      for (const Contact::Movers& kind : contact->movers) {
+        if (!kind.first_body) continue;
+        const std::optional<int64_t> struck = StruckMember(tracer, *contact, kind, addresses);
+        if (!struck) continue;
+        const Layout layout{.columns = tracer.state_groups};
+        const auto [group, member, quantity] =
+            layout.Locate({Region::kState, kind.position + *struck * kind.member_stride});
+        return group->MemberName(member);
+      }
+    }
+  }
+  return std::nullopt;
+}
 
 void TraceContact(Tracer& tracer, World& world) {
   if (world.obstacles().size() == 0 || world.positions() == 0) return;

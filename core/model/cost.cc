@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/model/builtins.h"
+#include "core/model/contact.h"
 #include "core/model/expression.h"
 #include "hooke/v1/scene.pb.h"
 
@@ -54,6 +55,7 @@ class PathTerms {
     tracer_.CheckCount(static_cast<double>(term.entries.count + objective_.integrals),
                        "terms of the cost", scope.source->At(call));
     if (term.entries.count == 0) return 0;
+    WarnOfImpacts(term.loops, term.value);
     if (call.name == "integral") return Integral(term);
     if (call.name != "at") return call.name == "highest" ? Highest(term, 1) : -Highest(term, -1);
     if ((arguments[0].sources() & kFromMotion) != 0) {
@@ -61,6 +63,18 @@ class PathTerms {
                          "the time in at(time, value) can read parameters, but not `t` or a state");
     }
     return At(term, arguments[0]);
+  }
+
+  // Warns once, if a part of the cost reads an acceleration that impacts are missing from.
+  void WarnOfImpacts(const std::vector<Loop>& loops, Expr value) {
+    if (warned_) return;
+    const std::optional<std::string> body = StruckBodyIn(tracer_, loops, value);
+    if (!body) return;
+    warned_ = true;
+    tracer_.warnings.push_back(absl::StrCat(
+        "the cost reads the acceleration of ", Quoted(*body),
+        ", which leaves out its impacts on obstacles, since they take no time; to count them, "
+        "replace the obstacle with a spring or a penalty `force`"));
   }
 
   void Finish() {
@@ -167,6 +181,7 @@ class PathTerms {
   ArrayInfo* peaks_;
   std::vector<Statement> integrands_, peak_values_;
   bool reading_ = false;
+  bool warned_ = false;
 };
 
 GradientMode ReadGradientMode(const std::string& text) {
@@ -193,6 +208,7 @@ void TraceCost(Tracer& tracer, const v1::Optimize& optimize, Objective& objectiv
                         ? EvaluateField(tracer, "optimize.maximize", optimize.maximize())
                         : EvaluateField(tracer, "optimize.minimize", optimize.minimize());
   tracer.path_term = nullptr;
+  terms.WarnOfImpacts({}, cost);
   terms.Finish();
   if (tracer.for_cost || !objective.reads_path)
     tracer.definition.cost = tracer.FunctionOf({&cost, 1});
