@@ -78,8 +78,8 @@ hooke_library(hooke_model
     model/objective.cc model/obstacles.cc model/origin.cc model/outputs.cc model/parameters.cc
     model/particles.cc model/point_model.cc model/rates.cc model/rotation.cc model/search_options.cc
     model/spring_law.cc model/spring_list.cc model/springs.cc model/strand.cc model/strand_forces.cc
-    model/surroundings.cc model/tables.cc model/tabulate.cc model/tracer.cc model/variable.cc
-    model/vectors.cc model/world.cc
+    model/surroundings.cc model/tables.cc model/tabulate.cc model/tracer.cc
+    model/unread_parameters.cc model/variable.cc model/vectors.cc model/world.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
 target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -46,8 +46,8 @@ class Model {
   absl::StatusOr<std::unique_ptr<Simulation>> RestoreSession(const std::string& saved) const;
 
   // The same model, but with runs that start where a simulation of the same scene stands. The
-  // scene's `until` may differ. Events keep their schedule, and a fit loses its earlier
-  // measurements.
+  // scene's `until` may differ. Events keep their schedule, and a fit keeps only its measurements
+  // from the origin's `time` to its `until`.
   absl::StatusOr<std::shared_ptr<const Model>> From(const Origin& origin) const;
 
   // The number of the `integrator.edition` that it runs with.

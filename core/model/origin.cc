@@ -35,18 +35,23 @@ RunRequest StartingAt(const Origin& origin, RunRequest request) {
   return request;
 }
 
-void DropEarlierReadings(const Origin& origin, Measurements& fit) {
+void KeepReadingsAhead(const Origin& origin, Measurements& fit) {
   const Timeline timeline{.start = origin.time, .direction = origin.direction};
-  const auto earlier = [&](double time) { return timeline.Before(time, origin.time); };
+  const auto outside = [&](double time) {
+    return timeline.Before(time, origin.time) ||
+           (origin.until && timeline.Before(*origin.until, time));
+  };
   for (Measurements::Experiment& experiment : fit.experiments) {
-    std::erase_if(experiment.times, earlier);
+    std::erase_if(experiment.times, outside);
     std::erase_if(experiment.readings,
-                  [&](const Measurements::Reading& reading) { return earlier(reading.time); });
+                  [&](const Measurements::Reading& reading) { return outside(reading.time); });
   }
   std::erase_if(fit.experiments, [](const auto& each) { return each.readings.empty(); });
-  if (fit.experiments.empty())
-    throw BadInput({"optimize.fit"},
-                   absl::StrCat("nothing is measured from t = ", origin.time, " on"));
+  if (!fit.experiments.empty()) return;
+  const bool ends = origin.until && timeline.Before(origin.time, *origin.until);
+  throw BadInput({"optimize.fit"},
+                 absl::StrCat("nothing is measured from t = ", origin.time,
+                              ends ? absl::StrCat(" to ", *origin.until) : " on"));
 }
 
 }  // namespace
@@ -62,7 +67,7 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::From(const Origin& origin) c
     if (cost_request_)
       model->cost_request_ = std::make_unique<RunRequest>(StartingAt(origin, *cost_request_));
     model->objective_ = objective_;
-    if (objective_ && objective_->fit) DropEarlierReadings(origin, *model->objective_->fit);
+    if (objective_ && objective_->fit) KeepReadingsAhead(origin, *model->objective_->fit);
     model->summary_ = summary_;
     model->summary_.set_start(origin.time);
     return model;

@@ -13,8 +13,8 @@
 namespace hooke::server {
 namespace {
 
-// Gives `scene` the end that `request` asks for.
-absl::Status ChooseEnd(const v1::OptimizeSessionRequest& request, const Origin& origin,
+// Gives `origin` and `scene` the end that `request` asks for.
+absl::Status ChooseEnd(const v1::OptimizeSessionRequest& request, Origin& origin,
                        v1::Scene& scene) {
   const bool by = request.end_case() == v1::OptimizeSessionRequest::kBy;
   const bool given = request.end_case() != v1::OptimizeSessionRequest::END_NOT_SET;
@@ -29,7 +29,11 @@ absl::Status ChooseEnd(const v1::OptimizeSessionRequest& request, const Origin& 
                                             ", which must lie ahead of the session's t = ",
                                             ExactText(origin.time)));
   }
-  if (given) scene.mutable_time()->set_until(ExactText(end));
+  // The span of a fit must hold all its data, and its runs stop at the last measurement they use.
+  const bool cuts_fit =
+      scene.optimize().has_fit() && origin.until && origin.direction * (*origin.until - end) > 0;
+  if (given) scene.mutable_time()->set_until(ExactText(cuts_fit ? *origin.until : end));
+  origin.until = end;
   return absl::OkStatus();
 }
 
@@ -63,7 +67,7 @@ Task<> SessionHandlers::OptimizeSession(Routine& routine, const v1::OptimizeSess
                             RequestKey::Of(routine.owner(), request, request.name()));
   HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, store_.GetScene(request.name()));
   HOOKE_CO_RETURN_IF_ERROR(CheckOptimizable(scene));
-  HOOKE_CO_ASSIGN_OR_RETURN(const Origin origin, co_await session->Present(routine));
+  HOOKE_CO_ASSIGN_OR_RETURN(Origin origin, co_await session->Present(routine));
   HOOKE_CO_RETURN_IF_ERROR(ChooseEnd(request, origin, scene));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto whole, BuildModel(scene, session->limits()));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto model, whole->From(origin));

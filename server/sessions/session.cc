@@ -157,6 +157,10 @@ Task<> Session::DoStep(Routine& routine, const v1::StepSessionRequest& request) 
 Task<> Session::DoSet(Routine& routine, const ChangeList& changes) {
   HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
   HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("changes", timeline_->Set(changes)));
+  if (!unread_) unread_.emplace(*model_);
+  for (const v1::Change& change : changes) {
+    if (auto warning = unread_->WarnOnce(change.name())) warnings_.push_back(*std::move(warning));
+  }
   if (state_.state() == v1::SESSION_STATE_FAILED) SetState(v1::SESSION_STATE_PAUSED);
   co_return absl::OkStatus();
 }

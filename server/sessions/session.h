@@ -10,6 +10,7 @@
 
 #include "core/model/limits.h"
 #include "core/model/model.h"
+#include "core/model/unread_parameters.h"
 #include "server/base/scheduler.h"
 #include "server/base/wait_list.h"
 #include "server/sessions/frame_publisher.h"
@@ -143,9 +144,10 @@ class Session : public std::enable_shared_from_this<Session> {
   // Owned by the routine that is first in `turns_`.
   v1::Session state_;
   std::shared_ptr<const Model> model_;
-  std::unique_ptr<Timeline> timeline_;  // Null unless it is loaded.
-  std::optional<PlayClock> clock_;      // Unset until the first tick at a speed.
-  std::vector<std::string> warnings_;   // For the command under way.
+  std::unique_ptr<Timeline> timeline_;      // Null unless it is loaded.
+  std::optional<PlayClock> clock_;          // Unset until the first tick at a speed.
+  std::vector<std::string> warnings_;       // For the command under way.
+  std::optional<UnreadParameters> unread_;  // Unset until the first change.
   Clock::time_point next_store_;
   bool following_ = false;
   bool store_is_planned_ = false;

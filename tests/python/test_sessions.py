@@ -1,4 +1,5 @@
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -165,3 +166,51 @@ def test_errors_name_the_argument():
     with pytest.raises(hooke.InputError, match="give `until`") as raised:
         hooke.run({"equations": ["x' = 1"], "initial": {"x": 0}})
     assert "--" not in str(raised.value)
+
+
+def test_a_change_without_effect_is_warned_of_once() -> None:
+    scene = {
+        "parameters": {
+            "seed_size": 1,
+            "x0": "2*seed_size",
+            "base": 1,
+            "k": "2*base",
+            "both": 1,
+            "edge": 9,
+            "due": 9,
+            "kick": 1,
+            "scale": 1,
+            "target": 1,
+        },
+        "discrete": {"count": 0},
+        "equations": ["x' = if(x < edge, -k*x, 0) + both"],
+        "initial": {"x": "x0 + both"},
+        "events": [{"at": "due", "set": {"x": "kick"}}],
+        "outputs": {"y": "scale*x"},
+        "optimize": {"vary": ["base"], "minimize": "integral((x - target)^2)"},
+    }
+    with hooke.session(scene) as session:
+        session.set(base=2, k=3, both=2, edge=8, due=8, kick=2, scale=2, target=2, count=1)
+        with pytest.warns(hooke.SimulationWarning, match="setting `x0` has no effect"):
+            session.set(x0=100)
+        assert session.sample()["x"] == 3
+        session.set(x0=50)
+        with pytest.warns(hooke.SimulationWarning, match="setting `seed_size` has no effect"):
+            session.step(by=0.1, set={"seed_size": 5})
+
+
+def test_a_fit_uses_the_measurements_in_its_window() -> None:
+    Path("d.csv").write_text("t,x\n0.5,77\n2,3\n3,5\n4,99\n9,99\n")
+    scene = {
+        "parameters": {"speed": 1},
+        "equations": ["x' = speed"],
+        "initial": {"x": 0},
+        "optimize": {"vary": ["speed"], "fit": "d.csv"},
+    }
+    with hooke.session(scene) as session:
+        session.step(to=1)
+        for best in (session.optimize(by=2), session.optimize(to=3.5)):
+            assert best.parameters["speed"] == pytest.approx(2)
+            assert best.cost == pytest.approx(0, abs=1e-12)
+        with pytest.raises(hooke.InputError, match="nothing is measured from t = 1 to 1.5"):
+            session.optimize(by=0.5)
