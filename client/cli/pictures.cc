@@ -1,27 +1,30 @@
 #include "client/cli/pictures.h"
 
-#include <filesystem>
+#include <algorithm>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
+#include "client/cli/scene_input.h"
 #include "client/cli/signals.h"
 #include "client/scene/overrides.h"
 #include "client/scene/text_file.h"
 #include "core/base/status_macros.h"
+#include "core/base/text.h"
 
 namespace hooke::client {
 namespace {
 
+// The samples that the curves of a fit's experiments share, and the bounds on those of one.
+constexpr size_t kFitSamples = 2000;
+constexpr size_t kFewestCurveSamples = 50;
+constexpr size_t kMostCurveSamples = 1000;
+
 absl::Status WritePlot(const Options& options, const v1::Scene& scene, Chart chart,
                        const absl::Status& outcome = absl::OkStatus()) {
-  chart.title = scene.name();
-  if (chart.title.empty() && options.scenes.front() != "-") {
-    // A file's name need not be UTF-8.
-    const auto name = DecodeText("", std::filesystem::path(options.scenes.front()).stem());
-    if (name.ok()) chart.title = name->text;
-  }
+  chart.title = TitleOf(scene, options.scenes.front());
   if (!outcome.ok()) {
     chart.title += absl::IsCancelled(outcome) ? " (interrupted)" : " (failed)";
     chart.note = std::string(outcome.message());
@@ -40,6 +43,50 @@ absl::StatusOr<Chart> ChartOfRun(const Options& options, const v1::Scene& scene,
       request, [&](const v1::RunResponse& response) { return pictures.Add(response.samples()); });
   if (!status.ok() && !absl::IsAborted(status)) return status;
   return pictures.Plot();
+}
+
+// Ends the scene at the measurement of these series that lies farthest from its start.
+void SpanMeasurements(const v1::Optimum& optimum, const std::vector<int>& series, size_t samples,
+                      v1::Scene& scene) {
+  std::vector<double> times;
+  for (const int s : series)
+    times.insert(times.end(), optimum.series(s).times().begin(), optimum.series(s).times().end());
+  const auto [low, high] = std::ranges::minmax(times);
+  const std::string start = scene.time().start().empty() ? "0" : "(" + scene.time().start() + ")";
+  const std::string until = absl::StrCat("if(", ExactText(high), " > ", start, ", ",
+                                         ExactText(high), ", ", ExactText(low), ")");
+  scene.mutable_time()->set_until(until);
+  scene.mutable_time()->set_every(absl::StrCat("abs(", until, " - ", start, ")/", samples));
+}
+
+// Runs each experiment of a fit at the optimum. One that cannot be run has fewer samples, or none.
+absl::StatusOr<FitCurves> CurvesOfFit(const v1::Scene& scene, const v1::Optimum& optimum,
+                                      Connection& server) {
+  std::map<std::string, std::vector<int>> experiments;
+  for (int s = 0; s < optimum.series_size(); ++s)
+    experiments[optimum.series(s).experiment()].push_back(s);
+  FitCurves curves(optimum.series_size());
+  for (const auto& [label, series] : experiments) {
+    v1::RunRequest request;
+    v1::Scene& tuned = *request.mutable_scene() = scene;
+    if (!ApplyExperiment(optimum, label, tuned).ok()) continue;
+    tuned.clear_optimize();
+    const size_t samples =
+        std::clamp(kFitSamples / experiments.size(), kFewestCurveSamples, kMostCurveSamples);
+    SpanMeasurements(optimum, series, samples, tuned);
+    for (const int s : series) request.add_columns(optimum.series(s).name());
+    RowReader rows;
+    const auto take = [&, &series = series](Row row) {
+      for (size_t k = 0; k < series.size() && k + 1 < row.size(); ++k)
+        curves[series[k]].push_back({row[0], row[k + 1]});
+      return absl::OkStatus();
+    };
+    const absl::Status status = server.Stream<v1::RunResponse>(
+        request,
+        [&](const v1::RunResponse& response) { return rows.Add(response.samples(), take); });
+    if (!status.ok() && !absl::IsAborted(status) && !absl::IsInvalidArgument(status)) return status;
+  }
+  return curves;
 }
 
 }  // namespace
@@ -162,7 +209,8 @@ absl::Status PlotComparison(const Options& options, const v1::Scene& scene,
 absl::Status PlotOptimum(const Options& options, const v1::Scene& scene, const v1::Optimum& optimum,
                          const std::vector<Point>& history, Connection& server) {
   if (options.plot.empty()) return absl::OkStatus();
-  Chart chart = OptimumChart(optimum, history);
+  HOOKE_ASSIGN_OR_RETURN(const FitCurves models, CurvesOfFit(scene, optimum, server));
+  Chart chart = OptimumChart(optimum, history, models);
   if (!scene.optimize().has_fit()) {
     v1::Scene tuned = scene;
     HOOKE_RETURN_IF_ERROR(ApplyOptimum(optimum, tuned));

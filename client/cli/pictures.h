@@ -75,7 +75,7 @@ class SweepPicture {
 absl::Status PlotComparison(const Options& options, const v1::Scene& scene,
                             const v1::Comparison& comparison);
 
-// Unless it is a fit, also runs `scene` as it is, and with the optimum in it.
+// Also runs `scene` with the optimum in it and, unless it is a fit, as it is.
 absl::Status PlotOptimum(const Options& options, const v1::Scene& scene, const v1::Optimum& optimum,
                          const std::vector<Point>& history, Connection& server);
 

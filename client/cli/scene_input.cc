@@ -1,8 +1,11 @@
 #include "client/cli/scene_input.h"
 
+#include <filesystem>
+
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/cli/console.h"
 #include "client/scene/overrides.h"
 #include "core/base/text.h"
 
@@ -35,6 +38,7 @@ std::string OriginOf(const std::string& field, const Options& options) {
 
 absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& options) {
   HOOKE_ASSIGN_OR_RETURN(SceneFile file, SceneFile::Read(path));
+  Warn(file.Warnings());
   for (const std::string& text : options.settings) {
     if (const absl::Status status = ApplySet(text, file); !status.ok()) {
       return BlameArgument(
@@ -47,6 +51,13 @@ absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& opti
                    absl::StrCat(change.flag, " ", change.value));
   }
   return file;
+}
+
+std::string TitleOf(const v1::Scene& scene, const std::string& path) {
+  if (!scene.name().empty() || path == "-") return scene.name();
+  // A file's name need not be UTF-8.
+  const auto name = DecodeText("", std::filesystem::path(path).stem());
+  return name.ok() ? name->text : "";
 }
 
 absl::StatusOr<v1::Scene> VariedScene(SceneFile& file, const std::vector<std::string>& point) {

@@ -15,6 +15,9 @@ namespace hooke::client {
 // Reads the scene at `path`, and applies `--set` and the other overrides to it.
 absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& options);
 
+// The scene's name, or else that of its file at `path`.
+std::string TitleOf(const v1::Scene& scene, const std::string& path);
+
 // The scene of `file` at one point of a grid, given as `NAME=VALUE` settings, which are added to
 // its name. `file` then blames `--vary` for those fields.
 absl::StatusOr<v1::Scene> VariedScene(SceneFile& file, const std::vector<std::string>& point);

@@ -54,6 +54,7 @@ absl::Status Answer(const pipe::Request& request, pipe::Reply& reply) {
   }
   if (!request.has_save()) {
     reply.mutable_scene()->Swap(&file.scene());
+    for (const std::string& warning : file.Warnings()) reply.add_warnings(warning);
     return absl::OkStatus();
   }
   HOOKE_RETURN_IF_ERROR(ApplyOptimum(request.save().optimum(), file.scene()));

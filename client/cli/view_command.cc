@@ -40,6 +40,7 @@ absl::StatusOr<std::string> CreateLiveSession(const Options& options, Connection
   if (!options.settings.empty() || !options.overrides.empty()) {
     HOOKE_ASSIGN_OR_RETURN(*scene.mutable_source_text(), SpellScene(scene));
   }
+  scene.set_name(TitleOf(scene, options.scenes.front()));
   v1::CreateSessionRequest request;
   *request.mutable_scene() = LiveScene(std::move(scene), checked->model());
   const auto created = server.Call<v1::CreateSessionResponse>(request);

@@ -31,7 +31,16 @@ Panel MethodPanel(const std::vector<v1::MethodReport>& methods, const std::strin
   return panel;
 }
 
-void AddFitPanels(const v1::Optimum& optimum, Chart& chart) {
+// Through the fitted values too, since the data may be denser than the `samples`.
+std::vector<Point> ModelLine(const v1::FittedSeries& fit, std::vector<Point> samples) {
+  for (int i = 0; i < fit.times_size(); ++i) samples.push_back({fit.times(i), fit.fitted(i)});
+  std::ranges::stable_sort(samples, {}, &Point::x);
+  Envelope line;
+  for (const Point& point : samples) line.Add(point);
+  return line.Points();
+}
+
+void AddFitPanels(const v1::Optimum& optimum, const FitCurves& models, Chart& chart) {
   std::vector<std::string> names;
   for (const v1::FittedSeries& fit : optimum.series()) {
     if (std::ranges::count(names, fit.name()) == 0) names.push_back(fit.name());
@@ -41,20 +50,21 @@ void AddFitPanels(const v1::Optimum& optimum, Chart& chart) {
     Panel curves = {.title = name + ": measured (dots) and fitted", .x = {.label = "t"}};
     Panel residuals = {.title = name + ": measured − fitted", .x = {.label = "t"}};
     const auto count = std::ranges::count(optimum.series(), name, &v1::FittedSeries::name);
-    for (const v1::FittedSeries& fit : optimum.series()) {
+    for (int s = 0; s < optimum.series_size(); ++s) {
+      const v1::FittedSeries& fit = optimum.series(s);
       if (fit.name() != name) continue;
       const std::string color = SeriesColor(residuals.series.size());
-      std::array<Envelope, 3> lines;
+      Envelope measured;
+      Envelope missed;
       for (int i = 0; i < fit.times_size(); ++i) {
-        lines[0].Add({fit.times(i), fit.fitted(i)});
-        lines[1].Add({fit.times(i), fit.measured(i)});
-        lines[2].Add({fit.times(i), fit.measured(i) - fit.fitted(i)});
+        measured.Add({fit.times(i), fit.measured(i)});
+        missed.Add({fit.times(i), fit.measured(i) - fit.fitted(i)});
       }
       const std::string label = static_cast<size_t>(count) <= kMostLabels ? fit.experiment() : "";
       const double weight = fit.times_size() > 100 ? 0.4 : 0.85;
-      curves.series.push_back({label, lines[1].Points(), Mark::kDots, color, 0.7, weight});
-      curves.series.push_back({"", lines[0].Points(), Mark::kLine, color});
-      residuals.series.push_back({"", lines[2].Points(), Mark::kDots, color, 0.7, weight});
+      curves.series.push_back({label, measured.Points(), Mark::kDots, color, 0.7, weight});
+      curves.series.push_back({"", ModelLine(fit, models[s]), Mark::kLine, color});
+      residuals.series.push_back({"", missed.Points(), Mark::kDots, color, 0.7, weight});
     }
     chart.panels.push_back(std::move(curves));
     chart.panels.push_back(std::move(residuals));
@@ -96,7 +106,8 @@ Chart ComparisonChart(const v1::Comparison& comparison) {
   return chart;
 }
 
-Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history) {
+Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history,
+                   const FitCurves& models) {
   Chart chart = {
       .note = absl::StrCat(
           "Cost ", LabelText(optimum.cost()), " after ", optimum.iterations(), " iterations. ",
@@ -113,7 +124,7 @@ Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history
   cost.series.push_back({.points = line.Points()});
   if (history.size() <= 60)
     cost.series.push_back({"", history, Mark::kDots, SeriesColor(0), 1, 0.8});
-  AddFitPanels(optimum, chart);
+  AddFitPanels(optimum, models, chart);
   // The first panel is the largest, and of a fit people want to see the data.
   if (chart.panels.size() > 1) std::swap(chart.panels[0], chart.panels[1]);
   return chart;

@@ -12,8 +12,12 @@ namespace hooke::client {
 
 Chart ComparisonChart(const v1::Comparison& comparison);
 
+// For each series of a fit, samples of the fitted model. A series may have none.
+using FitCurves = std::vector<std::vector<Point>>;
+
 // The cost at each iteration of `history`, and for a fit the data, the model and the residuals.
-Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history);
+Chart OptimumChart(const v1::Optimum& optimum, const std::vector<Point>& history,
+                   const FitCurves& models);
 
 // Adds to `chart` what a run shows `after` an optimization, over the same curves from `before` it.
 void AddBeforeAndAfter(const Chart& before, Chart after, Chart& chart);

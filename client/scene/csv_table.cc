@@ -111,14 +111,30 @@ bool CouldBeGrouped(const CsvCell& cell) {
          text.find_first_of("eE") == std::string_view::npos;
 }
 
-// Refuses numbers whose value depends on a guess about what `,` and `.` mean.
+// Refuses numbers whose value depends on a guess about what `,` and `.` mean, and warns of those
+// for which the usual reading may be the wrong one.
 class MarkCheck {
  public:
-  void See(const CsvCell& cell) {
-    if (cell.mark == 0) return;
-    Mark& mark = cell.mark == ',' ? comma_ : point_;
-    if (mark.first == nullptr) mark.first = &cell;
-    mark.decimal = mark.decimal || !CouldBeGrouped(cell);
+  void See(std::span<const CsvCell* const> column) {
+    const bool has_hundreds = std::ranges::any_of(column, [](const CsvCell* cell) {
+      return cell->mark == 0 && std::abs(cell->value) >= 100 && std::abs(cell->value) < 1000;
+    });
+    for (const CsvCell* cell : column) {
+      if (cell->mark == 0) continue;
+      Mark& mark = cell->mark == ',' ? comma_ : point_;
+      if (mark.first == nullptr) mark.first = cell;
+      if (mark.among_hundreds == nullptr && has_hundreds) mark.among_hundreds = cell;
+      mark.decimal = mark.decimal || !CouldBeGrouped(*cell);
+    }
+  }
+
+  // A number that is read as a decimal, but may well hold thousands; or null. Spreadsheets that
+  // group digits with a point put semicolons between cells, and never commas.
+  const CsvCell* Suspect(char delimiter) const {
+    const Mark& mark = point_.first != nullptr ? point_ : comma_;
+    if (mark.decimal || delimiter == ',') return nullptr;
+    if (mark.among_hundreds != nullptr) return mark.among_hundreds;
+    return delimiter == ';' ? point_.first : nullptr;
   }
 
   absl::Status Result(const TextFile& file, char delimiter) const {
@@ -138,6 +154,8 @@ class MarkCheck {
  private:
   struct Mark {
     const CsvCell* first = nullptr;
+    // The first in a column that also has a whole number of three digits, as in 990 and 1.089.
+    const CsvCell* among_hundreds = nullptr;
     // Whether some number proves it to be a decimal mark.
     bool decimal = false;
   };
@@ -145,6 +163,19 @@ class MarkCheck {
   Mark comma_;
   Mark point_;
 };
+
+void WarnOfGrouping(const TextFile& file, const CsvCell& cell, std::vector<CsvColumn>& columns) {
+  const size_t offset = OffsetOf(file, cell);
+  const std::string text(cell.text);
+  for (CsvColumn& column : columns) {
+    if (!std::ranges::binary_search(column.offsets, offset)) continue;
+    column.warning = absl::StrCat(
+        file.PlaceOf(offset), ": ", Quoted(text), " is read as a decimal, but may mean ",
+        absl::StrReplaceAll(text, {{".", ""}, {",", ""}}),
+        "; if so, save the file without thousands separators, and if not, write ",
+        Quoted(text + "0"));
+  }
+}
 
 // The number of columns. Refuses a row that is longer than the heading, or than the first row.
 absl::StatusOr<size_t> CountColumns(const TextFile& file, Layout& layout, char delimiter) {
@@ -212,7 +243,7 @@ absl::StatusOr<CsvColumn> ReadColumn(const TextFile& file, const Layout& layout,
                      " is not a plain, finite number; leave the cell empty or write "
                      "NA if there is none"));
   }
-  for (const CsvCell* cell : numbers) marks.See(*cell);
+  marks.See(numbers);
   return column;
 }
 
@@ -238,6 +269,7 @@ absl::StatusOr<std::vector<CsvColumn>> ReadCsvTable(const TextFile& file, Words 
     if (!blank) columns.push_back(std::move(column));
   }
   HOOKE_RETURN_IF_ERROR(marks.Result(file, delimiter));
+  if (const CsvCell* suspect = marks.Suspect(delimiter)) WarnOfGrouping(file, *suspect, columns);
   return columns;
 }
 

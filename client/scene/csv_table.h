@@ -21,6 +21,9 @@ struct CsvColumn {
   std::string text;
   // With Words::kKeep, if it holds any word: every cell as written, and empty for a missing one.
   std::vector<std::string> cells;
+  // If its numbers may have been misread: the place of one, why, and the remedy. At most one column
+  // of a table has it.
+  std::string warning;
 };
 
 // What becomes of a word among numbers. kKeep leaves that to whoever knows if the column is read.

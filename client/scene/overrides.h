@@ -22,8 +22,17 @@ v1::Parameter SettingOf(const v1::NamedValues& values);
 // at 0 goes into `w_values`, which `w` then reads. INVALID_ARGUMENT for an unknown name or entry.
 absl::StatusOr<std::string> ApplySetting(const v1::Parameter& setting, v1::Scene& scene);
 
+// The same for values whose name comes from the scene's model. So it may also be an entry of a list
+// that a formula gives, whose range only a server can check: the formula gets an `if` for it.
+absl::Status ApplyValues(const v1::NamedValues& values, v1::Scene& scene);
+
 // Gives the varied parameters their values in `optimum`. Fails as ApplySetting does.
 absl::Status ApplyOptimum(const v1::Optimum& optimum, v1::Scene& scene);
+
+// The same for one experiment of a fit, with the values that its rows give to parameters and those
+// that were fitted for it alone. `experiment` is empty if the fit has no `by`.
+absl::Status ApplyExperiment(const v1::Optimum& optimum, const std::string& experiment,
+                             v1::Scene& scene);
 
 // Replaces a text field in a section of the scene, such as `dt` in `integrator`. A `method` also
 // removes a `tableau`. INVALID_ARGUMENT if there is no such field.

@@ -137,6 +137,17 @@ absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
   return absl::OkStatus();
 }
 
+std::vector<std::string> SceneFile::Warnings() const {
+  std::vector<std::string> warnings;
+  for (const DataFile& data : data_files_) {
+    for (const CsvColumn& column : data.columns) {
+      if (!column.warning.empty() && std::ranges::count(warnings, column.warning) == 0)
+        warnings.push_back(column.warning);
+    }
+  }
+  return warnings;
+}
+
 void SceneFile::Attribute(std::string path, std::string origin) {
   std::erase_if(origins_, [&](const auto& earlier) { return earlier.first == path; });
   origins_.emplace(origins_.begin(), std::move(path), std::move(origin));

@@ -36,6 +36,9 @@ class SceneFile {
   const v1::Scene& scene() const { return scene_; }
   v1::Scene& scene() { return scene_; }
 
+  // About its data files. Each starts with a place in one.
+  std::vector<std::string> Warnings() const;
+
   // Records that the field at `path`, with all inside it, now comes from `origin`, such as a flag.
   void Attribute(std::string path, std::string origin);
 

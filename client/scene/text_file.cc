@@ -143,14 +143,19 @@ size_t TextFile::LineOf(size_t offset) const {
   return 1 + std::ranges::count(std::string_view(text).substr(0, offset), '\n');
 }
 
+std::string TextFile::PlaceOf(size_t offset) const {
+  const std::string_view before = std::string_view(text).substr(0, offset);
+  return absl::StrCat(name, ":", LineOf(offset), ":",
+                      1 + CountCharacters(before.substr(before.rfind('\n') + 1)));
+}
+
 absl::Status TextFile::ErrorAt(size_t offset, std::string_view cause) const {
   if (offset >= text.size()) offset = text.find_last_not_of(" \t\n") + 1;
   const size_t begin = std::string_view(text).substr(0, offset).rfind('\n') + 1;
   const std::string_view line =
       std::string_view(text).substr(begin, text.find('\n', offset) - begin);
-  return Placed(absl::StrCat(name, ":", LineOf(offset), ":",
-                             1 + CountCharacters(line.substr(0, offset - begin)), ": ",
-                             std::string(cause), Excerpt(line, offset - begin)));
+  return Placed(
+      absl::StrCat(PlaceOf(offset), ": ", std::string(cause), Excerpt(line, offset - begin)));
 }
 
 absl::Status TextFile::Error(std::string_view cause) const {

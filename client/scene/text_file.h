@@ -21,8 +21,11 @@ struct TextFile {
   // The line of `offset`, counted from 1.
   size_t LineOf(size_t offset) const;
 
-  // INVALID_ARGUMENT that reads `NAME:LINE:COLUMN: cause`, followed by the line and a caret.
-  // Columns count characters. An offset past the end means the end.
+  // `NAME:LINE:COLUMN`. Columns count characters. Requires an offset within the text or at its end.
+  std::string PlaceOf(size_t offset) const;
+
+  // INVALID_ARGUMENT that reads `NAME:LINE:COLUMN: cause`, followed by the line and a caret. An
+  // offset past the end means the end.
   absl::Status ErrorAt(size_t offset, std::string_view cause) const;
 
   // The same for the file as a whole: placed at 1:1, and with no line shown.

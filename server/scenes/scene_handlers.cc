@@ -135,6 +135,8 @@ Task<> SceneHandlers::ReadScene(Routine& routine, const v1::ReadSceneRequest& re
   response.mutable_scene()->Swap(check.mutable_scene());
   response.mutable_scene()->set_source_text(response.text());
   response.mutable_model()->Swap(checked.mutable_model());
+  for (const std::string& warning : file->Warnings())
+    response.mutable_model()->add_warnings(warning);
   *response.mutable_live_scene() = client::LiveScene(response.scene(), response.model());
   co_return absl::OkStatus();
 }
@@ -148,8 +150,7 @@ Task<> SceneHandlers::WriteScene(Routine& /*routine*/, const v1::WriteSceneReque
     if (!FitsItsShape(values)) {
       co_return RequestError("values", Quoted(values.name()) + " does not fit its shape");
     }
-    HOOKE_CO_RETURN_IF_ERROR(BlameRequestField(
-        "values", client::ApplySetting(client::SettingOf(values), scene).status()));
+    HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("values", client::ApplyValues(values, scene)));
   }
   const absl::StatusOr<std::string> text = client::SpellScene(scene);
   if (!text.ok()) co_return RequestError("scene", std::string(text.status().message()));

@@ -77,5 +77,23 @@ TEST(CsvTableTest, NeverGuessesWhatACommaMeans) {
   EXPECT_THAT(TableOf("t;x\n0,5;1\n1;1.234\n"), StartsWith("d.csv:3:3: cannot tell"));
 }
 
+TEST(CsvTableTest, WarnsOfAMarkThatMaySeparateThousands) {
+  const auto warnings = [](const std::string& text) {
+    const auto columns = ReadCsvTable({.name = "d.csv", .text = text}).value();
+    return columns[0].warning + columns[1].warning;
+  };
+  using testing::StartsWith;
+  EXPECT_THAT(warnings("t;x\n0;900\n1;990\n2;1.089\n3;1.198\n"),
+              StartsWith("d.csv:4:3: `1.089` is read as a decimal, but may mean 1089;"));
+  EXPECT_THAT(warnings("t;x\n-1.000;5\n"), StartsWith("d.csv:2:1: `-1.000`"));
+  EXPECT_THAT(warnings("t\tx\n0\t900\n1\t1.089\n"), StartsWith("d.csv:3:3: `1.089`"));
+  EXPECT_THAT(warnings("t;x\n0;900\n1;1,089\n"), StartsWith("d.csv:3:3: `1,089`"));
+  for (const char* text : {"t;x\n0;900\n1;1.0890\n2;1.198\n", "t;x\n0.5;900\n1;1.089\n",
+                           "t;x\n0;0.900\n1;1.089\n", "t;x\n0;1\n1;1,089\n", "t;x\n0;900\n1;1089\n",
+                           "t,x\n0,900\n1,1.089\n", "t\tx\n100\t1\n200\t1.089\n"}) {
+    EXPECT_EQ(warnings(text), "") << text;
+  }
+}
+
 }  // namespace
 }  // namespace hooke::client

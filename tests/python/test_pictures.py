@@ -94,6 +94,32 @@ def test_an_optimization_shows_its_cost_falling():
     assert np.all(np.diff(cost) <= 0)
 
 
+def test_a_fit_shows_the_model_between_the_data() -> None:
+    runs = {"a": (1, 1), "b": (2, 0.25)}
+    rows = [
+        f"{run},{size},{t},{size * np.cos(k**0.5 * t)}"
+        for run, (size, k) in runs.items()
+        for t in (0, 2, 4, 6, 8)
+    ]
+    Path("d.csv").write_text("\n".join(["run,Size,t,x", *rows]))
+    scene = {
+        "parameters": {"k": 0.6, "size": 5},
+        "equations": ["x'' = -k*x"],
+        "initial": {"x": "size"},
+        "optimize": {
+            "vary": {"k": {"each": True, "min": 0.2, "max": 1.1}},
+            "fit": {"file": "d.csv", "by": "run"},
+        },
+    }
+    dots_a, line_a, dots_b, line_b = curves(draw("optimize", scene))
+    times = np.polyfit(dots_a[:, 0], [0, 2, 4, 6, 8], 1)
+    values = np.polyfit([dots_a[0, 1], dots_b[0, 1]], [1, 2], 1)
+    for line, (size, k) in zip((line_a, line_b), runs.values(), strict=True):
+        t = np.linspace(0, 8, 81)
+        drawn = np.interp(t, np.polyval(times, line[:, 0]), np.polyval(values, line[:, 1]))
+        assert_allclose(drawn, size * np.cos(k**0.5 * t), 0, 0.02)
+
+
 def test_a_sweep_shows_each_result():
     svg = draw("sweep", SPRING, "--vary", "k=1:36:36", "--columns", "x")
     assert_allclose(spread(curves(svg)[0][:, 1]), spread(np.cos(np.arange(1, 37) ** 0.5)), 0, 2e-3)

@@ -152,6 +152,8 @@ class Scene:
             self._request.text = reply.text
             self._request.ClearField("path")
         self.message: scene_pb2.Scene = reply.scene
+        if not isinstance(source, Scene):
+            warn(warning.decode(errors="replace") for warning in reply.warnings)
 
     def __repr__(self) -> str:
         return f"<hooke.Scene {self.message.name or self._request.name}>"

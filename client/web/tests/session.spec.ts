@@ -24,6 +24,26 @@ test("a slider changes the running session, and can be written into the scene", 
   );
 });
 
+test("an entry of a formula is written into the scene, and the others still follow", async ({
+  page,
+  server,
+}) => {
+  const scene = server.write(
+    "stairs.yaml",
+    "parameters:\n  a: 1\n  w[i]: a*i for i in 1..3\nequations:\n  - x' = w[2]\ninitial: {x: 0}\n",
+  );
+  await page.goto(server.hooke(["view", scene, "--no-open"]).replace("?play", ""));
+  await expect(page.getByRole("heading", { name: "stairs" })).toBeVisible();
+  await page.getByRole("slider", { name: "w[2]" }).fill("5");
+  await expect(page.getByLabel("w[2] as a number")).toHaveValue("5");
+  await page.getByRole("slider", { name: "a", exact: true }).fill("2");
+  await expect(page.getByLabel("w[3] as a number")).toHaveValue("6");
+  await button(page, "Write into the scene").click();
+  await expect(page.getByLabel("The scene's text")).toContainText(
+    /w\[i\]: "?if\(i == 2, 5, a\*i\) for i in 1\.\.3/,
+  );
+});
+
 test("the keyboard plays, pauses, steps and rewinds, and a fork goes its own way", async ({
   page,
   server,

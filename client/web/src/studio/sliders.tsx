@@ -34,11 +34,13 @@ function knobsOf(session: LiveSession): Knob[] {
 
 /** The parameters that the session has other values for than its scene, and that follow no other. */
 export function changedParameters(session: LiveSession): Record<string, number> {
-  const names = new Set(session.scene.parameters.map(({ name }) => name));
+  const stem = (name: string): string => name.split("[")[0].trim();
+  const values = new Map(session.scene.parameters.map(({ name, value }) => [stem(name), value]));
   const follows = (name: string): boolean => {
-    const value = session.scene.parameters.find((entry) => entry.name === name)?.value;
-    const words = value?.expression.match(/[\p{L}_][\p{L}\p{N}_]*/gu) ?? [];
-    return !session.touched.has(name) && words.some((word) => names.has(word));
+    const value = values.get(stem(name));
+    const entry = value?.items.at(parseInt(name.slice(name.indexOf("[") + 1))) ?? value;
+    const words = entry?.expression.match(/[\p{L}_][\p{L}\p{N}_]*/gu) ?? [];
+    return !session.touched.has(name) && words.some((word) => values.has(word));
   };
   const changed = knobsOf(session).filter(
     ({ name, start, value }) => value !== start && !follows(name),
