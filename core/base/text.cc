@@ -108,8 +108,11 @@ absl::StatusOr<std::vector<size_t>> MatchColumns(std::span<const std::string> co
       taken[k] = true;
     }
     if (!matched) {
-      return absl::InvalidArgumentError("no column matches " + Quoted(pattern) +
-                                        Suggestion(pattern, columns));
+      const std::string suggestion = Suggestion(pattern, columns);
+      return absl::InvalidArgumentError(
+          "no column matches " + Quoted(pattern) + suggestion +
+          (suggestion.empty() ? "; to" : " To") +
+          " see anything but a state, add it to the scene's `outputs`");
     }
   }
   return positions;

@@ -12,6 +12,7 @@
 #include "core/model/expression.h"
 #include "core/model/indexing.h"
 #include "core/model/measurements.h"
+#include "core/model/optimizer_names.h"
 
 namespace hooke {
 namespace {
@@ -83,6 +84,12 @@ Method NamedMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Metho
     known.push_back(method.name);
   }
   if (const Method* method = FindMethod(name)) return *method;
+  if (std::ranges::count(OptimizerNames(), name) > 0) {
+    throw BadInput(
+        {"integrator.method"},
+        Quoted(name) +
+            " is an optimizer, not an integrator; choose it with `optimize.method` in the scene");
+  }
   for (const Method& method : BuiltInMethods()) known.push_back(method.name);
   const std::string suggestion = Suggestion(name, known);
   throw BadInput({"integrator.method"},

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/model/expression.h"
 #include "core/model/objective.h"
+#include "core/model/optimizer_names.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
@@ -16,8 +17,7 @@ namespace {
 constexpr int64_t kMostExploredValues = 100;
 
 SearchOptions::Method OptimizerNamed(const std::string& name) {
-  const std::vector<std::string> names = {
-      "", "lbfgs", "levenberg_marquardt", "adam", "gradient_descent", "global"};
+  const std::vector<std::string> names = OptimizerNames();
   const auto found = std::ranges::find(names, name);
   if (found != names.end()) return static_cast<SearchOptions::Method>(found - names.begin());
   const std::string suggestion = Suggestion(name, std::span(names).subspan(1));

@@ -1,6 +1,7 @@
 #include "core/optimize/fit_report.h"
 
 #include <cmath>
+#include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -51,21 +52,25 @@ std::vector<double> StandardErrors(const SearchSpace& space, std::span<const dou
       freedom > 0 ? std::sqrt(run.evaluation().value / static_cast<double>(freedom)) : kNan;
   const std::vector<double> unit_errors = factors.UnitErrors();
   std::vector<double> errors(point.size(), kNan);
+  std::vector<std::string> idle;
   std::vector<std::string> unknown;
   std::vector<std::string> held;
   for (size_t j = 0; j < columns.size(); ++j) {
     const size_t k = columns[j];
     errors[k] = deviation * unit_errors[j];
     if (!std::isfinite(unit_errors[j])) {
-      unknown.push_back(space.NameOf(k));
+      const bool matters = EuclideanNorm(run.evaluation().residuals.Column(k)) > 0;
+      (matters ? unknown : idle).push_back(space.NameOf(k));
     } else if (space.AtBound(k, point[k])) {
       held.push_back(space.NameOf(k));
     }
   }
-  if (unknown.size() == 1) {
-    report.add_warnings(absl::StrCat("the data does not determine ", unknown[0],
-                                     ", which has no effect on it here"));
-  } else if (!unknown.empty()) {
+  if (unknown.size() == 1) idle.push_back(std::exchange(unknown, {})[0]);
+  if (!idle.empty()) {
+    report.add_warnings(absl::StrCat("the data does not determine ", NamesInWords(idle), ", which ",
+                                     idle.size() == 1 ? "has" : "have", " no effect on it here"));
+  }
+  if (!unknown.empty()) {
     report.add_warnings(
         absl::StrCat("the data cannot tell ", NamesInWords(unknown),
                      " apart: other values fit as well, so they have no standard errors"));

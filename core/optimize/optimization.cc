@@ -1,7 +1,12 @@
 #include "core/optimize/optimization.h"
 
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
+#include "core/base/text.h"
 #include "core/optimize/cost_run.h"
 #include "core/optimize/descent.h"
 #include "core/optimize/failure_cause.h"
@@ -43,6 +48,26 @@ std::unique_ptr<Optimizer> OptimizerFor(const Objective& objective, SearchOption
       std::move(task), options.seed, [&objective](SearchTask local) {
         return OptimizerFor(objective, Kind::kDefault, std::move(local));
       });
+}
+
+// For a cost, whose optimum has one entry for each varied parameter.
+void WarnOfBounds(const Objective& objective, v1::Optimum& best) {
+  std::vector<std::string> held;
+  for (int v = 0; v < best.parameters_size(); ++v) {
+    const Objective::Varied& varied = objective.varied[v];
+    const auto& values = best.parameters(v).values();
+    const auto count = std::ranges::count_if(
+        values, [&](double value) { return value <= varied.min || value >= varied.max; });
+    if (count == 0 || varied.min == varied.max) continue;
+    held.push_back(
+        values.size() > 1
+            ? absl::StrCat(count, " of the ", values.size(), " entries of ", Quoted(varied.name))
+            : absl::StrCat(Quoted(varied.name), " at its ",
+                           values[0] >= varied.max ? "`max`" : "`min`", " of ", values[0]));
+  }
+  if (held.empty()) return;
+  best.add_warnings(absl::StrCat("the search ends on a bound, and may do better with a wider one: ",
+                                 Shortened(absl::StrJoin(held, ", "), 300)));
 }
 
 }  // namespace
@@ -162,6 +187,7 @@ v1::Optimum Optimization::Best() const {
   best.set_stop_reason(reason);
   if (!best.converged()) best.add_warnings("the optimizer did not converge: " + reason);
   if (best.converged() && evaluations_ == 1) best.add_warnings("nothing was changed: " + reason);
+  if (!model_->objective()->fit) WarnOfBounds(*model_->objective(), best);
   if (report_) best.MergeFrom(*report_);
   return best;
 }

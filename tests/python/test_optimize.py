@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import BLOW_UP, EXAMPLES, SPRING
+from support import BLOW_UP, EXAMPLES, SPRING, cli
 
 import hooke
 
@@ -116,3 +116,66 @@ def test_the_bad_scene_of_a_batch_is_named(client):
     with pytest.raises(hooke.InputError, match="^bad.yaml:3:12: "):
         client.submit_all([SPRING, "bad.yaml"])
     assert client.jobs() == []
+
+
+def drop(cost: str, world: dict[str, object]) -> dict[str, object]:
+    ball = {"mass": 1, "shape": {"sphere": 0.1}}
+    return {
+        "parameters": {"h": 1},
+        "world": {"gravity": [0, 0, -9.81]} | world,
+        "bodies": [
+            ball | {"name": "a", "position": [5, 0, 1]},
+            ball | {"name": "b", "position": [0, 0, "h"]},
+        ],
+        "outputs": {"load": "b.az/9.81"},
+        "time": {"until": 1},
+        "optimize": {"vary": ["h"], "minimize": cost},
+    }
+
+
+@pytest.mark.parametrize("cost", ["highest(b.az)", "integral(load^2) + lowest(b.vz')", "b.az"])
+def test_a_cost_that_misses_impacts_is_warned_of(cost: str) -> None:
+    scene = drop(cost, {"ground": {"normal": [0, 0, 1]}})
+    for command in (hooke.check, hooke.gradient):
+        with pytest.warns(hooke.SimulationWarning) as caught:
+            command(scene)
+        assert sum("of `b`, which leaves out its impacts" in str(w.message) for w in caught) == 1
+
+
+def test_a_cost_that_misses_no_impact_is_not() -> None:
+    hooke.check(drop("highest(b.z) + b.vz", {"ground": {"normal": [0, 0, 1]}}))
+    hooke.check(drop("highest(b.az)", {}))
+    own = {"spheres": [{"attach": "b", "center": [0, 0, 0], "radius": 0.1}]}
+    hooke.check(drop("highest(b.az)", own))
+
+
+def test_an_optimum_on_a_bound_says_so() -> None:
+    with pytest.warns(hooke.SimulationWarning, match="on a bound.*: `k` at its `max` of 2$"):
+        best = hooke.optimize(SPRING.replace("[k]", "{k: {max: 2}}"))
+    assert best.parameters["k"] == 2
+    hooke.optimize(SPRING.replace("[k]", "{k: {max: 5}}"))
+
+
+def test_parameters_without_effect_are_not_called_alike() -> None:
+    Path("d.csv").write_text("t,x\n1,2\n2,4.1\n3,6\n")
+    scene = {
+        "parameters": {"speed": 1, "wind": 0, "cut": 0.5, "late": 100},
+        "equations": ["x' = speed + wind"],
+        "initial": {"x": 0},
+        "events": [{"at": "late", "set": {"speed": "speed*cut"}}],
+        "optimize": {"vary": ["speed", "wind", "cut", "late"], "fit": "d.csv"},
+    }
+    with pytest.warns(hooke.SimulationWarning) as caught:
+        hooke.optimize(scene)
+    idle, alike = (str(warning.message) for warning in caught)
+    assert "`cut` and `late`, which have no effect" in idle
+    assert "cannot tell `speed` and `wind` apart" in alike
+
+
+def test_an_entry_of_a_formula_is_saved() -> None:
+    scene = SPRING.replace("k: 1", "'k[i]': i for i in 1..3").replace("-k*", "-k[2]*")
+    Path("s.yaml").write_text(scene.replace("vary: [k]", "vary: ['k[2]']"))
+    for _ in range(2):
+        cli("optimize", "s.yaml", "-o", "s.yaml")
+        assert_allclose(hooke.check("s.yaml").parameters["k"], [1, BEST_K, 3], 1e-4)
+        assert Path("s.yaml").read_text().count("if(") == 1

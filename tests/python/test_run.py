@@ -227,3 +227,19 @@ def test_what_is_missing_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("HOOKE_BIN", str(tmp_path))
     with pytest.raises(hooke.ServerError, match="has no program `hooke-server`"):
         hooke.Client().run(SPRING)
+
+
+def test_doubtful_thousands_are_warned_of() -> None:
+    Path("d.csv").write_text("t;x\n0;900\n1;990\n2;1.089\n3;1.198\n")
+    Path("s.yaml").write_text(SPRING + "tables: {a: {file: d.csv}, b: {file: d.csv}}")
+    assert cli("check", "s.yaml").stderr.count("warning: d.csv:4:3: `1.089` is read as") == 1
+    with pytest.warns(hooke.SimulationWarning, match="d.csv:4:3: .* may mean 1089") as caught:
+        hooke.run(hooke.Scene("s.yaml"), until=2)
+    assert len(caught) == 1
+
+
+def test_a_name_in_the_wrong_place_is_shown_the_right_one() -> None:
+    with pytest.raises(hooke.InputError, match="matches `k`.* add it to the scene's `outputs`"):
+        hooke.run(SPRING, columns="k")
+    with pytest.raises(hooke.InputError, match="`lbfgs` is an optimizer.*`optimize.method`"):
+        hooke.optimize(SPRING, method="lbfgs")
