@@ -118,25 +118,31 @@ const Scheme& StandInScheme(const Method& method, bool implicit) {
 }
 
 StepPullback::StepPullback(const System& system, const Reversal& reversal, const Scheme& scheme,
-                           bool timed)
+                           bool timed, double longest_record)
     : system_(system),
       reversal_(reversal),
       scheme_(scheme),
       key_(reversal.key + scheme.key),
       size_(system->states + scheme.memory_size),
+      longest_record_(longest_record),
       whole_(system, key_ + (timed ? " timed" : " whole"),
              [this, timed] { return TraceSingle(false, timed); }),
       within_(system, key_ + " within", [this] { return TraceSingle(true, true); }),
       start_(system, key_ + " start", [this] { return TraceStart(); }),
       in_place_(system, key_ + " in place", [this] { return TraceInPlace(); }),
       forward_(system, key_ + " forward", [this] { return *loops_->forward; }),
-      backward_(system, key_ + " backward", [this] { return *loops_->backward; }) {}
+      from_records_(system, key_ + " from records", [this] { return *loops_->backward; }),
+      from_states_(system, key_ + " from states", [this] { return *loops_->backward; }) {}
 
 const StepLoops& StepPullback::Loops() {
-  if (loops_ == nullptr) {
+  if (loops_ != nullptr) return *loops_;
+  loops_ = &system_.Cached<StepLoops>(key_ + " recording", [this] {
+    return TraceStepLoops(SchemeStepper(system_, scheme_).Functions().repeat, TraceInPlace(),
+                          reversal_.guards);
+  });
+  if (loops_->forward && static_cast<double>(loops_->record_size) > longest_record_) {
     loops_ = &system_.Cached<StepLoops>(key_ + " loops", [this] {
-      return TraceStepLoops(SchemeStepper(system_, scheme_).Functions().repeat, TraceInPlace(),
-                            reversal_.guards);
+      return TraceStepLoops(std::nullopt, TraceInPlace(), reversal_.guards);
     });
   }
   return *loops_;
@@ -173,9 +179,10 @@ void StepPullback::Sprint(const StepRange& range, const Step& first, const doubl
                           const Adjoints& sums) {
   const auto last = static_cast<int64_t>(range.last - range.first);
   if (Loops().backward) {
-    return backward_->Run({&range.anchor, first.parameters, first.modes, path + last * RecordSize(),
-                           sums.state, sums.parameters},
-                          static_cast<double>(last + 1));
+    LazyMachine& backward = loops_->forward ? from_records_ : from_states_;
+    return backward->Run({&range.anchor, first.parameters, first.modes, path + last * RecordSize(),
+                          sums.state, sums.parameters},
+                         static_cast<double>(last + 1));
   }
   Step step = first;
   for (int64_t k = last; k >= 0; --k) {

@@ -56,8 +56,10 @@ inline constexpr std::array<double, 2> kStageNodes = {0.15505102572168219018,
 // Of the steps of one scheme, which must outlive it.
 class StepPullback {
  public:
-  // With `timed`, single steps give the adjoints of their times too.
-  StepPullback(const System& system, const Reversal& reversal, const Scheme& scheme, bool timed);
+  // With `timed`, single steps give the adjoints of their times too. A record that would be longer
+  // than `longest_record` is `z` instead.
+  StepPullback(const System& system, const Reversal& reversal, const Scheme& scheme, bool timed,
+               double longest_record);
 
   const Scheme& scheme() const { return scheme_; }
 
@@ -88,7 +90,8 @@ class StepPullback {
   const Scheme& scheme_;
   const std::string key_;
   const int64_t size_;  // Of `z`.
-  LazyMachine whole_, within_, start_, in_place_, forward_, backward_;
+  const double longest_record_;
+  LazyMachine whole_, within_, start_, in_place_, forward_, from_records_, from_states_;
   const StepLoops* loops_ = nullptr;
 };
 

@@ -151,8 +151,11 @@ StepPullback* Tape::PullbackOf(const Scheme* scheme) {
     if (&pullback.scheme() == scheme) return &pullback;
   }
 
+  // Longer records would have stretches run again, which costs more than they save.
+  const double longest_record =
+      static_cast<double>(bytes_) / sizeof(double) * std::abs(run_->state.h) / run_->settings.span;
   return &known.emplace_back(run_->sliding ? plain_.Sliding() : plain_, reversal_, *scheme,
-                             mobility_.Any() && !run_->method.adaptive);
+                             mobility_.Any() && !run_->method.adaptive, longest_record - 1);
 }
 
 void Tape::Leaving() {

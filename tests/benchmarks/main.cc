@@ -103,13 +103,14 @@ void ColdStart() {
 
 std::vector<Row> Rows() {
   std::vector<Row> rows = {
+      // First, since the peak memory of a child starts at that of this process.
+      {"adjoint", LongGradient},
       {"lorenz", Lorenz},
       {"pleiades", RacePleiades},
       {"stiff", RaceStiff},
       {"sweep", LorenzSweep},
       {"gradient", TriangleGradient},
       {"adjoint", ManyParameters},
-      {"adjoint", LongGradient},
       {"bodies", TumblingBodies},
       {"scale", [] { Scale("Wave, verlet", "''", "method: verlet, dt: dx/2", 200); }},
       {"scale", PlainWave},
