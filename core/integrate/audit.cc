@@ -82,9 +82,8 @@ std::optional<StepAudit::Pole> StepAudit::FindPole(double end, const double* nex
 absl::Status StepAudit::Check(double end, const double* next) {
   if (const std::optional<Pole> pole = FindPole(end, next)) {
     return run_.Failure(absl::StrFormat(
-        "the next step jumps over a division by zero, where %s changes sign. Either the solution "
-        "ends there, or it "
-        "needs a smaller dt than %g, or `auto`, which chooses its own",
+        "the next step jumps over a division by zero, where %s is 0. Either the solution ends "
+        "there, or it needs a smaller dt than %g, or `auto`, which chooses its own",
         Quoted(run_.system->switch_labels[modes_.BlockOf(pole->divisor).label]),
         std::abs(run_.state.h)));
   }

@@ -35,6 +35,7 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
       normalize_(run),
       latched_(run.system->events.size()),
       shifts_(latched_.size()) {
+  actions_.reserve(run.system->events.size());
   for (const EventRule& event : run.system->events) {
     actions_.emplace_back(run.system, absl::StrCat("action ", actions_.size()), event.action);
   }

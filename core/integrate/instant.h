@@ -1,7 +1,6 @@
 // What happens between two steps: modes are chosen and events fire.
 #pragma once
 
-#include <deque>
 #include <span>
 #include <vector>
 
@@ -55,7 +54,7 @@ class InstantHandler {
   Evaluator conditions_, follow_, surface_tangents_;
   MovingEvaluator surface_rates_;
   Normalizer normalize_;
-  std::deque<Evaluator> actions_;
+  std::vector<Evaluator> actions_;
   std::vector<bool> latched_;   // The `when` events whose conditions have turned true.
   std::vector<Moment> shifts_;  // How the instant of each event moves with the parameters.
 };

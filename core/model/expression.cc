@@ -4,6 +4,7 @@
 #include <charconv>
 #include <numbers>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/expr/lexer.h"
@@ -99,13 +100,31 @@ void ReadRatiosAsSigns(Tracer& tracer, const Syntax& product, const Scope& scope
   }
 }
 
+// The sums that `divisor` is a product or a power of, each once.
+std::vector<Expr> SumsIn(Expr divisor, Edition edition) {
+  std::vector<Expr> sums;
+  std::vector<Expr> pending = {divisor};
+  absl::flat_hash_set<const Node*> seen;
+  while (!pending.empty()) {
+    const Expr e = pending.back();
+    pending.pop_back();
+    if (!seen.insert(e.node()).second) continue;
+    if (e.Is(Op::kAdd) || e.Is(Op::kFma)) sums.push_back(e);
+    if (edition == Edition::kFirst) break;
+    if (e.Is(Op::kMul) || e.Is(Op::kNeg) || e.Is(Op::kPow)) pending.push_back(e.arg(0));
+    if (e.Is(Op::kMul)) pending.push_back(e.arg(1));
+  }
+  return sums;
+}
+
 // A rate such as S/(K + S) looks the same on both sides of its pole, so no estimate of the error
 // would notice a step across it.
 Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope) {
-  const bool sum = divisor.Is(Op::kAdd) || divisor.Is(Op::kFma);
-  if (!sum || (divisor.sources() & kFromMotion) == 0 || RangeOver(scope.loops, divisor).low >= 0)
-    return divisor;
-  return Marked(SwitchKind::kPole, divisor, divisor, tracer.Label(scope.source->TextOf(syntax)));
+  for (const Expr sum : SumsIn(divisor, tracer.definition.edition)) {
+    if ((sum.sources() & kFromMotion) == 0 || RangeOver(scope.loops, sum).low >= 0) continue;
+    divisor = Marked(SwitchKind::kPole, divisor, sum, tracer.Label(scope.source->TextOf(syntax)));
+  }
+  return divisor;
 }
 
 Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
@@ -192,7 +211,9 @@ Expr Dispatch(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
       return Chain(tracer, syntax, scope);
     case Kind::kPower: {
       const Expr base = Evaluate(tracer, syntax.operands[0], scope);
-      return Pow(base, Evaluate(tracer, syntax.operands[1], scope));
+      const Expr power = Evaluate(tracer, syntax.operands[1], scope);
+      const bool divides = power.value() < 0 && tracer.definition.edition > Edition::kFirst;
+      return Pow(divides ? AsDivisor(tracer, base, syntax.operands[0], scope) : base, power);
     }
     case Kind::kNegate:
       return -Evaluate(tracer, syntax.operands[0], scope);

@@ -146,7 +146,7 @@ StepPullback* Tape::PullbackOf(const Scheme* scheme) {
     broken_ = true;
     return nullptr;
   }
-  std::deque<StepPullback>& known = pullbacks_[run_->sliding ? 1 : 0];
+  std::list<StepPullback>& known = pullbacks_[run_->sliding ? 1 : 0];
   for (StepPullback& pullback : known) {
     if (&pullback.scheme() == scheme) return &pullback;
   }

@@ -6,7 +6,7 @@
 // exact through events too. Adaptive steps lie between fixed instants.
 #pragma once
 
-#include <deque>
+#include <list>
 #include <memory>
 #include <vector>
 
@@ -110,8 +110,8 @@ class Tape final : public Recorder {
   std::optional<MovingEvaluator> rates_;
   int64_t width_ = 1;  // Of each state in the run, with its sensitivities.
   int64_t size_ = 0;
-  int64_t per_step_ = 0;                               // The most numbers that a step takes.
-  std::array<std::deque<StepPullback>, 2> pullbacks_;  // The second are for sliding.
+  int64_t per_step_ = 0;                              // The most numbers that a step takes.
+  std::array<std::list<StepPullback>, 2> pullbacks_;  // The second are for sliding.
 
   std::vector<Entry> entries_;
   std::unique_ptr<double[]> numbers_;  // NOLINT(modernize-avoid-c-arrays): it starts uninitialized.

@@ -81,15 +81,23 @@ Function System::Tuned(const Function& function) {
   return unrolled ? *std::move(unrolled) : Peeled(function);
 }
 
-const void* System::Lookup(const std::string& key,
-                           const std::function<std::shared_ptr<const void>()>& make) const {
+std::shared_ptr<const Kernel> System::KernelOf(const std::string& key,
+                                               const std::function<Function()>& trace) const {
+  return std::static_pointer_cast<const Kernel>(Lookup(kernels_, key, [&] {
+    return std::make_shared<const Kernel>(Tuned(trace()), definition_.engine);
+  }));
+}
+
+const std::shared_ptr<const void>& System::Lookup(
+    Cache& cache, const std::string& key,
+    const std::function<std::shared_ptr<const void>()>& make) const {
   const std::lock_guard lock(mutex_);
-  std::shared_ptr<const void>& entry = cache_[key];
+  std::shared_ptr<const void>& entry = cache[key];
   if (!entry) {
     const Stopwatch watch(Activity::kCompiling);
     entry = make();
   }
-  return entry.get();
+  return entry;
 }
 
 LazyMachine::LazyMachine(const System& system, std::string key, std::function<Function()> trace)
@@ -98,12 +106,7 @@ LazyMachine::LazyMachine(const System& system, std::string key, std::function<Fu
 LazyMachine::LazyMachine(const System& system, std::string key, const Function& function)
     : LazyMachine(system, std::move(key), [&function] { return function; }) {}
 
-Machine* LazyMachine::Create() {
-  using Shared = std::shared_ptr<const Kernel>;
-  return &machine_.emplace(system_->Cached<Shared>("kernel " + key_, [&] {
-    return std::make_shared<const Kernel>(System::Tuned(trace_()), (*system_)->engine);
-  }));
-}
+Machine* LazyMachine::Create() { return &machine_.emplace(system_->KernelOf(key_, trace_)); }
 
 Function SpreadOf(const Function& function) {
   constexpr double kNudge = 0x1p-30;

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <unordered_map>
 
 #include "core/expr/jacobian.h"
 #include "core/jit/kernel.h"
@@ -39,17 +40,25 @@ class System {
   // The value kept under `key`, which `make` makes the first time.
   template <typename T, typename Make>
   const T& Cached(const std::string& key, const Make& make) const {
-    return *static_cast<const T*>(Lookup(key, [&] { return std::make_shared<const T>(make()); }));
+    return *static_cast<const T*>(
+        Lookup(values_, key, [&] { return std::make_shared<const T>(make()); }).get());
   }
 
+  // The same for the kernel of what `trace` makes, under keys of their own.
+  std::shared_ptr<const Kernel> KernelOf(const std::string& key,
+                                         const std::function<Function()>& trace) const;
+
  private:
-  const void* Lookup(const std::string& key,
-                     const std::function<std::shared_ptr<const void>()>& make) const;
+  using Cache = std::unordered_map<std::string, std::shared_ptr<const void>>;
+
+  const std::shared_ptr<const void>& Lookup(
+      Cache& cache, const std::string& key,
+      const std::function<std::shared_ptr<const void>()>& make) const;
 
   Definition definition_;
   const System* plain_ = nullptr;  // Of a system with sensitivities.
   mutable std::recursive_mutex mutex_;
-  mutable std::map<std::string, std::shared_ptr<const void>> cache_;
+  mutable Cache values_, kernels_;
 };
 
 // A run's handle on one kernel of a system. Nothing is traced or allocated until it is first used.

@@ -16,6 +16,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/synchronization/mutex.h"
 #include "tests/benchmarks/peers/bare_grpc.h"
+#include "tests/benchmarks/verdict.h"
 #include "tests/server/scenes.h"
 #include "tests/server/server_process.h"
 
@@ -102,8 +103,6 @@ std::vector<Cost> Best(const std::vector<std::function<Cost()>>& rivals) {
   }
   return best;
 }
-
-const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
 
 v1::Scene CartPole() {
   return SceneOf(R"e(

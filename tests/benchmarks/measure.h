@@ -7,10 +7,9 @@
 #include <vector>
 
 #include "core/model/model.h"
+#include "tests/benchmarks/verdict.h"
 
 namespace hooke::benchmarks {
-
-inline const char* Verdict(bool met) { return met ? "met" : "MISSED"; }
 
 struct Finished {
   std::string printed;

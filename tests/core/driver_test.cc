@@ -199,7 +199,7 @@ TEST(Tolerances, TheDefaultFollowsSmallData) {
 TEST(Failures, AFixedStepDoesNotJumpAPoleUnlessItCancels) {
   EXPECT_THAT(Failure("equations: [s' = -10*s/(1e-4 + s)]\ninitial: {s: 1}\ntime: {until: "
                       "1}\nintegrator: {method: backward_euler, dt: 0.03}"),
-              HasSubstr("`(1e-4 + s)` changes sign"));
+              HasSubstr("`(1e-4 + s)` is 0"));
   const std::string rest =
       "]\ninitial: {x: 0}\ntime: {until: 2, every: 2}\nintegrator: {dt: 0.003}";
   EXPECT_THAT(Failure("equations: [x' = 1/(1 - t)" + rest),

@@ -54,6 +54,21 @@ TEST(Editions, AnEquilibriumStaysExact) {
   }
 }
 
+TEST(Editions, NoFixedStepJumpsOverAPoleInAProductOrAPower) {
+  for (const std::string rate : {"1/(1 - t)^2", "(1 - t)^-2", "1/((2 + t)*(t - 1))", "1/(t - 1)",
+                                 "1/(3*(1 - t)^4)", "1/(x - 1)^2", "1/(1 - x)"}) {
+    const Outcome outcome =
+        Simulate("equations: [x' = 1, y' = " + rate +
+                 "]\ninitial: {x: 0, y: 0}\ntime: {until: 2, every: 0.03}\nintegrator: {dt: 0.03}");
+    EXPECT_THAT(outcome.status.message(), HasSubstr("division by zero")) << rate;
+    EXPECT_NEAR(outcome.samples.back().at("t"), 0.99, 1e-12) << rate;
+  }
+  EXPECT_NEAR(Last("equations: [y' = (1 - t)^4/(1 - t)^2]\ninitial: {y: 0}\ntime: {until: "
+                   "2}\nintegrator: {dt: 0.03}")
+                  .at("y"),
+              2.0 / 3, 1e-12);
+}
+
 TEST(Editions, AnUnknownOneIsRefused) {
   EXPECT_THAT(Refusal(With(kOscillator, "edition: 3")), HasSubstr("must be one of 1, 2"));
 }
