@@ -57,7 +57,7 @@ TEST(Events, HopsShorterThanAStepNeverFallThrough) {
                               "*y']\ninitial: {y: 1}\nevents: [{name: bounce, "
                               "when: y < 0, set: {y': -0.7*y'}}]\ntime: {until: 5, every: 0.05}",
                           method));
-        SCOPED_TRACE(method + ", drag " + drag);
+        SCOPED_TRACE(absl::StrCat(method, ", drag ", drag));
         for (const Sample& sample : outcome.samples) ASSERT_GT(sample.at("y"), -1e-9);
         // Only Euler's method feeds the ball enough to keep it going.
         if (!method.starts_with("method: euler")) {
