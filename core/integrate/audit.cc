@@ -1,6 +1,8 @@
 #include "core/integrate/audit.h"
 
+#include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "absl/strings/str_format.h"
 #include "core/base/text.h"
@@ -49,15 +51,23 @@ std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const d
     return At(state.t + fraction * (end - state.t), between.data());
   };
   // Closes in on its zero, but not so far that rounding spoils a quotient which cancels.
+  const SwitchBlock& block = modes_.BlockOf(divisor);
+  const auto order = run_.system->pole_orders.find(block.label);
+  const auto clearance = [&](double size) {
+    if (order == run_.system->pole_orders.end()) return kClearOfRounding * size;
+    // The terms that cancel may be of the divisor's size, or of size 1 as in exp(u) - 1 - u.
+    return std::pow(kClearOfRounding, 1 / order->second) *
+           std::max(size, std::pow(size, 1 / order->second));
+  };
   const double shortest =
-      modes_.BlockOf(divisor).reads_state ? 0 : kClearOfRounding * std::abs(end / (end - state.t));
+      block.reads_state ? 0 : clearance(std::abs(end)) / std::abs(end - state.t);
   double low = 0;
   double width = 1;
   for (int k = 0; k < kPoleBisections && width > shortest; ++k) {
     const Point middle = along(low + width / 2);
     const double value = surfaces_(middle)[divisor];
     const double slope = std::abs(before_[divisor]) / (low + width);
-    if (slope * width < kClearOfRounding * spread_(middle)[divisor]) break;
+    if (slope * width < clearance(spread_(middle)[divisor])) break;
     width /= 2;
     if (value * before_[divisor] > 0) low += width;
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace hooke {
 namespace {
@@ -226,10 +225,7 @@ void ModeKeeper::SetBounds() {
     } else if (Slides(k)) {
       range = {mode - half_width, mode + half_width};
     } else if (IsTwoSided(block.kind)) {
-      // A state that comes to rest on the surface meets a `<=` without ever passing it.
-      const bool open = block.holds_on_boundary && run_.system->edition > Edition::kFirst;
-      const double edge = open && !std::isnan(mode) ? mode * std::numeric_limits<double>::min() : 0;
-      range = {mode < 0 ? -kInfinity : edge, mode > 0 ? kInfinity : edge};
+      range = {mode < 0 ? -kInfinity : 0, mode > 0 ? kInfinity : 0};
     } else if (block.kind == SwitchKind::kSegment) {
       const std::vector<double>& knots = block.knots->values;
       const auto passed = static_cast<size_t>(mode);

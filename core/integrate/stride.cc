@@ -25,6 +25,7 @@ Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
       watchdog_(watchdog),
       rates_(RatesEvaluator(run)),
       surface_rates_(SurfaceRatesEvaluator(run)),
+      surfaces_(run.system, "surfaces", run.system->surfaces),
       normalize_(run),
       audit_(run, modes),
       substeps_(run.method.adaptive ? 1 : static_cast<double>(run.system->substeps.count)) {
@@ -32,6 +33,10 @@ Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
   run.state.z.resize(run.system->states + rig().stepper->memory_size());
   next_.resize(run.state.z.size());
   PrepareTolerance(run);
+  for (const int64_t k : modes.moving()) {
+    if (modes.BlockOf(k).holds_on_boundary && run.system->edition > Edition::kFirst)
+      inclusive_.push_back(k);
+  }
   if (std::vector<Mover> movers = MoversOf(run, !rig().stepper->SolvesContact()); !movers.empty())
     support_.emplace(run, std::move(movers));
 }

@@ -91,6 +91,7 @@ class Strider {
   // Ends the stride at the first switch or impact.
   void Cut();
   void CutAtFirst(std::optional<double> impact = std::nullopt);
+  void NoteBoundariesReached();
   // Whether a condition is crossed one way on the interpolant, where the rates head the other way.
   bool CrossesAgainstMotion();
   Path InterpolatedPath();
@@ -103,6 +104,9 @@ class Strider {
   Watchdog& watchdog_;
   std::array<Rig, 2> rigs_;
   MovingEvaluator rates_, surface_rates_;
+  Evaluator surfaces_;
+  std::vector<int64_t>
+      inclusive_;  // The moving switches of conditions that hold on their surfaces.
   Normalizer normalize_;
   StepAudit audit_;
   std::optional<Support> support_;

@@ -57,11 +57,24 @@ void Strider::CutAtFirst(std::optional<double> impact) {
   s.cut = crossing.x < 1 - blur;
   if (s.cut) s.crossed.clear();
   s.crossed.insert(s.crossed.begin(), crossing.switches.begin(), crossing.switches.end());
-  if (!s.cut) return;
+  if (!s.cut) return NoteBoundariesReached();
   s.completes_step = run_.method.adaptive;
   s.end = s.shown = s.step.t + crossing.x * s.step.h;
   interpolant_.Evaluate(crossing.x, {next_.data(), static_cast<size_t>(run_.system->states)});
   normalize_(next_.data());
+}
+
+// A state that comes to rest on a surface meets a `<=` without ever passing it.
+void Strider::NoteBoundariesReached() {
+  const RunState& state = run_.state;
+  const double* values = nullptr;
+  for (const int64_t k : inclusive_) {
+    if (std::isnan(state.modes[k]) || std::ranges::count(stride_.crossed, k) > 0) continue;
+    if (values == nullptr)
+      values = surfaces_({stride_.end, next_.data(), state.parameters.data(), state.modes.data()})
+                   .data();
+    if (values[k] == 0 && !run_.sliding) stride_.crossed.push_back(k);
+  }
 }
 
 // A hop that is much shorter than the step can come down on the interpolant while its velocity

@@ -117,14 +117,31 @@ std::vector<Expr> SumsIn(Expr divisor, Edition edition) {
   return sums;
 }
 
+// How many factors of `divisor` change as the model moves, and so may vanish together.
+double OrderOfZero(Expr divisor) {
+  Folder<double> order([](const Node& node, const Folder<double>::Args& args) {
+    const auto of = [&](int k) {
+      return (node.args[k].sources() & kFromMotion) == 0 ? 0 : args[k];
+    };
+    if (node.op == Op::kMul || node.op == Op::kNeg) return of(0) + of(1);
+    return node.op == Op::kPow ? of(0) * std::max(std::abs(node.args[1].value()), 1.0) : 1;
+  });
+  return order(divisor);
+}
+
 // A rate such as S/(K + S) looks the same on both sides of its pole, so no estimate of the error
 // would notice a step across it.
-Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope) {
+Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope,
+               double power = 1) {
+  Expr marked = divisor;
   for (const Expr sum : SumsIn(divisor, tracer.definition.edition)) {
     if ((sum.sources() & kFromMotion) == 0 || RangeOver(scope.loops, sum).low >= 0) continue;
-    divisor = Marked(SwitchKind::kPole, divisor, sum, tracer.Label(scope.source->TextOf(syntax)));
+    const int label = tracer.Label(scope.source->TextOf(syntax));
+    const double order = power * (sum.Same(divisor) ? 1 : OrderOfZero(divisor));
+    if (order > 1) tracer.definition.pole_orders[label] = order;
+    marked = Marked(SwitchKind::kPole, marked, sum, label);
   }
-  return divisor;
+  return marked;
 }
 
 Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
@@ -213,7 +230,9 @@ Expr Dispatch(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
       const Expr base = Evaluate(tracer, syntax.operands[0], scope);
       const Expr power = Evaluate(tracer, syntax.operands[1], scope);
       const bool divides = power.value() < 0 && tracer.definition.edition > Edition::kFirst;
-      return Pow(divides ? AsDivisor(tracer, base, syntax.operands[0], scope) : base, power);
+      return Pow(
+          divides ? AsDivisor(tracer, base, syntax.operands[0], scope, -power.value()) : base,
+          power);
     }
     case Kind::kNegate:
       return -Evaluate(tracer, syntax.operands[0], scope);

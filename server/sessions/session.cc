@@ -192,7 +192,7 @@ absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& sli
 Task<> Session::Replay(Routine& routine, std::optional<double> time) {
   if (!model_) {
     HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, context_.store.GetScene(name_));
-    scene.mutable_integrator()->set_edition(std::to_string(std::max(state_.edition(), 1)));
+    UseEditionOf(state_, scene);
     HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
   }
   HOOKE_CO_ASSIGN_OR_RETURN(

@@ -69,6 +69,22 @@ TEST(Editions, NoFixedStepJumpsOverAPoleInAProductOrAPower) {
               2.0 / 3, 1e-12);
 }
 
+TEST(Editions, APoleOfHigherOrderThatCancelsIsPassed) {
+  // Each rate is 1, and loses all its digits next to u = 0.
+  for (const std::string rate : {"(x^2 - 2*a*x + a^2)/(x - a)^2", "(t^2 - 2*a*t + a^2)*(t - a)^-2",
+                                 "(exp(2*(x - a)) - 2*exp(x - a) + 1)/(1 - exp(x - a))^2",
+                                 "(x^3 - 3*a*x^2 + 3*a^2*x - a^3)/(x - a)^3"}) {
+    for (const double a : {0.003, 0.1, 0.777}) {
+      for (const std::string integrator : {"dt: 0.013", "rtol: 1e-6"}) {
+        const std::string scene =
+            absl::StrCat("parameters: {a: ", a, "}\nequations: [x' = 1, y' = ", rate,
+                         "]\ninitial: {x: 0, y: 0}\ntime: {until: 1}");
+        EXPECT_NEAR(Last(With(scene, integrator)).at("y"), 1, 1e-5) << scene << integrator;
+      }
+    }
+  }
+}
+
 TEST(Editions, AnUnknownOneIsRefused) {
   EXPECT_THAT(Refusal(With(kOscillator, "edition: 3")), HasSubstr("must be one of 1, 2"));
 }

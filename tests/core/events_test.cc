@@ -190,6 +190,19 @@ TEST(Events, FireWhereTheStateComesToRestOnTheirBoundary) {
   }
 }
 
+TEST(Events, DoNotHoldUpADecayTowardTheirBoundary) {
+  for (const std::string method :
+       {"dt: 0.01", "method: euler, dt: 0.003", "method: dopri5, atol: 0"}) {
+    const Outcome outcome =
+        Simulate(With("discrete: {n: 0}\nequations: [c' = -100*c]\ninitial: {c: 1}\nevents: "
+                      "[{when: c <= 0, set: {n: n + 1}}]\ntime: {until: 10}",
+                      method));
+    EXPECT_TRUE(outcome.status.ok()) << outcome.status << method;
+    EXPECT_EQ(outcome.samples.back().at("t"), 10) << method;
+    EXPECT_LT(outcome.stats.steps(), 50'000) << method;
+  }
+}
+
 TEST(Events, ReadTheColumnsOfASchedule) {
   v1::Scene scene = SceneOf(
       "equations: [c' = -c]\ninitial: {c: 0}\nevents: [{at: 0, set: {c: c + dose}}]\ntime: {until: "
