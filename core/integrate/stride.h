@@ -71,9 +71,13 @@ class Strider {
   Rig NewRig() const;
   Step StepOf(double h, double end) const {
     const RunState& state = run_.state;
-    return {
-        state.t,           h, end, run_.settings.rtol, run_.settings.atol, state.parameters.data(),
-        state.modes.data()};
+    return {.t = state.t,
+            .h = h,
+            .end = end,
+            .rtol = run_.settings.rtol,
+            .atol = run_.settings.atol,
+            .parameters = state.parameters.data(),
+            .modes = state.modes.data()};
   }
   // `time`, or the end of the run if that lies ahead and comes first.
   double WithinRun(double time) const;
@@ -105,8 +109,8 @@ class Strider {
   std::array<Rig, 2> rigs_;
   MovingEvaluator rates_, surface_rates_;
   Evaluator surfaces_;
-  std::vector<int64_t>
-      inclusive_;  // The moving switches of conditions that hold on their surfaces.
+  // The moving switches of conditions that hold on their surfaces.
+  std::vector<int64_t> inclusive_;
   Normalizer normalize_;
   StepAudit audit_;
   std::optional<Support> support_;

@@ -136,8 +136,8 @@ struct Definition {
   bool resumes = false;  // Whether the events that are due at the start have fired already.
 
   std::vector<std::string> switch_labels;
-  std::map<int, double>
-      pole_orders;  // By label, of the divisors that may vanish to an order above 1.
+  // By label, of the divisors that may vanish to an order above 1.
+  std::map<int, double> pole_orders;
   // The rest is filled in by the transformations in this folder.
   std::vector<SwitchBlock> switch_blocks;
   int64_t switches = 0;
