@@ -1,13 +1,11 @@
 #include "client/scene/overrides.h"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -225,68 +223,6 @@ bool SetFormulaEntry(const v1::Parameter& setting, v1::Parameter& parameter) {
   return true;
 }
 
-// The column with this heading, or else with it in another letter case; or null.
-const v1::DataColumn* ColumnHeaded(const v1::Fit& fit, const std::string& heading) {
-  const v1::DataColumn* found = nullptr;
-  for (const v1::DataColumn& column : fit.data()) {
-    if (column.name() == heading) return &column;
-    if (found == nullptr && absl::EqualsIgnoreCase(column.name(), heading)) found = &column;
-  }
-  return found;
-}
-
-// Each column of a fit that sets a parameter, with its name. See core/model/data_columns.h.
-std::vector<std::pair<std::string, const v1::DataColumn*>> ParameterColumns(
-    const v1::Scene& scene, const v1::Optimum& optimum) {
-  const v1::Fit& fit = scene.optimize().fit();
-  std::vector<std::pair<std::string, const v1::DataColumn*>> matches;
-  const auto add = [&](const std::string& name, const v1::DataColumn* column) {
-    const auto clashes = [&](auto& match) { return match.first == name || match.second == column; };
-    if (column != nullptr && std::ranges::none_of(matches, clashes))
-      matches.emplace_back(name, column);
-  };
-  for (const v1::Assignment& mapped : fit.columns())
-    matches.emplace_back(mapped.name(), ColumnHeaded(fit, mapped.value()));
-  if (!fit.by().empty()) {
-    const v1::DataColumn* time = ColumnHeaded(fit, "t");
-    const v1::DataColumn* spelt_out = ColumnHeaded(fit, "time");
-    add("t", spelt_out == nullptr || (time != nullptr && time->name() == "t") ? time : spelt_out);
-    for (const bool exact : {true, false}) {
-      for (const v1::DataColumn& column : fit.data()) {
-        const std::string& heading = column.name();
-        if (std::ranges::count(optimum.series(), heading, &v1::FittedSeries::name) > 0) continue;
-        const std::string stem = Stem(heading);
-        for (const v1::Parameter& parameter : scene.parameters()) {
-          const std::string name = Stem(parameter.name());
-          if (exact ? name == stem : absl::EqualsIgnoreCase(name, stem))
-            add(name + heading.substr(std::min(heading.find('['), heading.size())), &column);
-        }
-      }
-    }
-  }
-  std::erase_if(matches, [&](const auto& match) {
-    return match.second == nullptr ||
-           std::ranges::none_of(scene.parameters(), [&](const v1::Parameter& parameter) {
-             return Stem(parameter.name()) == Stem(match.first);
-           });
-  });
-  return matches;
-}
-
-// The first number of `column` in the rows of an experiment.
-std::optional<double> ValueIn(const v1::Fit& fit, const v1::DataColumn& column,
-                              const std::string& experiment) {
-  const v1::DataColumn* by = fit.by().empty() ? nullptr : ColumnHeaded(fit, fit.by());
-  for (int row = 0; row < column.values_size(); ++row) {
-    if (std::isnan(column.values(row))) continue;
-    if (by == nullptr ||
-        (by->cells().empty() ? ExactText(by->values(row)) : by->cells(row)) == experiment) {
-      return column.values(row);
-    }
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 absl::StatusOr<v1::Parameter> ParseSetting(std::string_view text) {
@@ -355,17 +291,11 @@ absl::Status ApplyOptimum(const v1::Optimum& optimum, v1::Scene& scene) {
 
 absl::Status ApplyExperiment(const v1::Optimum& optimum, const std::string& experiment,
                              v1::Scene& scene) {
-  for (const auto& [name, column] : ParameterColumns(scene, optimum)) {
-    const std::optional<double> value = ValueIn(scene.optimize().fit(), *column, experiment);
-    if (!value) continue;
-    v1::NamedValues given;
-    given.set_name(name);
-    given.add_values(*value);
-    HOOKE_RETURN_IF_ERROR(ApplyValues(given, scene));
-  }
-  for (const v1::NamedValues& tuned : optimum.parameters()) {
-    if (tuned.experiment().empty() || tuned.experiment() == experiment)
-      HOOKE_RETURN_IF_ERROR(ApplyValues(tuned, scene));
+  for (const auto* list : {&optimum.from_data(), &optimum.parameters()}) {
+    for (const v1::NamedValues& values : *list) {
+      if (values.experiment().empty() || values.experiment() == experiment)
+        HOOKE_RETURN_IF_ERROR(ApplyValues(values, scene));
+    }
   }
   return absl::OkStatus();
 }

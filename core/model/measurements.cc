@@ -230,6 +230,7 @@ class MeasurementReader {
                          " in an earlier row, but a parameter has one value in each experiment"));
       }
       experiment.parameters.emplace_back(offset, values[row]);
+      experiment.given.emplace_back(match.name, values[row]);
       if (group.set_flags)
         experiment.parameters.emplace_back(*group.set_flags + match.selection.first_member, 1);
     }

@@ -32,6 +32,7 @@ struct Measurements {
     std::vector<Reading> readings;                       // In the order of the run; at least one.
     std::vector<double> times;                           // Theirs, each once.
     std::vector<std::pair<int64_t, double>> parameters;  // Offsets, and what its rows put there.
+    std::vector<std::pair<std::string, double>> given;   // The same by name, without the flags.
   };
 
   std::string by;

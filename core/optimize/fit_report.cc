@@ -39,6 +39,17 @@ void AddSeries(const Measurements& fit, std::span<const double> fitted, v1::Opti
   }
 }
 
+void AddGivenValues(const Measurements& fit, v1::Optimum& report) {
+  for (const Measurements::Experiment& experiment : fit.experiments) {
+    for (const auto& [name, value] : experiment.given) {
+      v1::NamedValues& entry = *report.add_from_data();
+      entry.set_name(name);
+      entry.add_values(value);
+      entry.set_experiment(experiment.label);
+    }
+  }
+}
+
 // The roots of the diagonal of s^2 (J'J)^-1, where s^2 is the cost for each degree of freedom.
 std::vector<double> StandardErrors(const SearchSpace& space, std::span<const double> point,
                                    FitRun& run, double accuracy, v1::Optimum& report) {
@@ -90,6 +101,7 @@ v1::Optimum ReportFit(const Measurements& fit, const SearchSpace& space,
                       std::span<const double> point, FitRun& run, double accuracy) {
   v1::Optimum report;
   AddSeries(fit, run.fitted(), report);
+  AddGivenValues(fit, report);
   std::vector<double> errors(point.size(), kNan);
   if (run.evaluation().residuals.rows() > 0) {
     errors = StandardErrors(space, point, run, accuracy, report);

@@ -73,6 +73,7 @@ Task<> JobHandlers::ListJobs(Routine& routine, const v1::ListJobsRequest& reques
       job.mutable_best()->clear_parameters();
       job.mutable_best()->clear_standard_errors();
       job.mutable_best()->clear_series();
+      job.mutable_best()->clear_from_data();
     }
     *response.add_jobs() = std::move(job);
   }

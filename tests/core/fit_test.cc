@@ -138,6 +138,10 @@ TEST(Fits, ShareParametersBetweenExperiments) {
   EXPECT_NEAR(fit.parameters(1).values(0), 8, 1e-6);
   EXPECT_EQ(fit.parameters(2).experiment(), "3");
   EXPECT_NEAR(fit.parameters(2).values(0), 4, 1e-6);
+  std::string given;
+  for (const v1::NamedValues& entry : fit.from_data())
+    absl::StrAppend(&given, entry.name(), "@", entry.experiment(), "=", entry.values(0), " ");
+  EXPECT_EQ(given, "dose@7=70 dose@3=30 ");
 }
 
 TEST(Fits, PassThroughBouncesAndLeaveTheStepsAsTheyAre) {
