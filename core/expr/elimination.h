@@ -18,7 +18,7 @@ class Elimination {
                                        bool pivoting, bool transpose);
 
   // Replaces a right side by the solution.
-  void Solve(std::vector<Expr>& x, bool unit_upper = false) const;
+  void Solve(std::vector<Expr>& x, bool unit_upper) const;
 
  private:
   // Swaps two rows if `factor` is true, or subtracts `factor` times row `pivot` from `row`.

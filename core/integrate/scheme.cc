@@ -4,6 +4,7 @@
 
 #include "core/expr/hasten.h"
 #include "core/expr/precision.h"
+#include "core/expr/unroll.h"
 
 namespace hooke {
 namespace {
@@ -15,10 +16,6 @@ constexpr int kRangeEntries = 4;
 enum StepArgument : uint8_t { kStepOf, kParametersOf, kModesOf, kBefore, kAfter };
 
 constexpr double kWorkPerStateInPlace = 60;
-
-bool IsUnrolled(const Function& step) {
-  return step.body.size() == 1 && step.body[0].loops.empty() && !step.body[0].solve;
-}
 
 Function InPlace(const Function& step) {
   const auto merged = [&](Array array) {

@@ -83,10 +83,13 @@ void AfterAcceptance(Run& run, const Trial& trial, double h, bool shortened, boo
   const double squared_error = std::max(trial.squared_error, 1e-100);
   const bool exact = first || shortened || run.system->edition == Edition::kFirst;
   const double log_error = 0.5 * (exact ? std::log(squared_error) : RoughLog(squared_error));
-  const double factor = first || shortened
-                            ? kSafety * std::exp(-1.0 / trial.error_order * log_error)
-                        : exact ? FirstEditionsFactor(state, trial, h, log_error)
-                                : PredictedFactor(state, trial, h, log_error);
+  double factor = 0;
+  if (first || shortened) {
+    factor = kSafety * std::exp(-1.0 / trial.error_order * log_error);
+  } else {
+    factor = exact ? FirstEditionsFactor(state, trial, h, log_error)
+                   : PredictedFactor(state, trial, h, log_error);
+  }
   const double most = after_rejection ? 1 : (first ? kMostFirstGrowth : kMostGrowth);
   if (shortened && factor >= 1) {
     if (std::abs(h) * std::min(factor, most) > std::abs(state.h))

@@ -66,6 +66,7 @@ void Strider::CutAtFirst(std::optional<double> impact) {
 
 // A state that comes to rest on a surface meets a `<=` without ever passing it.
 void Strider::NoteBoundariesReached() {
+  if (run_.sliding) return;
   const RunState& state = run_.state;
   const double* values = nullptr;
   for (const int64_t k : inclusive_) {
@@ -73,7 +74,7 @@ void Strider::NoteBoundariesReached() {
     if (values == nullptr)
       values = surfaces_({stride_.end, next_.data(), state.parameters.data(), state.modes.data()})
                    .data();
-    if (values[k] == 0 && !run_.sliding) stride_.crossed.push_back(k);
+    if (values[k] == 0) stride_.crossed.push_back(k);
   }
 }
 

@@ -13,8 +13,8 @@ namespace hooke {
 // Some of the springs of a scene, as expressions of the counter of one loop.
 class SpringLaw {
  public:
-  //  `span` leads from each one's second end to its
-  // first. The starting state, and the system's `initial`, must be known.
+  // `span` leads from each one's second end to its first. The starting state, and the system's
+  // `initial`, must be known.
   SpringLaw(Tracer& tracer, const v1::Scene& scene, const SpringList& list, Vector span);
 
   const std::vector<Loop>& loops() const { return loops_; }

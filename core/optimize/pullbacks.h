@@ -72,8 +72,8 @@ class StepPullback {
               double* weights, const Adjoints& sums);
   // Of Stepper::Start, in place.
   void Start(const Step& step, double* z, const Adjoints& sums);
-  // Stepper::Repeat, which also writes RecordSize() numbers for each step to `path`.
   int64_t RecordSize();
+  // Stepper::Repeat, which also writes RecordSize() numbers for each step to `path`.
   void Record(Stepper& stepper, const StepRange& range, const Step& first, double* z, double* path);
   // Of those steps, in place. It gives no adjoints of times.
   void Sprint(const StepRange& range, const Step& first, const double* path, const Adjoints& sums);

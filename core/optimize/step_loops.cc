@@ -74,10 +74,14 @@ StepLoops TraceStepLoops(const std::optional<Function>& repeat, const Function& 
   const Expr pass = graph.Index(0);
 
   Function collected = *step;
-  if (guards == Guards::kNone)
-    collected.body[0] = WithFactorsCollected(step->body[0], AdjointsOf(*step));
-  std::vector<Expr> record = RecordOf(collected);
-  if (!repeat || !repeat->body[0].carried || record.size() > kLongestRecord) {
+  std::vector<Expr> record;
+  const bool may_record = repeat && repeat->body[0].carried;
+  if (may_record) {
+    if (guards == Guards::kNone)
+      collected.body[0] = WithFactorsCollected(step->body[0], AdjointsOf(*step));
+    record = RecordOf(collected);
+  }
+  if (!may_record || record.size() > kLongestRecord) {
     record.clear();
   } else {
     step = std::move(collected);

@@ -167,8 +167,7 @@ bool ChainSolver::LeaveOutMore() {
 }
 
 void ChainSolver::FindDirection() {
-  for (int k = 0; k < space_.lanes && !space_.linearized; ++k)
-    space_.control(Control::kDefinite, k) = 0;
+  if (!space_.linearized) std::fill_n(&space_.control(Control::kDefinite), space_.lanes, 0);
   if (space_.lanes > 1 && !space_.linearized && obstacles_ == 0) {
     space_.Run(Pass::kWholeSolve);
   } else {

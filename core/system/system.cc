@@ -17,7 +17,7 @@ constexpr int64_t kUnrolledOperations = 2000;
 // Nothing if an event sets one, or if the system is so large that its loops hide their cost.
 std::optional<Definition> WithFixedHandles(const Definition& system) {
   const Function& rates = system.rates;
-  if (rates.body.size() != 1 || !rates.body[0].loops.empty()) return std::nullopt;
+  if (!IsUnrolled(rates)) return std::nullopt;
   for (const EventRule& event : system.events) {
     for (const auto [region, offset] : event.targets) {
       if (region == Region::kParameter && system.IsHandle(offset)) return std::nullopt;
