@@ -293,6 +293,7 @@ Function SchemeStepper::TraceInterpolant() const {
 std::optional<Function> SchemeStepper::TraceRepeat() const {
   if (!scheme_.step) return std::nullopt;
   const Function step = TraceStep();
+  if (step.body.empty()) return std::nullopt;
   Graph& graph = *system_->graph;
   if (!IsUnrolled(step)) {
     const bool bound_by_memory = Kernel(step, system_->engine).work() <=

@@ -231,6 +231,18 @@ TEST(Substeps, CountAsOneStepAndResumeExactly) {
   EXPECT_EQ(Present(*first), Present(*second));
 }
 
+TEST(Bodies, MayAllBeDriven) {
+  for (const std::string& method : EveryMethod(0.01)) {
+    const auto simulation =
+        ModelOf(With("bodies: [{name: d, driven: true, position: [t, 0, 0]}]\ntime: {until: 1}",
+                     method))
+            ->StartRun()
+            .value();
+    Reach(*simulation, Goal::End());
+    EXPECT_NEAR(Present(*simulation).at("d.x"), 1, 1e-12) << method;
+  }
+}
+
 TEST(Bodies, EnergyDriftIsAWarningWhereNothingFeedsIt) {
   const std::string top = "mass: 1, inertia: [1, 2, 3], angular_velocity: [1, 2, 3]";
   const auto warnings = [](const std::string& fields, const std::string& integrator) {
