@@ -27,10 +27,21 @@ Expr NotedAsTruth(Tracer& tracer, Expr truth) {
   return truth;
 }
 
+// `bound` as a range takes it: 0.3/0.1 is 3.
+Expr BesideIndex(Expr bound, Expr index) {
+  if (bound.integral() || bound.levels() != 0 || !index.integral()) return bound;
+  const Expr whole = Floor(bound + 0.5);
+  return Select(LessEqual(Abs(bound - whole), kWholeRounding * Abs(whole)), whole, bound);
+}
+
 Expr Compare(Tracer& tracer, Operator op, Expr a, Expr b, const Syntax& whole, const Scope& scope) {
   if ((a.levels() | b.levels()) != 0 && ((a.sources() | b.sources()) & kFromMotion) == 0) {
     a = WithFixedParameters(tracer, a, scope);
     b = WithFixedParameters(tracer, b, scope);
+    if (tracer.definition.edition > Edition::kFirst) {
+      a = BesideIndex(a, b);
+      b = BesideIndex(b, a);
+    }
   }
   if (op == Operator::kEqual || op == Operator::kNotEqual) {
     if (!IsStepwise(a) || !IsStepwise(b)) {

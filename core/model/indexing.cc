@@ -23,7 +23,8 @@ bool Fix(ParameterBlock& first) {
     if (block.changes) return false;
     if (!block.group.fixed_because.empty()) continue;
     block.group.fixed_because =
-        "it decides a size or an index of the model; start a new run to change it";
+        "it decides a size or an index of the model, or a table's `x`; start a new run to change "
+        "it";
     pending.insert(pending.end(), block.inputs.begin(), block.inputs.end());
   }
   return true;
@@ -133,7 +134,7 @@ std::string BoxName(const std::string& name, const Box& box) {
 
 double WholeOrNan(double value) {
   const double whole = std::round(value);
-  return std::abs(value - whole) <= 1e-12 * std::max(1.0, std::abs(whole)) ? whole : kNan;
+  return std::abs(value - whole) <= kWholeRounding * std::max(1.0, std::abs(whole)) ? whole : kNan;
 }
 
 double StructuralField(Tracer& tracer, const std::string& field, const std::string& text,

@@ -30,8 +30,9 @@ Expr Structural(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope
 // The number in a field of the scene, which is structural. See EvaluateField for `absent`.
 double StructuralField(Tracer& tracer, const std::string& field, const std::string& text,
                        std::optional<Expr> absent = std::nullopt);
-// The whole number that `value` is, allowing for the rounding of a count such as `length/dx`. NaN
-// if there is none.
+// How far rounding may take a count such as `length/dx` from a whole number, as a share of it.
+inline constexpr double kWholeRounding = 1e-12;
+// The whole number that `value` is, allowing for that. NaN if there is none.
 double WholeOrNan(double value);
 // `e` with the values of those of its parameters that are structural already.
 Expr WithFixedParameters(Tracer& tracer, Expr e, const Scope& scope);

@@ -39,7 +39,9 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
     throw BadInput(place, absl::StrCat(Quoted(name), " is not part of ", Quoted(group.Summary())));
   if (!group.fixed_because.empty())
     throw BadInput(
-        place, Quoted(name) + " decides a size or an index of the model, so it cannot be varied");
+        place,
+        Quoted(name) +
+            " decides a size or an index of the model, or a table's `x`, so it cannot be varied");
 
   Objective::Varied varied{.name = name,
                            .offset = selection->cells[0].offset,

@@ -214,6 +214,22 @@ TEST(Mistakes, HelpersThatDoubleAtEachLevelAreRefused) {
   EXPECT_THAT(Refusal(scene), HasSubstr("limit"));
 }
 
+TEST(Counts, CompareWithIndicesAsWholeNumbers) {
+  for (const auto& [condition, count] : {std::pair("i == n", 1),
+                                         {"i <= n", 4},
+                                         {"n - 1 >= i", 3},
+                                         {"i == m", 1},
+                                         {"i < 2.5", 3},
+                                         {"i >= 1e-15", 3}}) {
+    EXPECT_EQ(Last(absl::StrCat("parameters: {n: 0.3/0.1, m: 0.7/0.1 - 5}\ntime: {until: 1}\n"
+                                "outputs:\n  count: sum(if(",
+                                condition, ", 1, 0) for i in 0..n)"))
+                  .at("count"),
+              count)
+        << condition;
+  }
+}
+
 TEST(Counts, MayBeWholeUpToRounding) {
   for (const std::string three : {"0.3/0.1", "0.1*3*10"}) {  // Just below, and just above.
     SCOPED_TRACE(three);
