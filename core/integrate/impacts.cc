@@ -152,18 +152,22 @@ bool Impacts::Bounce(const Mover& mover, const std::vector<Near>& near) {
 }
 
 // An impact moves so that its gap stays 0: by -dg/dp over dg/dt.
-std::vector<double> Impacts::ShiftOf(const Mover& mover, const std::vector<Near>& near) const {
+std::vector<double> Impacts::ShiftOf(const Mover& mover, const std::vector<Near>& near) {
   const Motion motion = mover.PoseIn(here_.state).Moving();
   int64_t fastest = -1;
   double speed = 0;
   for (const Near& each : near) {
-    const double closing = -mover.ConstraintOf(here_, each.pair).Leaving(motion).value;
+    const Constraint point = mover.ConstraintOf(here_, each.pair);
+    const double closing = -point.Leaving(motion).value;
     const double gap = std::abs(mover.Gap(here_.geometry, each.pair).value);
-    const double moved =
-        kSpeedRoundings * closing * run_.settings.timeline.Rounding(run_.state.now);
-    if (run_.state.touching[each.pair] != kApart || closing <= speed ||
+    // It was located to the blur at the step's start, however far away that was.
+    const double moved = kSpeedRoundings * run_.settings.timeline.Rounding(run_.state.now) *
+                         (motion.Size(LengthOf(point.arm)) + LengthOf(point.surface_velocity));
+    if (run_.state.touching[each.pair] != kApart || !(closing > 0) ||
         gap > mover.Blur(here_) + moved)
       continue;
+    located_.insert(each.pair);
+    if (closing <= speed) continue;
     fastest = each.pair;
     speed = closing;
   }
@@ -260,6 +264,8 @@ double Impacts::PushOut(const Mover& mover) {
     Dual gap = mover.Gap(here_.geometry, pair);
     if (run_.state.touching[pair] == kApart && gap.value > blur) continue;
     if (std::abs(gap.value) <= blur / 8) gap.value = 0;
+    // Such a pair is inside by rounding alone, and would be however the parameters changed.
+    if (run_.state.touching[pair] == kApart && located_.contains(pair)) gap.slope = 0;
     depth = std::max(depth, -gap.value);
     Constraint& point = points.emplace_back(mover.ConstraintOf(here_, pair));
     point.surface_velocity = {};
@@ -309,6 +315,7 @@ absl::Status Impacts::PushOut() {
 }
 
 absl::Status Impacts::Settle(bool disturbed) {
+  located_.clear();
   for (int round = 0; round < kMostRoundsOfImpacts && !run_.state.stopped; ++round) {
     Look();
     const bool jumped = Strike(disturbed);

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/integrate/instant.h"
 #include "core/integrate/movers.h"
 
@@ -39,7 +40,8 @@ class Impacts {
   bool Bounce(const Mover& mover, const std::vector<Near>& near);
   // Holds the accelerations that contact gives at this instant.
   void Brace(std::span<const Struck> struck);
-  std::vector<double> ShiftOf(const Mover& mover, const std::vector<Near>& near) const;
+  // Also adds to `located_`.
+  std::vector<double> ShiftOf(const Mover& mover, const std::vector<Near>& near);
   absl::Status PushOut();
   // Returns how deep it was, for its blur.
   double PushOut(const Mover& mover);
@@ -57,6 +59,7 @@ class Impacts {
   std::vector<double> state_ahead_;
   double moment_ = 0;
   Writes states_, held_, touching_;
+  absl::flat_hash_set<int64_t> located_;  // The pairs whose impact is at this very instant.
 };
 
 }  // namespace hooke

@@ -120,7 +120,9 @@ double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& e
   const double of_speed =
       step.rtol * motion.Size(reach) + kForceChange * std::sqrt(step.rtol) * given;
   // A force that ends late in a long step changes its mean little, but the position much.
-  const double of_place = step.rtol * (LengthOf(after.position) + reach);
+  double of_place = step.rtol * (LengthOf(after.position) + reach);
+  // Close to the origin, that alone would be less than the rounding of the force.
+  if (run_.system->edition > Edition::kFirst) of_place += kRestingShare * given * step.h;
   return std::max(size / (step.atol + of_speed), size * step.h / 2 / (step.atol + of_place));
 }
 

@@ -11,6 +11,8 @@ namespace {
 
 // A start this little inside an obstacle, for the size of the scene, is on it.
 constexpr double kStartingDepth = 1e-6;
+// The size of a scene in which everything starts at the origin.
+constexpr double kSmallestScene = 1e-8;
 // The gap of a pair that cannot touch.
 constexpr double kOutOfReach = 1e30;
 
@@ -184,7 +186,7 @@ class ContactTracer {
 
   void CheckStart() {
     const std::vector<double> gaps = tracer_.Run(contact_.gaps);
-    double size = 0;
+    double size = kSmallestScene;
     for (const double gap : gaps) size = gap < kOutOfReach ? std::max(size, gap) : size;
     for (const Solids& solids : all_) {
       const Contact::Movers& kind = solids.kind;
