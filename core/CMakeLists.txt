@@ -38,7 +38,7 @@ target_include_directories(hooke_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
 hooke_library(hooke_system
   SOURCES
     system/definition.cc system/layout.cc system/sensitivity.cc system/sliding.cc
-    system/switches.cc system/system.cc
+    system/switches.cc system/system.cc system/wraps.cc
   PUBLIC hooke_jit)
 
 hooke_library(hooke_strands
@@ -55,15 +55,15 @@ hooke_library(hooke_integrate
     integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc
     integrate/changes.cc integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc
     integrate/dop853_tableau.cc integrate/driver.cc integrate/impacts.cc integrate/impulses.cc
-    integrate/instant.cc integrate/lane_run.cc integrate/lie.cc integrate/locator.cc
-    integrate/methods.cc integrate/modes.cc integrate/movers.cc integrate/multirate.cc
-    integrate/newton.cc integrate/peaks.cc integrate/point_stepper.cc integrate/radau.cc
-    integrate/rosenbrock.cc integrate/run.cc integrate/runge_kutta.cc integrate/sampler.cc
-    integrate/scheme.cc integrate/settings.cc integrate/simulation.cc integrate/spectrum.cc
-    integrate/splitting.cc integrate/stability.cc integrate/step_control.cc integrate/stepper.cc
-    integrate/stiff.cc integrate/stride.cc integrate/stride_cut.cc integrate/stride_retry.cc
-    integrate/stride_sprint.cc integrate/support.cc integrate/tableau.cc integrate/time_shift.cc
-    integrate/tolerance.cc integrate/trust.cc integrate/watchdog.cc
+    integrate/instant.cc integrate/jump_watch.cc integrate/lane_run.cc integrate/lie.cc
+    integrate/locator.cc integrate/methods.cc integrate/modes.cc integrate/movers.cc
+    integrate/multirate.cc integrate/newton.cc integrate/peaks.cc integrate/point_stepper.cc
+    integrate/radau.cc integrate/rosenbrock.cc integrate/run.cc integrate/runge_kutta.cc
+    integrate/sampler.cc integrate/scheme.cc integrate/settings.cc integrate/simulation.cc
+    integrate/spectrum.cc integrate/splitting.cc integrate/stability.cc integrate/step_control.cc
+    integrate/stepper.cc integrate/stiff.cc integrate/stride.cc integrate/stride_cut.cc
+    integrate/stride_retry.cc integrate/stride_sprint.cc integrate/support.cc integrate/tableau.cc
+    integrate/time_shift.cc integrate/tolerance.cc integrate/trust.cc integrate/watchdog.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 

@@ -36,6 +36,12 @@ std::vector<Expr> RootsOf(const Statement& statement) {
   return roots;
 }
 
+bool AnyNodeIn(const Function& function, const std::function<bool(const Node*)>& test) {
+  return std::ranges::any_of(function.body, [&](const Statement& statement) {
+    return std::ranges::any_of(PostOrder(RootsOf(statement)), test);
+  });
+}
+
 std::vector<Array> ReadsOf(const Statement& statement) {
   if (statement.solve) return {statement.solve->matrix.values, statement.solve->right};
   ArrayList reads;

@@ -69,6 +69,8 @@ struct Function {
 
 // Every expression of a statement: bounds, addresses and values.
 std::vector<Expr> RootsOf(const Statement& statement);
+// Whether `test` holds for some node of the function's expressions.
+bool AnyNodeIn(const Function& function, const std::function<bool(const Node*)>& test);
 // The arrays that a statement reads, and those that it writes, each once.
 std::vector<Array> ReadsOf(const Statement& statement);
 std::vector<Array> WritesOf(const Statement& statement);

@@ -44,6 +44,7 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
   run.state.streaks.resize(actions_.size());
   if (run.system->switches > 0 && (run.system->directions > 0 || run.recorder != nullptr))
     grazes_.emplace(run, modes);
+  if (run.system->switches > 0 && run.system->lagrangian) jumps_.emplace(run, modes);
 }
 
 void InstantHandler::FollowParameters() {
@@ -89,7 +90,13 @@ absl::Status InstantHandler::Start() {
 absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {
   modes_.Reach(crossed);
   for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k]);
-  return Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>());
+  const std::vector<double> before = jumps_ ? run_.state.modes : std::vector<double>();
+  const int64_t events = run_.events;
+  HOOKE_RETURN_IF_ERROR(
+      Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>()));
+  // An event at a jump is taken to give its impulse.
+  if (jumps_ && run_.events == events) jumps_->Check(before);
+  return absl::OkStatus();
 }
 
 absl::Status InstantHandler::Changed() {
@@ -270,6 +277,10 @@ void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
 
 // A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
 Moment InstantHandler::MomentOf(int64_t crossed) {
+  // An angle that has settled at pi wraps by rounding alone.
+  if (modes_.BlockOf(crossed).kind == SwitchKind::kWrap &&
+      surface_rates_(run_.Here())[crossed] == 0)
+    return {.recorded = kPresentInstant};
   const int64_t directions = run_.system->directions;
   Moment moment{.shift = std::vector<double>(directions)};
   if (run_.recorder != nullptr)

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/integrate/agenda.h"
+#include "core/integrate/jump_watch.h"
 #include "core/integrate/modes.h"
 #include "core/integrate/peaks.h"
 #include "core/integrate/time_shift.h"
@@ -51,6 +52,7 @@ class InstantHandler {
   TimeShift& shift_;
   PeakKeeper& peaks_;
   std::optional<GrazeWatch> grazes_;  // Of a run that is differentiated.
+  std::optional<JumpWatch> jumps_;
   Evaluator conditions_, follow_, surface_tangents_;
   MovingEvaluator surface_rates_;
   Normalizer normalize_;

@@ -14,6 +14,9 @@ constexpr int kMostEnclosures = 600;
 // With that many spent, the rest of a search looks only at the ends of this many stretches.
 constexpr double kFewestStretches = 16;
 constexpr int kMostProbes = 100;
+// A search ends this share of its span past a pole, so that rounding cannot leave the state short
+// of it.
+constexpr double kPastPole = 1e-10;
 
 // What the kernels write, each for every switch. A probe writes the first two, at the middle.
 enum Result : uint8_t { kValue, kSlope, kLow, kHigh, kSlopeLow, kSlopeHigh, kResultCount };
@@ -78,6 +81,16 @@ class Locator::Search {
     coarse_ = (to - from) / kFewestStretches;
     first_stretch_end_ = from + coarse_;
     return Within(from, to).value_or(Crossing{.x = to});
+  }
+
+  // Whether a switch of `crossing` is out of range but heading back, from a pole within `reach`.
+  bool AtPole(const Crossing& crossing, double reach) {
+    if (crossing.switches.empty()) return false;
+    Evaluate(kernels_.probe, crossing.x, 0);
+    return std::ranges::any_of(crossing.switches, [&](int64_t k) {
+      const double excess = At(kValue, k) - std::clamp(At(kValue, k), Least(k), Most(k));
+      return excess * At(kSlope, k) < 0 && std::abs(excess) < reach * std::abs(At(kSlope, k));
+    });
   }
 
   double SlopeAt(double x, int64_t k) {
@@ -226,7 +239,12 @@ Locator::Kernels& Locator::KernelsFor(const Path& path) {
 
 Crossing Locator::Find(const Path& path, double from, double to, std::span<const int64_t> switches,
                        const Ranges& ranges) {
-  return Search(*this, KernelsFor(path), path, switches, ranges).Run(from, to);
+  Search search(*this, KernelsFor(path), path, switches, ranges);
+  Crossing crossing = search.Run(from, to);
+  const double reach = kPastPole * (to - from);
+  if (system_->edition > Edition::kFirst && search.AtPole(crossing, reach))
+    crossing.x = std::min(crossing.x + reach, to);
+  return crossing;
 }
 
 double Locator::SlopeAt(const Path& path, double x, int64_t k, const Point& at) {

@@ -9,7 +9,9 @@ namespace {
 // Switches inside switches settle a level a pass, and coupled sliding ones in a few.
 constexpr int kMostPasses = 50;
 
-bool IsTwoSided(SwitchKind kind) { return kind == SwitchKind::kSign || !Jumps(kind); }
+bool IsTwoSided(SwitchKind kind) {
+  return kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
+}
 
 Function SurfaceRates(const System& system) {
   return TraceLike(system->surfaces, system->switches,
@@ -63,8 +65,8 @@ bool ModeKeeper::HasMode(int64_t k) const {
   if (block.kind == SwitchKind::kPole) return false;
   if (block.in_condition || (locate_ && !block.reads_state)) return true;
   // A kink costs a method of order two or less nothing.
-  const bool harmless =
-      block.kind == SwitchKind::kKink && !run_.method.adaptive && run_.method.order <= 2;
+  const bool harmless = block.kind == SwitchKind::kKink && !block.in_momenta &&
+                        !run_.method.adaptive && run_.method.order <= 2;
   return locate_ && !harmless && !suspended_;
 }
 
@@ -176,7 +178,8 @@ bool ModeKeeper::FollowMotion(int64_t k) {
   double from_below = direction * speeds_[k];
   double from_above = from_below;
   const bool can_slide = block.kind == SwitchKind::kSign || block.kind == SwitchKind::kFloor;
-  if (block.in_rates && block.reads_state && Jumps(block.kind)) {
+  // The two sides of a wrap can be compared only once the switches that read the angle follow it.
+  if (block.in_rates && block.reads_state && Jumps(block.kind) && block.kind != SwitchKind::kWrap) {
     SetMode(k, threshold.below);
     from_below = direction * Rates(k)[k];
     SetMode(k, threshold.above);

@@ -10,14 +10,23 @@ constexpr double kSamplesPerSpan = 100;
 // Of a session that has no end.
 constexpr double kOpenEndedInterval = 0.01;
 
-bool ReadsTime(const System& system) {
-  return system.Cached<bool>("reads time", [&] {
-    return std::any_of(
-        system->rates.body.begin(), system->rates.body.end(), [&](const Statement& statement) {
-          const std::vector<Array> reads = ReadsOf(statement);
-          return std::find(reads.begin(), reads.end(), system->rates.arguments[kClock]) !=
-                 reads.end();
-        });
+// Whether something may lie ahead that nothing in a quiet stretch warns an adaptive method of: a
+// pulse in time, an obstacle that starts to move, or a bump that is not felt from afar.
+bool MayHidePulses(const System& system) {
+  return system.Cached<bool>("may hide pulses", [&] {
+    const auto reads_time = [](const Function& function) {
+      return AnyNodeIn(function,
+                       [&](const Node* node) { return node->array == function.arguments[kClock]; });
+    };
+    if (reads_time(system->rates)) return true;
+    if (system->edition == Edition::kFirst) return false;
+    const auto flattens = [](const Node* node) {
+      const bool moves = (node->args[node->op == Op::kPow ? 1 : 0].sources() & kFromMotion) != 0;
+      return moves && (node->op == Op::kExp || node->op == Op::kTanh || node->op == Op::kCosh ||
+                       node->op == Op::kPow);
+    };
+    return AnyNodeIn(system->rates, flattens) ||
+           (system->contact && reads_time(system->contact->geometry));
   });
 }
 
@@ -45,8 +54,7 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
                                settings.max_dt);
     if (dt > 0) settings.every = dt * std::max(1.0, std::round(settings.every / dt));
   }
-  // Nothing in a quiet stretch warns an adaptive method of a smooth pulse ahead.
-  if (run.method.adaptive && span != 0 && ReadsTime(system))
+  if (run.method.adaptive && span != 0 && MayHidePulses(system.Plain()))
     settings.max_dt = given(kMaxDt).value_or(std::abs(span) / kSamplesPerSpan);
   settings.every = given(kEvery).value_or(settings.every);
   settings.span = span == 0 ? kSamplesPerSpan * settings.every : std::abs(span);

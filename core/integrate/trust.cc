@@ -51,7 +51,9 @@ GrazeWatch::GrazeWatch(Run& run, const ModeKeeper& modes)
 
 void GrazeWatch::Check(int64_t k) {
   const SwitchBlock& block = modes_.BlockOf(k);
-  if (!block.reads_state || !Jumps(block.kind) || block.kind == SwitchKind::kSegment) return;
+  if (!block.reads_state || !Jumps(block.kind) || block.kind == SwitchKind::kSegment ||
+      block.kind == SwitchKind::kWrap)
+    return;
   const RunState& state = run_.state;
   last_crossed_.resize(run_.system->switches, run_.settings.timeline.start);
   double way = std::abs(state.now - std::exchange(last_crossed_[k], state.now));

@@ -15,14 +15,13 @@ Lagrangian::Lagrangian(Tracer& tracer, const Equations& equations) : tracer_(tra
   const Expr value = Evaluate(tracer, syntax, {.source = &source});
   if ((value.sources() & kFromUnknown) != 0)
     source.Fail(syntax, "a Lagrangian cannot read a highest derivative");
-  const Function function = tracer.FunctionOf({&value, 1});
-  gradient_ =
-      TraceLike(function, tracer.state->size, [&](Builder& out, std::vector<View> arguments) {
-        const View gradient = std::exchange(arguments[kResult], View());
-        out.Fill(gradient, 0);
-        arguments.insert(arguments.end(), {gradient, out.Vector(std::array<Expr, 1>{1})});
-        out.Call(Adjoint(function, std::array<int, 2>{kState, kResult}), arguments);
-      });
+  value_ = tracer.FunctionOf({&value, 1});
+  gradient_ = TraceLike(value_, tracer.state->size, [&](Builder& out, std::vector<View> arguments) {
+    const View gradient = std::exchange(arguments[kResult], View());
+    out.Fill(gradient, 0);
+    arguments.insert(arguments.end(), {gradient, out.Vector(std::array<Expr, 1>{1})});
+    out.Call(Adjoint(value_, std::array<int, 2>{kState, kResult}), arguments);
+  });
 }
 
 void Lagrangian::TraceResiduals(Builder& out, const View& rates, const View& residuals) const {
@@ -60,6 +59,16 @@ Function Lagrangian::Momenta(const Function& rates) const {
                gradient.Part(piece->first_state, piece->count()));
     }
   });
+}
+
+LagrangianTerms Lagrangian::Terms() const {
+  const int64_t m = tracer_.definition.positions;
+  const Function momenta = TraceLike(value_, m, [&](Builder& out, std::vector<View> arguments) {
+    const View result = std::exchange(arguments[kResult], out.Temporary(tracer_.state->size));
+    out.Call(gradient_, arguments);
+    out.Copy(result, arguments[kResult].Part(m, m));
+  });
+  return {value_, momenta};
 }
 
 }  // namespace hooke

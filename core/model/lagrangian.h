@@ -21,9 +21,12 @@ class Lagrangian {
   // See Definition::momenta. `rates` is the system's finished function.
   Function Momenta(const Function& rates) const;
 
+  LagrangianTerms Terms() const;
+
  private:
   Tracer& tracer_;
   std::vector<const Piece*> coordinates_;
+  Function value_;
   Function gradient_;  // Of the Lagrangian by the state.
 };
 

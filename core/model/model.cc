@@ -139,7 +139,7 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   system.layout =
       LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups), world.get());
   if (objective_) CompleteObjective(tracer, scene.optimize(), *objective_);
-  FreezeSwitches(system, tracer.modes, tracer.warnings);
+  FreezeSwitches(system, tracer.modes, scene.has_optimize(), tracer.warnings);
   request_->warnings = std::move(tracer.warnings);
   request_->system = std::make_shared<const System>(std::move(system));
 }

@@ -103,6 +103,7 @@ void TraceRates(Tracer& tracer, Equations& equations, World* world) {
   DefineUnknowns(tracer, equations, lagrangian ? &*lagrangian : nullptr, rates, statements);
   system.rates = tracer.Assemble(rates, statements);
   if (lagrangian) system.momenta = lagrangian->Momenta(system.rates);
+  if (lagrangian && system.edition > Edition::kFirst) system.lagrangian = lagrangian->Terms();
   if (world == nullptr) return;
   TraceKick(tracer, *world, equations);
   if (world->others() == 0) return;

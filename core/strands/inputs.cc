@@ -91,6 +91,7 @@ Function StateSplit::OthersRates(const Definition& system) const {
 
 Definition StateSplit::OthersSystem(const Definition& system) const {
   Definition own{.graph = system.graph,
+                 .edition = system.edition,
                  .engine = system.engine,
                  .states = others(),
                  .positions = other_positions(),

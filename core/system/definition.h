@@ -59,6 +59,7 @@ enum class SwitchKind : uint8_t {
   kFloor,    // The floor of its surface.
   kSegment,  // How many of a table's knots its surface has passed.
   kPole,     // A divisor. It has no mode, but no step may jump over its zero.
+  kWrap,     // An angle, which jumps by a whole turn where its surface changes sign.
 };
 
 inline bool Jumps(SwitchKind kind) {
@@ -75,7 +76,14 @@ struct SwitchBlock {
   bool reads_state = false;
   bool in_rates = false;
   bool in_condition = false;
+  bool in_momenta = false;
   bool holds_on_boundary = false;  // Whether a condition compares it with `<=` or `>=`.
+};
+
+// Where one of these jumps, the equations of a Lagrangian do not hold.
+struct LagrangianTerms {
+  Function value;
+  Function momenta;  // Its derivative by each velocity.
 };
 
 // A later edition of the methods is quicker, and as accurate, but rounds differently or chooses
@@ -121,6 +129,7 @@ struct Definition {
 
   // Of a Lagrangian model: dL/dv for each position, then dL/dq.
   std::optional<Function> momenta;
+  std::optional<LagrangianTerms> lagrangian;
   // The velocities after a kick that lasts the second clock entry, with drag integrated exactly.
   std::optional<Function> kick;
   std::optional<PointModel> points;

@@ -121,6 +121,8 @@ Definition WithSensitivities(const Definition& plain, int64_t directions) {
     wide.contact->geometry = widen.Derivatives(wide.contact->geometry, true);
     wide.contact->gaps = widen.Values(wide.contact->gaps);
   }
+  if (auto& terms = wide.lagrangian)
+    terms = {widen.Values(terms->value), widen.Values(terms->momenta)};
   if (wide.energy) wide.energy->values = widen.Values(wide.energy->values);
   wide.surface_tangents = widen.Derivatives(plain.surfaces, false);
   wide.initial = widen.Derivatives(plain.initial, true);

@@ -1,9 +1,11 @@
 #include "core/system/switches.h"
 
+#include <numbers>
 #include <set>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/system/wraps.h"
 
 namespace hooke {
 namespace {
@@ -12,21 +14,25 @@ namespace {
 constexpr int64_t kMostJumps = 4096;
 constexpr int64_t kMostKinks = 64;
 
-enum class Use : uint8_t { kRates, kCondition, kOther };
+// The first four add the switches that they meet, and kMomenta's are located under every method.
+// kUntimed is kOther, but leaves the switches that read only time as written.
+enum class Use : uint8_t { kRates, kCondition, kWatched, kMomenta, kOther, kUntimed };
 
 class Freezer {
  public:
-  Freezer(Definition& definition, Array modes) : definition_(definition), modes_(modes) {}
+  Freezer(Definition& definition, Array modes, std::optional<int> wrap_label)
+      : definition_(definition), modes_(modes), wrap_label_(wrap_label) {}
 
   Function Freeze(const Function& function, Use use) {
     Function frozen{.arguments = function.arguments};
-    for (const Statement& statement : function.body) {
+    for (Statement statement : function.body) {
+      if (wrap_label_) statement = WithWrapsMarked(statement, *wrap_label_);
       Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
         return node.op == Op::kSwitch ? Frozen(node, args, statement.loops, use)
                                       : Remake(node, args);
       });
       frozen.body.push_back(Rewritten(statement, rewrite));
-      if (use != Use::kOther) surface_body_.push_back(frozen.body.back());
+      if (use < Use::kOther) surface_body_.push_back(frozen.body.back());
     }
     return frozen;
   }
@@ -45,7 +51,7 @@ class Freezer {
  private:
   Expr Frozen(const Node& node, const Rewriter::Args& args, const std::vector<Loop>& outer,
               Use use) {
-    const auto kind = static_cast<SwitchKind>(node.payload % kLabelUnit);
+    const SwitchKind kind = KindOf(node);
     if (kind == SwitchKind::kPole && use != Use::kRates) return args[0];
     const bool two_sided = kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
     const bool flipped = two_sided && node.args[1].Is(Op::kNeg);
@@ -58,6 +64,7 @@ class Freezer {
                        .knots = node.array,
                        .label = node.payload / kLabelUnit,
                        .reads_state = (surface.sources() & (kFromState | kComputed)) != 0};
+    if (use == Use::kUntimed && !wanted.reads_state) return args[0];
     uint64_t extent = 0;
     for (const Loop& loop : loops)
       extent = MixBits(MixBits(extent + loop.first.hash()) + loop.last.hash());
@@ -65,12 +72,12 @@ class Freezer {
     const Key key(wanted.kind, surface.node(), wanted.knots, extent);
     auto found = blocks_.find(key);
     if (found == blocks_.end()) {
-      const bool bends = !Jumps(kind) || kind == SwitchKind::kSegment;
+      const bool bends = !Jumps(kind) || kind == SwitchKind::kSegment || kind == SwitchKind::kWrap;
       const bool too_many =
           wanted.count > (bends ? kMostKinks : kMostJumps) && use != Use::kCondition;
       if (too_many && !bends && use == Use::kRates)
         unlocated.insert(definition_.switch_labels[wanted.label]);
-      if (use == Use::kOther || too_many || surface.is_constant()) return args[0];
+      if (use >= Use::kOther || too_many || surface.is_constant()) return args[0];
       found = blocks_.emplace(key, definition_.switch_blocks.size()).first;
       definition_.switch_blocks.push_back(wanted);
       definition_.switches += wanted.count;
@@ -80,10 +87,13 @@ class Freezer {
     SwitchBlock& block = definition_.switch_blocks[found->second];
     block.in_rates |= use == Use::kRates;
     block.in_condition |= use == Use::kCondition;
+    block.in_momenta |= use == Use::kMomenta;
     block.holds_on_boundary |= use == Use::kCondition && IncludesBoundary(node.args[0]);
     if (kind == SwitchKind::kPole) return args[0];
 
     const Expr mode = Load(modes_, member + block.first);
+    if (kind == SwitchKind::kWrap)
+      return args[0] + Select(Less(mode * args[0], 0), 2 * std::numbers::pi * mode, 0);
     const Expr side = flipped ? -mode : mode;
     Expr value = kind == SwitchKind::kStep || kind == SwitchKind::kKink ? 0.5 * side + 0.5 : side;
     // While the state slides, a condition holds if it includes its boundary.
@@ -102,6 +112,7 @@ class Freezer {
 
   Definition& definition_;
   Array modes_;
+  std::optional<int> wrap_label_;
   ArrayInfo* surfaces_ = definition_.graph->NewArray(0);
   absl::flat_hash_map<Key, size_t> blocks_;
   std::vector<Statement> surface_body_;
@@ -122,12 +133,28 @@ Expr Blend(Expr truth, Expr a, Expr b) {
   return Select(Equal(truth, 1), a, Select(Equal(truth, 0), b, b + truth * (a - b)));
 }
 
-void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::string>& warnings) {
-  Freezer freezer(definition, modes);
+void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiated,
+                    std::vector<std::string>& warnings) {
+  std::optional<int> wrap_label;
+  if (LocatesWraps(definition, differentiated)) {
+    wrap_label = static_cast<int>(definition.switch_labels.size());
+    definition.switch_labels.emplace_back("an angle's wrap from pi to -pi");
+  }
+  Freezer freezer(definition, modes, wrap_label);
   definition.conditions = freezer.Freeze(definition.conditions, Use::kCondition);
   definition.rates = freezer.Freeze(definition.rates, Use::kRates);
-  for (Function* function : OtherMotions(definition))
-    *function = freezer.Freeze(*function, Use::kOther);
+  if (auto& lagrangian = definition.lagrangian) {
+    lagrangian->momenta = freezer.Freeze(lagrangian->momenta, Use::kMomenta);
+    lagrangian->value = freezer.Freeze(lagrangian->value, Use::kWatched);
+  }
+  // Steps end where an obstacle's motion changes branch, but contact reads it as written.
+  if (definition.contact && definition.edition > Edition::kFirst)
+    freezer.Freeze(definition.contact->geometry, Use::kWatched);
+  for (Function* function : OtherMotions(definition)) {
+    // A variational step then carries the momenta across a jump in time, and so gives its impulse.
+    const bool carries = definition.lagrangian && function == &*definition.momenta;
+    *function = freezer.Freeze(*function, carries ? Use::kUntimed : Use::kOther);
+  }
   if (definition.peaks) definition.peaks = freezer.Freeze(*definition.peaks, Use::kOther);
   if (definition.points)
     definition.points->traits = freezer.Freeze(definition.points->traits, Use::kOther);

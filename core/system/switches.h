@@ -16,12 +16,17 @@ namespace hooke {
 // truth is 1 where the surface is positive. `label` is a position in Definition::switch_labels.
 Expr Marked(SwitchKind kind, Expr value, Expr surface, int label, Array knots = nullptr);
 
+inline SwitchKind KindOf(const Node& mark) {
+  return static_cast<SwitchKind>(mark.payload % kLabelUnit);
+}
+
 // `a` where `truth` is 1 and `b` where it is 0, and in between their weighted mean, which is how a
 // sliding state moves. NaN for a NaN truth.
 Expr Blend(Expr truth, Expr a, Expr b);
 
 // Makes the rates and conditions of `definition` read modes, and sizes `modes` for them. Switches
 // in large arrays are left as written: ending a step at each would take longer than the steps.
-void FreezeSwitches(Definition& definition, ArrayInfo* modes, std::vector<std::string>& warnings);
+void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiated,
+                    std::vector<std::string>& warnings);
 
 }  // namespace hooke

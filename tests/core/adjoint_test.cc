@@ -282,6 +282,41 @@ TEST(Trust, WarnsOfChaosButNotOfGrowth) {
   }
 }
 
+TEST(Gradients, PassTheWrapOfAnAngle) {
+  // The angle is 2.5 + q*t until it wraps at t = (pi - 2.5)/q. The run ends at 1.
+  const double wrap = (std::numbers::pi - 2.5) / 1.3;
+  const std::vector<std::pair<std::string, double>> slopes = {
+      {"a", 0.5 - 2 * std::numbers::pi * wrap / 1.3},
+      {"if(a > 0, 1, 2)", wrap / 1.3},
+      {"mod(a, 2*pi)", 0.5}};
+  for (const std::string angle :
+       {"equations: [\"a = atan2(sin(s), cos(s))\", s' = q]\ninitial: {s: 2.5}",
+        "equations: [a = b.yaw]\nbodies: [{name: b, mass: 1, inertia: [1, 1, 1], orientation: "
+        "{yaw: 2.5}, angular_velocity: [0, 0, q]}]"}) {
+    for (const auto& [rate, slope] : slopes) {
+      for (const std::string mode : {"forward", "adjoint"}) {
+        for (const std::string method : {"method: auto", "dt: 0.03"}) {
+          const v1::Gradient result = GradientOf(
+              Varying(angle + "\ntime: {until: 1}", "integral(" + rate + ")", mode, method));
+          EXPECT_NEAR(result.gradient(1).values(0), slope, 1e-6) << angle << rate << mode << method;
+        }
+      }
+    }
+  }
+}
+
+TEST(Gradients, FollowAHeadingThatSettlesAtTheWrap) {
+  for (const std::string mode : {"forward", "adjoint"}) {
+    for (const std::string method : {"method: auto", "method: rodas", "dt: 0.03"}) {
+      const v1::Gradient result = GradientOf(
+          Varying("equations: [\"s' = pi + p - 0.7 - mod(atan2(sin(s), cos(s)), 2*pi)\"]\n"
+                  "initial: {s: 2.5}\ntime: {until: 120}",
+                  "s", mode, method));
+      EXPECT_NEAR(result.gradient(0).values(0), 1, 1e-6) << mode << method;
+    }
+  }
+}
+
 TEST(Trust, WarnsOfASurfaceThatIsOnlyGrazed) {
   for (const std::string mode : {"forward", "adjoint"}) {
     const auto warnings = [&](const std::string& ceiling) {

@@ -193,6 +193,44 @@ TEST(Contact, GradientsPassThroughBouncesSlidesAndRest) {
   }
 }
 
+TEST(Contact, GradientsPassThroughABounceAtTheOrigin) {
+  // After a fall of sqrt(h/5) seconds the ball rises for u = 1.7 - sqrt(h/5), to 5*e*2*u - 5*u^2.
+  for (const std::string mover :
+       {"particles: [{name: p, position: [x, 0, h], velocity: [-x, 0, 0]}]",
+        "bodies: [{name: p, mass: 1, shape: {sphere: 0.001}, position: [x, 0, h + 0.001], "
+        "velocity: [-x, 0, 0]}]"}) {
+    for (const double x : {0, 1000}) {
+      for (const std::string method : {"method: auto", "method: rodas", "dt: 0.01", "dt: 0.13"}) {
+        const v1::Gradient result = GradientOf(With(
+            absl::StrCat("parameters: {h: 5, x: ", x, "}\n", mover,
+                         "\nworld: {gravity: [0, 0, -10], ground: {normal: [0, 0, 1], restitution: "
+                         "0.5}}\ntime: {until: 1.7}\noptimize: {vary: [h], minimize: p.z}"),
+            method));
+        EXPECT_NEAR(result.gradient(0).values(0), 0.55, 1e-7) << mover << x << method;
+      }
+    }
+  }
+}
+
+TEST(Contact, AFloorThatMovesBrieflyIsNotSteppedOver) {
+  const auto end = [](const std::string& height) {
+    return Last(
+        "tables: {bump: {x: [50, 50.01, 50.02], y: [0, 0.1, 0]}}\nparticles: [{name: p, position: "
+        "[0, 0]}]\ntime: {until: 51}\nworld: {gravity: [0, -10], ground: {normal: [0, 1], point: "
+        "[0, \"" +
+        height + "\"]}}");
+  };
+  for (const std::string height : {"bump(t)", "max(0, 0.1 - 10*abs(t - 50.01))"})
+    EXPECT_NEAR(end(height).at("p.vy"), 10 - 10 * 0.99, 1e-6) << height;
+  // It leaves at t = 50.5 + u, where the floor's acceleration is that of gravity.
+  double u = -0.44;
+  for (int k = 0; k < 50; ++k) u = -std::sqrt(0.5 - std::exp(u * u) / 4);
+  const Sample thrown = end("10*exp(-(t - 50.5)^2)");
+  EXPECT_NEAR(thrown.at("p.vy"), -20 * u * std::exp(-u * u) - 10 * (0.5 - u), 1e-5);
+  // The tail of this one starts above the particle.
+  EXPECT_NEAR(end("exp(-(t - 51)^2/50)").at("p.y"), 1, 1e-8);
+}
+
 TEST(Contact, RockingAddsNoFriction) {
   // While it slides, the impulse of friction is that of the ground times the coefficient.
   for (const std::string integrator : {"dt: 0.001", "rtol: 1e-6"}) {

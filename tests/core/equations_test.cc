@@ -96,6 +96,43 @@ TEST(Lagrangians, MayReadTimeAndOtherStates) {
   }
 }
 
+std::string Coasting(const std::string& lagrangian, const std::string& method) {
+  return With(
+      "tables: {base: {x: [1, 2], y: [0, 1]}}\n"
+      "equations:\n  - ramp = max(x - 1, 0)\n  - ride = base(t) + x\n  - s' = 1\n"
+      "initial: {x: 0, x': 1, s: 0}\ntime: {until: 3}\nlagrangian: " +
+          lagrangian,
+      method);
+}
+
+TEST(Lagrangians, WarnWhereAJumpWouldGiveAnImpulse) {
+  for (const std::string method : {"method: auto", "method: implicit_midpoint, dt: 0.007"}) {
+    for (const std::string jumps : {"x'^2/2 - if(x > 1, 10, 0)", "(x'^2 + ramp'^2)/2",
+                                    "if(t < 1, 2, 1)*x'^2/2", "ride'^2/2"}) {
+      EXPECT_THAT(Simulate(Coasting(jumps, method)).warnings,
+                  HasSubstr("at t = 1 the Lagrangian or its momenta jump"))
+          << jumps << method;
+    }
+    for (const std::string smooth :
+         {"x'^2/2 - abs(x - 1)", "x'^2/2 - if(x > 1, (x - 1)^2, 0)", "(1 + base(t) + ramp)*x'^2/2",
+          "x'^2/2 + if(t > 1, x, 0)", "x'^2/2 + if(s > 1, x, 0)",
+          "x'^2/2 - if(x > 1, 10, 0)\nevents: [{when: x > 1, set: {x': -x'}}]"}) {
+      EXPECT_EQ(Simulate(Coasting(smooth, method)).warnings, "") << smooth << method;
+    }
+  }
+}
+
+TEST(Lagrangians, KeepTheirMomentaAcrossAJumpInTimeUnderVariational) {
+  for (const auto& [lagrangian, x] : {std::pair("if(t < 1, 2, 1)*x'^2/2", 5), {"ride'^2/2", 2}}) {
+    const Outcome outcome = Simulate(
+        absl::StrCat("tables: {base: {x: [1, 2], y: [0, 1]}}\nequations: [ride = base(t) + x]\n"
+                     "initial: {x: 0, x': 1}\ntime: {until: 3}\nlagrangian: ",
+                     lagrangian, "\nintegrator: {method: variational, dt: 0.07}"));
+    EXPECT_NEAR(outcome.samples.back().at("x"), x, 1e-10) << lagrangian;
+    EXPECT_EQ(outcome.warnings, "");
+  }
+}
+
 TEST(Lagrangians, OfAChainStayLoops) {
   for (const int n : {5, 400}) {
     const Sample end = Last(With("parameters: {n: " + std::to_string(n) + R"(}

@@ -70,11 +70,19 @@ TEST(Events, HopsShorterThanAStepNeverFallThrough) {
 
 TEST(Events, AreFoundHoweverBrieflyTheyHold) {
   const std::vector<std::pair<std::string, int>> cases = {
-      {"(x - 503)^2 < 1e-6", 1},         {"abs(x - 503.5) < 1e-7", 1},
-      {"x > 500.2 and x < 500.2001", 1}, {"exp(-1e6*(x - 77.7)^2) > 0.5", 1},
-      {"sin(x) > 0.99999", 159},         {"sin(t) + sin(2*t) > 1.76", 160},
-      {"mod(x, 10) < 1e-3", 100},        {"1/(x - 3.5) > 1e4", 1},
-      {"sqrt(x - 10.5) > 1", 1},         {"floor(x/100) == 3", 1}};
+      {"(x - 503)^2 < 1e-6", 1},
+      {"abs(x - 503.5) < 1e-7", 1},
+      {"x > 500.2 and x < 500.2001", 1},
+      {"exp(-1e6*(x - 77.7)^2) > 0.5", 1},
+      {"sin(x) > 0.99999", 159},
+      {"sin(t) + sin(2*t) > 1.76", 160},
+      {"mod(x, 10) < 1e-3", 100},
+      {"1/(x - 3.5) > 1e4", 1},
+      {"sqrt(x - 10.5) > 1", 1},
+      {"floor(x/100) == 3", 1},
+      {"tan(x/10) > 100", 32},
+      {"atan2(sin(x/10), cos(x/10)) > 3.1", 16},
+      {"tanh(atan2(sin(t/10), cos(t/10))/9) < tanh(-3.1/9)", 16}};
   for (const auto& [condition, hits] : cases) {
     for (const std::string method :
          {"method: auto", "method: rodas", "dt: 7", "method: euler, dt: 333"}) {
@@ -254,6 +262,14 @@ TEST(Switches, PulsesAreNeverSteppedOver) {
          {"method: auto", "method: dop853", "method: rodas", "method: radau", "dt: 3"}) {
       EXPECT_NEAR(Last(With(scene, method)).at("x"), total, 1e-7) << rate << method;
     }
+  }
+}
+
+TEST(Switches, NorIsASmoothBumpAlongAState) {
+  for (const std::string& method : kAdaptive) {
+    const Sample end = Last(With(
+        "equations: [x'' = 20*x*exp(-x^2)]\ninitial: {x: -20, x': 1}\ntime: {until: 40}", method));
+    EXPECT_NEAR(end.at("x'"), -1, 1e-6) << method;
   }
 }
 
