@@ -290,7 +290,7 @@ Expr Bodies::MemberOf(BodyEntry& entry, const Syntax& use, const Scope& scope) c
   const Box box = entry.Names().ranges;
   std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
   if (box.empty()) return 0;
-  indices[0] = Structural(tracer_, indices[0], use.indices[0], scope);
+  indices[0] = StructuralIndex(tracer_, indices[0], use.indices[0], scope);
   CheckIndices(tracer_, use, scope, indices, {&box, 1});
   return SafePositionIn(box, indices, scope.loops);
 }

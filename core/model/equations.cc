@@ -114,7 +114,7 @@ void Equations::AddImplicitPieces(const Syntax& syntax, const Scope& scope, bool
   Variable& variable = VariableFor(syntax, *scope.source);
   std::vector<Box> boxes(1);
   for (const Syntax& index : syntax.indices) {
-    const Expr value = Structural(tracer_, Evaluate(tracer_, index, scope), index, scope);
+    const Expr value = StructuralIndex(tracer_, Evaluate(tracer_, index, scope), index, scope);
     if (!value.integral() || (own_elements_only && !value.Is(Op::kIndex))) return;
     boxes[0].push_back(RangeOver(scope.loops, value));
   }

@@ -54,6 +54,11 @@ Expr WholeBound(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
   return whole;
 }
 
+// A constant that is whole up to rounding as that whole number, and anything else as it is.
+Expr Rounded(Expr e) {
+  return e.is_constant() && !std::isnan(WholeOrNan(e.value())) ? WholeOrNan(e.value()) : e;
+}
+
 bool Contains(const Box& box, std::span<const double> point) {
   for (size_t k = 0; k < box.size(); ++k) {
     if (!(point[k] >= box[k].low && point[k] <= box[k].high) || point[k] != std::floor(point[k]))
@@ -166,6 +171,16 @@ Expr Structural(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope
                          .stores = {{copy, i, Load(node.array, i)}}};
     return Load(tracer.graph().NewConstant(tracer.Run(tracer.Assemble(copy, {read}))), args[0]);
   })(e);
+}
+
+Expr StructuralIndex(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope) {
+  const Expr index = Structural(tracer, e, syntax, scope);
+  if (index.integral()) return index;
+  const Expr whole = Rewriter([](const Node& node, Rewriter::Args args) {
+    for (Expr& arg : args) arg = Rounded(arg);
+    return Remake(node, args);
+  })(Rounded(index));
+  return whole.integral() ? whole : index;
 }
 
 Expr WithFixedParameters(Tracer& tracer, Expr e, const Scope& scope) {
@@ -307,7 +322,7 @@ Elements ElementsOf(Tracer& tracer, const Syntax& left, const Source& left_sourc
       elements.counters.emplace_back(index.name, 0);
       continue;
     }
-    const Expr value = Structural(tracer, Evaluate(tracer, index, scope), index, scope);
+    const Expr value = StructuralIndex(tracer, Evaluate(tracer, index, scope), index, scope);
     const auto [counter, offset] = SplitOffset(value);
     if (!value.integral() ||
         (!counter.Is(0.0) && (!counter.Is(Op::kIndex) || (counted & counter.levels()) != 0))) {

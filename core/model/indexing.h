@@ -27,6 +27,8 @@ std::string BoxName(const std::string& name, const Box& box);
 // `e` with the values of the parameters that it reads, which from then on cannot change. Fails if
 // it reads anything that does change.
 Expr Structural(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope);
+// The same for an index, in which a count that is whole up to rounding is whole.
+Expr StructuralIndex(Tracer& tracer, Expr e, const Syntax& syntax, const Scope& scope);
 // The number in a field of the scene, which is structural. See EvaluateField for `absent`.
 double StructuralField(Tracer& tracer, const std::string& field, const std::string& text,
                        std::optional<Expr> absent = std::nullopt);

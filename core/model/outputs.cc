@@ -44,7 +44,7 @@ class Outputs::Output final : public Symbol {
     const Box& box = formula().box();
     std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
     for (size_t k = 0; k < box.size(); ++k)
-      indices[k] = Structural(tracer_, indices[k], use.indices[k], scope);
+      indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
     CheckIndices(tracer_, use, scope, indices, {&box, 1});
     return formula().At(tracer_, indices, scope);
   }

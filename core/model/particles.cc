@@ -235,7 +235,7 @@ Expr Particles::NumberOf(const Syntax& use, const Scope& scope) const {
   std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
   if (box.empty()) return first;
   for (size_t k = 0; k < box.size(); ++k)
-    indices[k] = Structural(tracer_, indices[k], use.indices[k], scope);
+    indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
   CheckIndices(tracer_, use, scope, indices, {&box, 1});
   return SafePositionIn(box, indices, scope.loops) + first;
 }
@@ -270,7 +270,7 @@ Expr Particles::LengthOf(Strand& strand, const Syntax& use, const Scope& scope) 
   Box box = strand.box();
   box.pop_back();
   std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
-  for (Expr& index : indices) index = Structural(tracer_, index, use.indices[0], scope);
+  for (Expr& index : indices) index = StructuralIndex(tracer_, index, use.indices[0], scope);
   if (!box.empty()) CheckIndices(tracer_, use, scope, indices, {&box, 1});
   Array& lengths = lengths_[&strand];
   if (lengths == nullptr) {

@@ -230,6 +230,19 @@ TEST(Counts, CompareWithIndicesAsWholeNumbers) {
   }
 }
 
+TEST(Counts, IndexAsWholeNumbers) {
+  const Sample end = Last(R"(
+parameters: {n: 0.3/0.1}
+equations: ["u[i]' = i for i in 0..n"]
+initial: {"u[i]": 0}
+outputs:
+  last: u[n]
+  mirrored: sum(i*u[n - i] for i in 0..n)
+time: {until: 1})");
+  EXPECT_NEAR(end.at("last"), 3, 1e-12);
+  EXPECT_NEAR(end.at("mirrored"), 4, 1e-12);
+}
+
 TEST(Counts, MayBeWholeUpToRounding) {
   for (const std::string three : {"0.3/0.1", "0.1*3*10"}) {  // Just below, and just above.
     SCOPED_TRACE(three);
