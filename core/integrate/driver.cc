@@ -70,14 +70,14 @@ Driver::Driver(RunRequest request, Run run)
       samples_(run_.settings.timeline.start,
                run_.settings.timeline.direction * run_.settings.every) {
   if (const Support* support = strider_.support())
-    impacts_.emplace(run_, instants_, support->movers());
+    impacts_.emplace(run_, instants_, shift_, support->movers());
 }
 
-absl::Status Driver::Touch(bool disturbed) {
+absl::Status Driver::Touch(bool disturbed, Impacts::Gaps before) {
   if (!impacts_) return absl::OkStatus();
   const int64_t events = run_.events;
   const double size = watchdog_.Size();
-  HOOKE_RETURN_IF_ERROR(impacts_->Settle(disturbed));
+  HOOKE_RETURN_IF_ERROR(impacts_->Settle(disturbed, std::move(before)));
   peaks_.Look(false);
   if (run_.events == events) return absl::OkStatus();
   next_event_ = agenda_.Next();
@@ -301,16 +301,22 @@ absl::Status Driver::Land() {
   const bool at_until = run_.settings.until && timeline.Same(state.now, *run_.settings.until);
   const bool on_agenda = !timeline.Before(state.now, next_event_);
   const int64_t events = run_.events;
+  if (impacts_ && stride.cut && (!stride.crossed.empty() || !run_.system->events.empty()))
+    impacts_->Grip();
+  Impacts::Gaps gaps;
   if (!stride.crossed.empty() || on_agenda || was_suspended != modes_.suspended() ||
       (at_until && run_.system->switches > 0)) {
     const double size = watchdog_.Size();
     switches_ += stride.crossed.empty() ? 0 : 1;
+    gaps = PrepareContact();
     HOOKE_RETURN_IF_ERROR(failed_instant_ = instants_.Arrive(stride.crossed, on_agenda));
     next_event_ = agenda_.Next();
     if (run_.events > events) watchdog_.AllowForJump(size);
     if (state.stopped) last_sampled_.reset();
   }
-  HOOKE_RETURN_IF_ERROR(failed_instant_ = Touch(stride.cut || run_.events > events));
+  const bool switched = !stride.crossed.empty() && run_.system->edition > Edition::kFirst;
+  HOOKE_RETURN_IF_ERROR(failed_instant_ =
+                            Touch(stride.cut || switched || run_.events > events, std::move(gaps)));
   const bool last = at_until || state.stopped;
   return inspect || last ? Inspect(last) : absl::OkStatus();
 }
@@ -357,12 +363,13 @@ absl::Status Driver::Set(std::span<const Change> changes) {
   if (values.empty()) return absl::OkStatus();
   if (!state.started) HOOKE_RETURN_IF_ERROR(Start(nullptr));
   const RunState before = state;
+  Impacts::Gaps gaps = PrepareContact();
   modes_.Reach({});
   for (const auto& [cell, value] : values)
     (cell.region == Region::kState ? state.z : state.parameters)[cell.offset] = value;
   absl::Status status = instants_.Changed();
   if (status.ok()) status = CheckChanged(run_);
-  if (status.ok()) status = Touch(true);
+  if (status.ok()) status = Touch(true, std::move(gaps));
   if (!status.ok()) {
     state = before;
     modes_.Refresh();

@@ -65,7 +65,8 @@ class Driver {
   absl::Status Land();
   absl::Status Inspect(bool last);
   // See Impacts::Settle.
-  absl::Status Touch(bool disturbed);
+  absl::Status Touch(bool disturbed, Impacts::Gaps before = {});
+  Impacts::Gaps PrepareContact() { return impacts_ ? impacts_->Prepare() : Impacts::Gaps(); }
   absl::Status CountCut();
   absl::StatusOr<Progress> End(std::vector<double>* rows);
   bool TimeIsUp(const Slice& slice);

@@ -12,6 +12,8 @@ namespace {
 // A rebound that would be in the air for less than this share of a fixed step is rest.
 constexpr double kShortestFlight = 0.2;
 constexpr double kMomentShare = 1e-7;
+// Friction below this share of its limit is that of a point which does not slip.
+constexpr double kStickingShare = 0.99;
 constexpr double kSpeedRoundings = 256;
 constexpr int kMostRoundsOfImpacts = 100;
 constexpr int kMostPushes = 10;
@@ -50,9 +52,11 @@ Motion Rebound(std::vector<Constraint>& points, const Motion& before) {
 
 }  // namespace
 
-Impacts::Impacts(Run& run, InstantHandler& instants, const std::vector<Mover>& movers)
+Impacts::Impacts(Run& run, InstantHandler& instants, TimeShift& shift,
+                 const std::vector<Mover>& movers)
     : run_(run),
       instants_(instants),
+      shift_(shift),
       movers_(movers),
       geometry_(run.system, "geometry", run.system->contact->geometry),
       geometry_ahead_(run.system, "geometry", run.system->contact->geometry),
@@ -225,7 +229,72 @@ std::vector<Impacts::Struck> Impacts::Due(bool disturbed) {
   return struck;
 }
 
+void Impacts::Grip(const Mover& mover) {
+  Pose pose = mover.PoseIn(here_.state);
+  Motion free = pose.Moving();
+  std::vector<Constraint> points;
+  bool sticks = false;
+  for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
+    if (run_.state.touching[pair] != kPressing) continue;
+    Constraint& point = points.emplace_back(mover.ConstraintOf(here_, pair));
+    RecallForce(run_.state, pair, run_.state.h, point);
+    sticks |= LengthOf(point.rubbed) < kStickingShare * (point.friction * point.pressed).value;
+    free = free - point.ResponseTo(point.Impulse());
+  }
+  if (!sticks) return;
+  pose.SetMotion(SolveImpulses(points, free));
+  mover.Write(pose, states_);
+}
+
+void Impacts::Grip() {
+  if (run_.system->directions == 0) return;
+  Look();
+  for (const Mover& mover : movers_) {
+    for (const Mover& along : mover.Directions()) Grip(along);
+  }
+  Flush();
+}
+
+Impacts::Gaps Impacts::Prepare() {
+  Look();
+  Gaps gaps(run_.system->contact->pairs);
+  std::vector<Struck> all;
+  for (const Mover& mover : movers_) {
+    for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair)
+      gaps[pair] = mover.Gap(here_.geometry, pair).value;
+    if (run_.system->directions > 0) all.push_back({&mover});
+  }
+  // Derivatives take up the change of the held forces, so those before it must be of this instant.
+  Brace(all);
+  return gaps;
+}
+
+void Impacts::Release(const Gaps& before) {
+  if (before.empty() || run_.system->edition == Edition::kFirst) return;
+  for (const Mover& mover : movers_) {
+    const double blur = mover.Blur(here_);
+    for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
+      if (run_.state.touching[pair] == kPressing &&
+          mover.Gap(here_.geometry, pair).value > before[pair] + blur)
+        run_.state.touching[pair] = kTouching;
+    }
+  }
+}
+
+bool Impacts::StrikeAt(const std::vector<double>& shift, std::span<const Struck> struck) {
+  bool jumped = false;
+  instants_.Jump(shift, [&] {
+    Look();
+    jumped = Bounce(struck);
+    Flush();
+    Brace(struck);
+  });
+  Look();
+  return jumped;
+}
+
 bool Impacts::Strike(bool disturbed) {
+  const std::vector<double> cause = shift_.TakeLatest();
   bool jumped = false;
   std::vector<Struck> together;
   for (Struck& each : Due(disturbed)) {
@@ -235,14 +304,10 @@ bool Impacts::Strike(bool disturbed) {
       continue;
     }
     // Impacts that coincide part when a parameter changes, so each has an instant of its own.
-    instants_.Jump(shift, [&] {
-      Look();
-      jumped |= Bounce({&each, 1});
-      Flush();
-      Brace({&each, 1});
-    });
-    Look();
+    jumped |= StrikeAt(shift, {&each, 1});
   }
+  // What an event or a switch does to contact moves with it.
+  if (disturbed && !cause.empty()) return StrikeAt(cause, together) || jumped;
   const auto finish = [&] {
     Flush();
     Brace(together);
@@ -314,14 +379,19 @@ absl::Status Impacts::PushOut() {
                                    deepest->ObstacleOf(worst), ": the obstacles leave it no room"));
 }
 
-absl::Status Impacts::Settle(bool disturbed) {
+absl::Status Impacts::Settle(bool disturbed, Gaps before) {
   located_.clear();
   for (int round = 0; round < kMostRoundsOfImpacts && !run_.state.stopped; ++round) {
     Look();
+    Release(before);
     const bool jumped = Strike(disturbed);
+    shift_.TakeLatest();
     HOOKE_RETURN_IF_ERROR(PushOut());
     const int64_t events = run_.events;
-    if (jumped || (disturbed && !run_.state.primed)) HOOKE_RETURN_IF_ERROR(instants_.Changed());
+    if (jumped || (disturbed && !run_.state.primed)) {
+      if (!run_.system->events.empty()) before = Prepare();
+      HOOKE_RETURN_IF_ERROR(instants_.Changed());
+    }
     if (run_.events == events) return absl::OkStatus();
     disturbed = true;
   }

@@ -12,11 +12,20 @@ namespace hooke {
 
 class Impacts {
  public:
-  Impacts(Run& run, InstantHandler& instants, const std::vector<Mover>& movers);
+  Impacts(Run& run, InstantHandler& instants, TimeShift& shift, const std::vector<Mover>& movers);
+
+  // Removes the slip that an interpolant leaves in what rolls, which derivatives would take for a
+  // skid. It uses the forces of the step, so call it before anything else changes the state.
+  void Grip();
+
+  // The gap of each pair.
+  using Gaps = std::vector<double>;
+  // Call it before events, switches or changes from outside act, and hand the result to Settle.
+  Gaps Prepare();
 
   // Call it after each step. `disturbed` says that the state is not simply the end of one, so that
   // pairs in touch may be parting or closing. The events that an impact sets off fire too.
-  absl::Status Settle(bool disturbed);
+  absl::Status Settle(bool disturbed, Gaps before);
 
  private:
   // A pair within reach of its surface.
@@ -31,8 +40,13 @@ class Impacts {
     std::vector<Near> near;
   };
 
+  void Grip(const Mover& mover);
+  // Lets go of the pairs that have been taken further apart than `before`.
+  void Release(const Gaps& before);
   // Returns whether any velocity jumped.
   bool Strike(bool disturbed);
+  // The same for `struck`, at an instant that moves with the parameters by `shift`.
+  bool StrikeAt(const std::vector<double>& shift, std::span<const Struck> struck);
   std::vector<Struck> Due(bool disturbed);
   std::vector<Near> NearPairs(const Mover& mover);
   // Returns whether there was an impact.
@@ -52,6 +66,7 @@ class Impacts {
 
   Run& run_;
   InstantHandler& instants_;
+  TimeShift& shift_;
   const std::vector<Mover>& movers_;
   Evaluator geometry_, geometry_ahead_;
   MovingEvaluator rates_;

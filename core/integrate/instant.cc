@@ -249,8 +249,8 @@ void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
     if (SameMode(modes[k], after[k])) continue;
     const bool resting = std::isnan(modes[k]) || modes[count + k] != 0;
     // The rates do not jump at a kink, but a peak may lie on it, and a recorded step may end there.
-    const bool matters = Jumps(modes_.BlockOf(k).kind) || peaks_.active() ||
-                         (run_.recorder != nullptr && !run_.method.adaptive);
+    const bool matters = Jumps(modes_.BlockOf(k).kind) || modes_.BlockOf(k).gives_impulse ||
+                         peaks_.active() || (run_.recorder != nullptr && !run_.method.adaptive);
     if (!resting && modes_.OnSurface(k) && matters) shift = MomentOf(k);
     shift_.Begin(shift);
     const bool looks = peaks_.active() && !resting;

@@ -65,7 +65,7 @@ bool ModeKeeper::HasMode(int64_t k) const {
   if (block.kind == SwitchKind::kPole) return false;
   if (block.in_condition || (locate_ && !block.reads_state)) return true;
   // A kink costs a method of order two or less nothing.
-  const bool harmless = block.kind == SwitchKind::kKink && !block.in_momenta &&
+  const bool harmless = block.kind == SwitchKind::kKink && !block.gives_impulse &&
                         !run_.method.adaptive && run_.method.order <= 2;
   return locate_ && !harmless && !suspended_;
 }

@@ -11,7 +11,7 @@ void TimeShift::Begin(const Moment& moment) {
   const std::vector<double>& shift = moment.shift;
   if (following_ || std::all_of(shift.begin(), shift.end(), [](double d) { return d == 0; }))
     return;
-  shift_ = shift;
+  latest_ = shift_ = shift;
   rates_before_ = rates_(run_.Here());
 }
 

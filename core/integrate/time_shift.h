@@ -1,5 +1,6 @@
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "core/integrate/recorder.h"
@@ -30,6 +31,9 @@ class TimeShift {
   // Back to a fixed time, with the rates after the instant.
   void End();
 
+  // The shift of the last instant that moved, since this was last called. Empty if none did.
+  std::vector<double> TakeLatest() { return std::exchange(latest_, {}); }
+
  private:
   void Add(const std::vector<double>& rates, double sign);
   void Publish(bool following);
@@ -37,7 +41,7 @@ class TimeShift {
   Run& run_;
   MovingEvaluator rates_;
   std::vector<double> shift_;  // Empty if the instant does not move.
-  std::vector<double> rates_before_;
+  std::vector<double> latest_, rates_before_;
   bool following_ = false;
 };
 

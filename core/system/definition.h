@@ -76,7 +76,7 @@ struct SwitchBlock {
   bool reads_state = false;
   bool in_rates = false;
   bool in_condition = false;
-  bool in_momenta = false;
+  bool gives_impulse = false;      // Whether velocities may jump at it, even if it is a kink.
   bool holds_on_boundary = false;  // Whether a condition compares it with `<=` or `>=`.
 };
 

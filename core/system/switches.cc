@@ -14,9 +14,9 @@ namespace {
 constexpr int64_t kMostJumps = 4096;
 constexpr int64_t kMostKinks = 64;
 
-// The first four add the switches that they meet, and kMomenta's are located under every method.
+// The first four add the switches that they meet, and kImpulse's are located under every method.
 // kUntimed is kOther, but leaves the switches that read only time as written.
-enum class Use : uint8_t { kRates, kCondition, kWatched, kMomenta, kOther, kUntimed };
+enum class Use : uint8_t { kRates, kCondition, kWatched, kImpulse, kOther, kUntimed };
 
 class Freezer {
  public:
@@ -72,7 +72,7 @@ class Freezer {
     const Key key(wanted.kind, surface.node(), wanted.knots, extent);
     auto found = blocks_.find(key);
     if (found == blocks_.end()) {
-      const bool bends = !Jumps(kind) || kind == SwitchKind::kSegment || kind == SwitchKind::kWrap;
+      const bool bends = !Jumps(kind) || kind == SwitchKind::kSegment;
       const bool too_many =
           wanted.count > (bends ? kMostKinks : kMostJumps) && use != Use::kCondition;
       if (too_many && !bends && use == Use::kRates)
@@ -87,7 +87,7 @@ class Freezer {
     SwitchBlock& block = definition_.switch_blocks[found->second];
     block.in_rates |= use == Use::kRates;
     block.in_condition |= use == Use::kCondition;
-    block.in_momenta |= use == Use::kMomenta;
+    block.gives_impulse |= use == Use::kImpulse;
     block.holds_on_boundary |= use == Use::kCondition && IncludesBoundary(node.args[0]);
     if (kind == SwitchKind::kPole) return args[0];
 
@@ -144,12 +144,13 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiate
   definition.conditions = freezer.Freeze(definition.conditions, Use::kCondition);
   definition.rates = freezer.Freeze(definition.rates, Use::kRates);
   if (auto& lagrangian = definition.lagrangian) {
-    lagrangian->momenta = freezer.Freeze(lagrangian->momenta, Use::kMomenta);
+    lagrangian->momenta = freezer.Freeze(lagrangian->momenta, Use::kImpulse);
     lagrangian->value = freezer.Freeze(lagrangian->value, Use::kWatched);
   }
-  // Steps end where an obstacle's motion changes branch, but contact reads it as written.
-  if (definition.contact && definition.edition > Edition::kFirst)
-    freezer.Freeze(definition.contact->geometry, Use::kWatched);
+  if (auto& contact = definition.contact; contact && definition.edition > Edition::kFirst) {
+    contact->geometry = freezer.Freeze(contact->geometry, Use::kImpulse);
+    contact->gaps = freezer.Freeze(contact->gaps, Use::kOther);
+  }
   for (Function* function : OtherMotions(definition)) {
     // A variational step then carries the momenta across a jump in time, and so gives its impulse.
     const bool carries = definition.lagrangian && function == &*definition.momenta;

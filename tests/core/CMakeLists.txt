@@ -12,6 +12,7 @@ hooke_test(core_test
     support.cc
     bodies_test.cc
     contact_test.cc
+    resting_test.cc
     vehicles_test.cc
   LIBRARIES hooke::core hooke_scene_file)
 target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")

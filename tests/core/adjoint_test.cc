@@ -305,6 +305,14 @@ TEST(Gradients, PassTheWrapOfAnAngle) {
   }
 }
 
+TEST(Gradients, PassTheWrapsOfManyAngles) {
+  const v1::Gradient result = GradientOf(Varying(
+      "equations: [\"s[i]' = q for i in 0..99\"]\ninitial: {\"s[i]\": 2 + i/100}\n"
+      "time: {until: 1}",
+      "integral(sum(atan2(sin(s[i]), cos(s[i])) for i in 0..99))", "forward", "method: auto"));
+  EXPECT_NEAR(result.gradient(1).values(0), 100 * (0.5 - 2 * kPi * (kPi - 2.495) / 1.69), 1e-5);
+}
+
 TEST(Gradients, FollowAHeadingThatSettlesAtTheWrap) {
   for (const std::string mode : {"forward", "adjoint"}) {
     for (const std::string method : {"method: auto", "method: rodas", "dt: 0.03"}) {
