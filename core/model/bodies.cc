@@ -288,10 +288,8 @@ Expr Bodies::MemberOf(BodyEntry& entry, const Syntax& use, const Scope& scope) c
         use, Quoted(use.name) + " is a body, so a parameter, a size or an index cannot read it");
   }
   const Box box = entry.Names().ranges;
-  std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
+  const std::vector<Expr> indices = IndicesIn(tracer_, use, scope, box);
   if (box.empty()) return 0;
-  indices[0] = StructuralIndex(tracer_, indices[0], use.indices[0], scope);
-  CheckIndices(tracer_, use, scope, indices, {&box, 1});
   return SafePositionIn(box, indices, scope.loops);
 }
 

@@ -237,6 +237,19 @@ std::vector<Expr> EvaluateIndices(Tracer& tracer, const Syntax& use, const Scope
   return indices;
 }
 
+void MakeStructural(Tracer& tracer, const Syntax& use, const Scope& scope,
+                    std::span<Expr> indices) {
+  for (size_t k = 0; k < indices.size(); ++k)
+    indices[k] = StructuralIndex(tracer, indices[k], use.indices[k], scope);
+}
+
+std::vector<Expr> IndicesIn(Tracer& tracer, const Syntax& use, const Scope& scope, const Box& box) {
+  std::vector<Expr> indices = EvaluateIndices(tracer, use, scope, box.size());
+  MakeStructural(tracer, use, scope, indices);
+  if (!box.empty()) CheckIndices(tracer, use, scope, indices, {&box, 1});
+  return indices;
+}
+
 Box CheckIndices(Tracer& tracer, const Syntax& use, const Scope& scope,
                  std::span<const Expr> indices, std::span<const Box> defined) {
   Box reach;

@@ -47,11 +47,15 @@ void EnterRange(Tracer& tracer, const Syntax& range, Scope& scope);
 // The indices of `use`. Fails unless there are `rank` of them.
 std::vector<Expr> EvaluateIndices(Tracer& tracer, const Syntax& use, const Scope& scope,
                                   size_t rank);
+// Puts each of those indices through StructuralIndex.
+void MakeStructural(Tracer& tracer, const Syntax& use, const Scope& scope, std::span<Expr> indices);
 // Takes structural indices. Fails unless, wherever it is used,
 // `use` names an element of one of the disjoint `defined`.
 // Returns the box that its indices stay in.
 Box CheckIndices(Tracer& tracer, const Syntax& use, const Scope& scope,
                  std::span<const Expr> indices, std::span<const Box> defined);
+// The structural indices of `use`, which must name an element of `box`.
+std::vector<Expr> IndicesIn(Tracer& tracer, const Syntax& use, const Scope& scope, const Box& box);
 
 // The elements that the left side of a definition names, such as `u[i+1][0]` for i in 0..n.
 struct Elements {

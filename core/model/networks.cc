@@ -51,9 +51,7 @@ class Networks::Network final : public Symbol {
     const Array outputs = Outputs();
     if (use.indices.empty() && outputs->size == 1) return Load(outputs, 0);
     const Box box = {{0, static_cast<double>(outputs->size - 1)}};
-    std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, 1);
-    indices[0] = StructuralIndex(tracer_, indices[0], use.indices[0], scope);
-    CheckIndices(tracer_, use, scope, indices, {&box, 1});
+    const std::vector<Expr> indices = IndicesIn(tracer_, use, scope, box);
     return Load(outputs, SafePositionIn(box, indices, scope.loops));
   }
 

@@ -41,12 +41,7 @@ class Outputs::Output final : public Symbol {
 
   Expr Read(const Syntax& use, const Scope& scope) override {
     if (use.primes > 0 || !use.field.empty()) RequirePlainName(use, scope, Kind());
-    const Box& box = formula().box();
-    std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
-    for (size_t k = 0; k < box.size(); ++k)
-      indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
-    CheckIndices(tracer_, use, scope, indices, {&box, 1});
-    return formula().At(tracer_, indices, scope);
+    return formula().At(tracer_, IndicesIn(tracer_, use, scope, formula().box()), scope);
   }
 
  private:

@@ -145,8 +145,7 @@ Expr ParameterSymbol::Read(const Syntax& use, const Scope& scope) {
     for (size_t k = 0; k < box.size(); ++k)
       inside = inside * Equal(indices[k], Clamp(Floor(indices[k]), box[k].low, box[k].high));
   } else if (!box.empty()) {
-    for (size_t k = 0; k < box.size(); ++k)
-      indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
+    MakeStructural(tracer_, use, scope, indices);
     CheckIndices(tracer_, use, scope, indices, {&box, 1});
   }
   if (block_->count == 0) return 0;

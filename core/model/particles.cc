@@ -232,11 +232,8 @@ std::vector<Group> Particles::HandleGroups() {
 Expr Particles::NumberOf(const Syntax& use, const Scope& scope) const {
   const auto [first, strand] = named_.at(use.name);
   const Box box = strand == nullptr ? Box() : strand->box();
-  std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
+  const std::vector<Expr> indices = IndicesIn(tracer_, use, scope, box);
   if (box.empty()) return first;
-  for (size_t k = 0; k < box.size(); ++k)
-    indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
-  CheckIndices(tracer_, use, scope, indices, {&box, 1});
   return SafePositionIn(box, indices, scope.loops) + first;
 }
 
@@ -269,9 +266,7 @@ Slab Particles::SlabOf(const Syntax& use, const Source& source) {
 Expr Particles::LengthOf(Strand& strand, const Syntax& use, const Scope& scope) {
   Box box = strand.box();
   box.pop_back();
-  std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, box.size());
-  for (Expr& index : indices) index = StructuralIndex(tracer_, index, use.indices[0], scope);
-  if (!box.empty()) CheckIndices(tracer_, use, scope, indices, {&box, 1});
+  const std::vector<Expr> indices = IndicesIn(tracer_, use, scope, box);
   Array& lengths = lengths_[&strand];
   if (lengths == nullptr) {
     lengths = tracer_.graph().NewArray(strand.count(), kFromState);

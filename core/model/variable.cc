@@ -72,8 +72,7 @@ Expr Variable::Read(const Syntax& use, const Scope& scope) {
   }
   std::vector<Expr> indices = EvaluateIndices(tracer_, use, scope, rank_);
   if (rank_ == 0 && !pieces.empty()) return Derivative(pieces[0], use.primes, {}, use, scope);
-  for (size_t k = 0; k < rank_; ++k)
-    indices[k] = StructuralIndex(tracer_, indices[k], use.indices[k], scope);
+  MakeStructural(tracer_, use, scope, indices);
   std::vector<Box> defined;
   defined.reserve(pieces.size());
   for (const Piece& piece : pieces) defined.push_back(piece.box);
