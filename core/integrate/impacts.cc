@@ -293,8 +293,7 @@ bool Impacts::StrikeAt(const std::vector<double>& shift, std::span<const Struck>
   return jumped;
 }
 
-bool Impacts::Strike(bool disturbed) {
-  const std::vector<double> cause = shift_.TakeLatest();
+bool Impacts::Strike(bool disturbed, const std::vector<double>& cause) {
   bool jumped = false;
   std::vector<Struck> together;
   for (Struck& each : Due(disturbed)) {
@@ -384,8 +383,8 @@ absl::Status Impacts::Settle(bool disturbed, Gaps before) {
   for (int round = 0; round < kMostRoundsOfImpacts && !run_.state.stopped; ++round) {
     Look();
     Release(before);
-    const bool jumped = Strike(disturbed);
-    shift_.TakeLatest();
+    const bool jumped = Strike(disturbed, shift_.TakeLatest());
+    shift_.TakeLatest();  // The shifts of these impacts are not the cause of any later ones.
     HOOKE_RETURN_IF_ERROR(PushOut());
     const int64_t events = run_.events;
     if (jumped || (disturbed && !run_.state.primed)) {

@@ -43,8 +43,9 @@ class Impacts {
   void Grip(const Mover& mover);
   // Lets go of the pairs that have been taken further apart than `before`.
   void Release(const Gaps& before);
-  // Returns whether any velocity jumped.
-  bool Strike(bool disturbed);
+  // Returns whether any velocity jumped. `cause` is the shift of the instant that disturbed the
+  // state, and is empty if that does not move.
+  bool Strike(bool disturbed, const std::vector<double>& cause);
   // The same for `struck`, at an instant that moves with the parameters by `shift`.
   bool StrikeAt(const std::vector<double>& shift, std::span<const Struck> struck);
   std::vector<Struck> Due(bool disturbed);
