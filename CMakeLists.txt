@@ -5,7 +5,7 @@ if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
 endif()
 
-project(hooke VERSION 0.2.0 LANGUAGES C CXX)
+project(hooke VERSION 0.3.0 LANGUAGES C CXX)
 
 option(HOOKE_TESTS "Build the tests" ON)
 option(HOOKE_FUZZ "Build the fuzzers, as `./dev fuzz` does" OFF)

@@ -39,8 +39,7 @@ hooke_library(hooke_picture
     picture/run_plot.cc picture/scale.cc picture/vtk_frames.cc
   PUBLIC hooke_api_proto hooke_scene_file
   PRIVATE Eigen3::Eigen absl::flat_hash_map)
-set_target_properties(hooke_picture PROPERTIES UNITY_BUILD ON)
-target_compile_options(hooke_picture PRIVATE $<$<CONFIG:Release>:-O1>)
+hooke_optimize_lightly(hooke_picture)
 
 hooke_proto_library(hooke_pipe_proto PROTOS hooke/pipe/v1/scene_pipe.proto PUBLIC hooke_scene_proto)
 
@@ -80,6 +79,8 @@ add_executable(hooke
   cli/sweep_command.cc
   cli/view_command.cc)
 hooke_strict(hooke)
+hooke_unity(hooke)
+hooke_optimize_lightly(hooke)
 target_link_libraries(hooke PRIVATE hooke_cli_output hooke_picture hooke_pipe_proto CLI11::CLI11 gRPC::grpc++)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(cli/command_line.cc PROPERTIES

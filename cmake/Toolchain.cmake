@@ -28,10 +28,22 @@ function(hooke_strict target)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 endfunction()
 
+# Most of a file's compile time goes to its headers, so files are compiled several at a time. Two
+# files of one target must therefore not define the same private name.
+function(hooke_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+endfunction()
+
+# For code that is in no hot path, where -O2 would only slow the build.
+function(hooke_optimize_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # hooke_library(NAME SOURCES a.cc ... [PUBLIC libs...] [PRIVATE libs...])
 function(hooke_library name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;PUBLIC;PRIVATE")
   add_library(${name} STATIC ${ARG_SOURCES})
   hooke_strict(${name})
+  hooke_unity(${name})
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

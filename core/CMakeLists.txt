@@ -1,5 +1,3 @@
-# Each library links only those above it.
-
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
@@ -14,10 +12,27 @@ hooke_library(hooke_base
 
 hooke_library(hooke_expr
   SOURCES
-    expr/algebra.cc expr/code.cc expr/derivative.cc expr/elimination.cc expr/fission.cc
-    expr/fusion.cc expr/graph.cc expr/hasten.cc expr/interval.cc expr/jacobian.cc expr/lexer.cc
-    expr/linear_form.cc expr/op.cc expr/pattern.cc expr/peel.cc expr/precision.cc expr/program.cc
-    expr/reroll.cc expr/syntax.cc expr/traverse.cc expr/unroll.cc
+    expr/ir/algebra.cc
+    expr/ir/code.cc
+    expr/ir/graph.cc
+    expr/ir/op.cc
+    expr/ir/pattern.cc
+    expr/ir/program.cc
+    expr/ir/traverse.cc
+    expr/parser/lexer.cc
+    expr/parser/syntax.cc
+    expr/passes/derivative.cc
+    expr/passes/elimination.cc
+    expr/passes/fission.cc
+    expr/passes/fusion.cc
+    expr/passes/interval.cc
+    expr/passes/jacobian.cc
+    expr/passes/linear_form.cc
+    expr/passes/peel.cc
+    expr/passes/precision.cc
+    expr/passes/reassociation.cc
+    expr/passes/reroll.cc
+    expr/passes/unroll.cc
   PUBLIC hooke_base absl::flat_hash_map absl::flat_hash_set
   PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
 
@@ -52,47 +67,141 @@ hooke_library(hooke_strands
 
 hooke_library(hooke_integrate
   SOURCES
-    integrate/adams.cc integrate/agenda.cc integrate/audit.cc integrate/automatic.cc
-    integrate/changes.cc integrate/checkpoint.cc integrate/clock.cc integrate/diagnosis.cc
-    integrate/dop853_tableau.cc integrate/driver.cc integrate/impacts.cc integrate/impulses.cc
-    integrate/instant.cc integrate/jump_watch.cc integrate/lane_run.cc integrate/lie.cc
-    integrate/locator.cc integrate/methods.cc integrate/modes.cc integrate/movers.cc
-    integrate/multirate.cc integrate/newton.cc integrate/peaks.cc integrate/point_stepper.cc
-    integrate/radau.cc integrate/rosenbrock.cc integrate/run.cc integrate/runge_kutta.cc
-    integrate/sampler.cc integrate/scheme.cc integrate/settings.cc integrate/simulation.cc
-    integrate/spectrum.cc integrate/splitting.cc integrate/stability.cc integrate/step_control.cc
-    integrate/stepper.cc integrate/stiff.cc integrate/stride.cc integrate/stride_cut.cc
-    integrate/stride_retry.cc integrate/stride_sprint.cc integrate/support.cc integrate/tableau.cc
-    integrate/time_shift.cc integrate/tolerance.cc integrate/trust.cc integrate/watchdog.cc
+    integrate/methods.cc
+    integrate/simulation.cc
+    integrate/stepper.cc
+    integrate/tableau.cc
+    integrate/checks/diagnosis.cc
+    integrate/checks/gradient_conditioning.cc
+    integrate/checks/lagrangian_jumps.cc
+    integrate/checks/stability.cc
+    integrate/checks/step_audit.cc
+    integrate/checks/watchdog.cc
+    integrate/contact/contact_body.cc
+    integrate/contact/impacts.cc
+    integrate/contact/impulses.cc
+    integrate/contact/resting_contact.cc
+    integrate/driver/batched_steps.cc
+    integrate/driver/driver.cc
+    integrate/driver/step_control.cc
+    integrate/driver/step_loop.cc
+    integrate/driver/step_retries.cc
+    integrate/driver/step_truncation.cc
+    integrate/events/event_iteration.cc
+    integrate/events/locator.cc
+    integrate/events/modes.cc
+    integrate/events/running_maxima.cc
+    integrate/events/saltation.cc
+    integrate/events/time_events.cc
+    integrate/run/changes.cc
+    integrate/run/checkpoint.cc
+    integrate/run/clock.cc
+    integrate/run/run.cc
+    integrate/run/sampler.cc
+    integrate/run/settings.cc
+    integrate/run/tolerance.cc
+    integrate/schemes/adams.cc
+    integrate/schemes/automatic.cc
+    integrate/schemes/dop853_tableau.cc
+    integrate/schemes/lie.cc
+    integrate/schemes/multirate.cc
+    integrate/schemes/newton.cc
+    integrate/schemes/point_stepper.cc
+    integrate/schemes/radau.cc
+    integrate/schemes/rosenbrock.cc
+    integrate/schemes/runge_kutta.cc
+    integrate/schemes/scheme.cc
+    integrate/schemes/spectrum.cc
+    integrate/schemes/splitting.cc
+    integrate/schemes/stiff.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
 
 hooke_library(hooke_model
   SOURCES
-    model/assignment.cc model/attachment.cc model/bodies.cc model/body_dynamics.cc
-    model/body_entry.cc model/body_springs.cc model/builtins.cc model/compare.cc model/contact.cc
-    model/cost.cc model/data_columns.cc model/energy_watch.cc model/equation_text.cc
-    model/equations.cc model/events.cc model/expression.cc model/formula.cc model/growth.cc
-    model/indexing.cc model/initial.cc model/integrator.cc model/lagrangian.cc model/mass_matrix.cc
-    model/matching.cc model/measurements.cc model/mechanics.cc model/model.cc model/networks.cc
-    model/objective.cc model/obstacles.cc model/origin.cc model/outputs.cc model/parameters.cc
-    model/particles.cc model/point_model.cc model/rates.cc model/rotation.cc model/search_options.cc
-    model/spring_law.cc model/spring_list.cc model/springs.cc model/strand.cc model/strand_forces.cc
-    model/surroundings.cc model/tables.cc model/tabulate.cc model/tracer.cc
-    model/unread_parameters.cc model/variable.cc model/vectors.cc model/world.cc
+    model/compare.cc
+    model/model.cc
+    model/origin.cc
+    model/assemble/events.cc
+    model/assemble/initial.cc
+    model/assemble/integrator.cc
+    model/assemble/outputs.cc
+    model/assemble/rates.cc
+    model/equations/equation_text.cc
+    model/equations/equations.cc
+    model/equations/lagrangian.cc
+    model/equations/mass_matrix.cc
+    model/equations/matching.cc
+    model/equations/variable.cc
+    model/language/assignment.cc
+    model/language/builtins.cc
+    model/language/expression.cc
+    model/language/formula.cc
+    model/language/indexing.cc
+    model/language/networks.cc
+    model/language/parameters.cc
+    model/language/tables.cc
+    model/language/tabulate.cc
+    model/language/tracer.cc
+    model/mechanics/contact.cc
+    model/mechanics/energy_watch.cc
+    model/mechanics/obstacles.cc
+    model/mechanics/point_model.cc
+    model/mechanics/surroundings.cc
+    model/mechanics/vectors.cc
+    model/mechanics/world.cc
+    model/mechanics/bodies/bodies.cc
+    model/mechanics/bodies/body_dynamics.cc
+    model/mechanics/bodies/body_entry.cc
+    model/mechanics/bodies/rotation.cc
+    model/mechanics/particles/attachment.cc
+    model/mechanics/particles/growth.cc
+    model/mechanics/particles/newtons_law.cc
+    model/mechanics/particles/particles.cc
+    model/mechanics/particles/strand.cc
+    model/mechanics/particles/strand_forces.cc
+    model/mechanics/springs/body_springs.cc
+    model/mechanics/springs/spring_law.cc
+    model/mechanics/springs/spring_list.cc
+    model/mechanics/springs/springs.cc
+    model/objective/cost.cc
+    model/objective/data_columns.cc
+    model/objective/measurements.cc
+    model/objective/objective.cc
+    model/objective/search_options.cc
+    model/objective/unread_parameters.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
-target_compile_options(hooke_model PRIVATE $<$<CONFIG:Release>:-O1>)
+hooke_optimize_lightly(hooke_model)
 
 hooke_library(hooke_optimize
   SOURCES
-    optimize/adjoint_run.cc optimize/archive.cc optimize/cost_run.cc optimize/descent.cc
-    optimize/explorer.cc optimize/failure_cause.cc optimize/fit_report.cc optimize/fit_run.cc
-    optimize/global_search.cc optimize/gradient_check.cc optimize/gradient_run.cc
-    optimize/influence.cc optimize/lbfgs.cc optimize/least_squares.cc
-    optimize/levenberg_marquardt.cc optimize/optimization.cc optimize/optimizer.cc
-    optimize/pullbacks.cc optimize/reverse_sweep.cc optimize/search.cc optimize/search_space.cc
-    optimize/step_loops.cc optimize/sweep.cc optimize/sweep_part.cc optimize/tape.cc
+    optimize/gradient_run.cc
+    optimize/optimization.cc
+    optimize/sweep.cc
+    optimize/adjoint/adjoint_run.cc
+    optimize/adjoint/influence.cc
+    optimize/adjoint/pullbacks.cc
+    optimize/adjoint/reverse_sweep.cc
+    optimize/adjoint/step_loops.cc
+    optimize/adjoint/tape.cc
+    optimize/evaluate/cost_run.cc
+    optimize/evaluate/failure_cause.cc
+    optimize/evaluate/fit_report.cc
+    optimize/evaluate/fit_run.cc
+    optimize/evaluate/gradient_check.cc
+    optimize/evaluate/search_space.cc
+    optimize/optimizers/archive.cc
+    optimize/optimizers/descent.cc
+    optimize/optimizers/global_search.cc
+    optimize/optimizers/lbfgs.cc
+    optimize/optimizers/least_squares.cc
+    optimize/optimizers/levenberg_marquardt.cc
+    optimize/optimizers/nlopt_adapter.cc
+    optimize/optimizers/optimizer.cc
+    optimize/optimizers/search.cc
+    optimize/sweeps/lane_run.cc
+    optimize/sweeps/sweep_part.cc
   PUBLIC hooke_model
   PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
 target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")
@@ -101,8 +210,6 @@ add_library(hooke_core INTERFACE)
 add_library(hooke::core ALIAS hooke_core)
 target_link_libraries(hooke_core INTERFACE hooke_optimize)
 
-# Most of a file's compile time goes to its headers, so files are compiled a few at a time.
-set_target_properties(hooke_expr hooke_system hooke_strands hooke_integrate hooke_model hooke_optimize
-  PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 7)
-set_source_files_properties(expr/op.cc integrate/spectrum.cc
+# op.cc defines a macro that changes what a header declares.
+set_source_files_properties(expr/ir/op.cc integrate/schemes/spectrum.cc
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

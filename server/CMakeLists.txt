@@ -36,6 +36,7 @@ hooke_library(hooke_server_backend
           simulation/search.cc simulation/simulation_handlers.cc simulation/sweep.cc
   PUBLIC hooke_server_store hooke_server_nats hooke::core
   PRIVATE hooke_scene_file)
+hooke_optimize_lightly(hooke_server_backend)
 
 # gRPC serves its health service without a descriptor, which reflection needs to show it.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
@@ -49,12 +50,15 @@ hooke_library(hooke_server_rpc
   SOURCES rpc/grpc_log.cc rpc/health_client.cc rpc/listen_address.cc rpc/rpc_server.cc
   PUBLIC hooke_server_backend
   PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
+hooke_optimize_lightly(hooke_server_rpc)
 
 add_subdirectory(http)
 
 add_executable(hooke-server
   allocator.cc credentials.cc flags.cc main.cc monitor.cc private_server.cc startup.cc)
 hooke_strict(hooke-server)
+hooke_unity(hooke-server)
+hooke_optimize_lightly(hooke-server)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(flags.cc PROPERTIES
   COMPILE_OPTIONS -O0

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
-#include "core/integrate/adams.h"
-#include "core/integrate/automatic.h"
-#include "core/integrate/lie.h"
-#include "core/integrate/newton.h"
-#include "core/integrate/point_stepper.h"
-#include "core/integrate/radau.h"
-#include "core/integrate/rosenbrock.h"
-#include "core/integrate/runge_kutta.h"
-#include "core/integrate/splitting.h"
+#include "core/integrate/schemes/adams.h"
+#include "core/integrate/schemes/automatic.h"
+#include "core/integrate/schemes/lie.h"
+#include "core/integrate/schemes/newton.h"
+#include "core/integrate/schemes/point_stepper.h"
+#include "core/integrate/schemes/radau.h"
+#include "core/integrate/schemes/rosenbrock.h"
+#include "core/integrate/schemes/runge_kutta.h"
+#include "core/integrate/schemes/splitting.h"
 
 namespace hooke {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/integrate/simulation.h"
 
 #include "core/base/guarded.h"
-#include "core/integrate/checkpoint.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
+#include "core/integrate/run/checkpoint.h"
 
 namespace hooke {
 

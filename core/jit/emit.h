@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/expr/code.h"
+#include "core/expr/ir/code.h"
 
 namespace llvm {
 class Module;

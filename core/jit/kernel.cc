@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "core/base/stopwatch.h"
-#include "core/expr/interval.h"
+#include "core/expr/passes/interval.h"
 #include "core/jit/emit.h"
 
 namespace hooke {

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/expr/program.h"
+#include "core/expr/ir/program.h"
 #include "core/jit/lanes.h"
 #include "core/jit/routine.h"
 #include "core/linear/linear_solver.h"

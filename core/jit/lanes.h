@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/expr/op.h"
+#include "core/expr/ir/op.h"
 
 namespace hooke {
 

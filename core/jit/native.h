@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "core/expr/code.h"
+#include "core/expr/ir/code.h"
 
 namespace hooke {
 

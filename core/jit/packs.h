@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/expr/code.h"
+#include "core/expr/ir/code.h"
 
 namespace hooke {
 

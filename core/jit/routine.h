@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "core/expr/code.h"
+#include "core/expr/ir/code.h"
 #include "core/jit/native.h"
 
 namespace hooke {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <span>
 
-#include "core/expr/pattern.h"
+#include "core/expr/ir/pattern.h"
 
 namespace hooke {
 

@@ -7,7 +7,7 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "core/integrate/methods.h"
 
 namespace hooke {

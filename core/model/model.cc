@@ -2,18 +2,18 @@
 
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
-#include "core/integrate/driver.h"
-#include "core/model/contact.h"
-#include "core/model/energy_watch.h"
-#include "core/model/events.h"
-#include "core/model/initial.h"
-#include "core/model/integrator.h"
-#include "core/model/networks.h"
-#include "core/model/outputs.h"
-#include "core/model/parameters.h"
-#include "core/model/point_model.h"
-#include "core/model/rates.h"
-#include "core/model/tables.h"
+#include "core/integrate/driver/driver.h"
+#include "core/model/assemble/events.h"
+#include "core/model/assemble/initial.h"
+#include "core/model/assemble/integrator.h"
+#include "core/model/assemble/outputs.h"
+#include "core/model/assemble/rates.h"
+#include "core/model/language/networks.h"
+#include "core/model/language/parameters.h"
+#include "core/model/language/tables.h"
+#include "core/model/mechanics/contact.h"
+#include "core/model/mechanics/energy_watch.h"
+#include "core/model/mechanics/point_model.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -171,8 +171,6 @@ v1::ModelDescription Model::Describe() const {
   for (const std::string& warning : request_->warnings) description.add_warnings(warning);
   return description;
 }
-
-int Model::edition() const { return static_cast<int>((*request_->system)->edition); }
 
 absl::Status Model::RequireEnd() const {
   return summary_.has_until()

@@ -12,7 +12,7 @@
 #include "absl/status/statusor.h"
 #include "core/integrate/simulation.h"
 #include "core/model/limits.h"
-#include "core/model/objective.h"
+#include "core/model/objective/objective.h"
 #include "hooke/v1/results.pb.h"
 #include "hooke/v1/scene.pb.h"
 
@@ -49,9 +49,6 @@ class Model {
   // scene's `until` may differ. Events keep their schedule, and a fit keeps only its measurements
   // from the origin's `time` to its `until`.
   absl::StatusOr<std::shared_ptr<const Model>> From(const Origin& origin) const;
-
-  // The number of the `integrator.edition` that it runs with.
-  int edition() const;
 
   // For the parts of the core that drive runs themselves.
   const RunRequest& request() const { return *request_; }

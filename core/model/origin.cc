@@ -3,7 +3,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/guarded.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "core/model/model.h"
 
 namespace hooke {

@@ -3,12 +3,12 @@
 #include "absl/strings/str_replace.h"
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
-#include "core/optimize/cost_run.h"
-#include "core/optimize/failure_cause.h"
-#include "core/optimize/fit_run.h"
-#include "core/optimize/gradient_check.h"
+#include "core/optimize/evaluate/cost_run.h"
+#include "core/optimize/evaluate/failure_cause.h"
+#include "core/optimize/evaluate/fit_run.h"
+#include "core/optimize/evaluate/gradient_check.h"
+#include "core/optimize/evaluate/search_space.h"
 #include "core/optimize/optimization.h"
-#include "core/optimize/search_space.h"
 
 namespace hooke {
 

@@ -7,13 +7,13 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "core/optimize/cost_run.h"
-#include "core/optimize/descent.h"
-#include "core/optimize/failure_cause.h"
-#include "core/optimize/fit_report.h"
-#include "core/optimize/global_search.h"
-#include "core/optimize/levenberg_marquardt.h"
-#include "core/optimize/search.h"
+#include "core/optimize/evaluate/cost_run.h"
+#include "core/optimize/evaluate/failure_cause.h"
+#include "core/optimize/evaluate/fit_report.h"
+#include "core/optimize/optimizers/descent.h"
+#include "core/optimize/optimizers/global_search.h"
+#include "core/optimize/optimizers/levenberg_marquardt.h"
+#include "core/optimize/optimizers/search.h"
 
 namespace hooke {
 namespace {

@@ -9,7 +9,7 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 
 namespace hooke {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/expr/derivative.h"
+#include "core/expr/passes/derivative.h"
 
 namespace hooke::strands {
 namespace {

@@ -1,8 +1,8 @@
 #include "core/strands/chain_tangent.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/expr/derivative.h"
-#include "core/expr/peel.h"
+#include "core/expr/passes/derivative.h"
+#include "core/expr/passes/peel.h"
 #include "core/strands/assembly.h"
 #include "core/strands/contact.h"
 

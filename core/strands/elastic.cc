@@ -1,6 +1,6 @@
 #include "core/strands/elastic.h"
 
-#include "core/expr/derivative.h"
+#include "core/expr/passes/derivative.h"
 
 namespace hooke::strands {
 namespace {

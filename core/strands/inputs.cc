@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/container/flat_hash_set.h"
-#include "core/expr/interval.h"
+#include "core/expr/passes/interval.h"
 
 namespace hooke::strands {
 
@@ -91,7 +91,6 @@ Function StateSplit::OthersRates(const Definition& system) const {
 
 Definition StateSplit::OthersSystem(const Definition& system) const {
   Definition own{.graph = system.graph,
-                 .edition = system.edition,
                  .engine = system.engine,
                  .states = others(),
                  .positions = other_positions(),

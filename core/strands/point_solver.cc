@@ -6,7 +6,7 @@
 #include <future>
 
 #include "absl/strings/str_cat.h"
-#include "core/expr/derivative.h"
+#include "core/expr/passes/derivative.h"
 #include "core/strands/chain_solver.h"
 #include "core/strands/chain_tangent.h"
 

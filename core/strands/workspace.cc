@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
-#include "core/expr/fusion.h"
-#include "core/expr/peel.h"
+#include "core/expr/passes/fusion.h"
+#include "core/expr/passes/peel.h"
 #include "core/strands/assembly.h"
 #include "core/strands/band_factor.h"
 #include "core/strands/contact.h"

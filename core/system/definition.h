@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/expr/program.h"
+#include "core/expr/ir/program.h"
 #include "core/jit/routine.h"
 #include "core/system/layout.h"
 #include "core/system/mechanics.h"
@@ -86,17 +86,12 @@ struct LagrangianTerms {
   Function momenta;  // Its derivative by each velocity.
 };
 
-// A later edition of the methods is quicker, and as accurate, but rounds differently or chooses
-// other steps. An earlier one never changes, since stored sessions are replayed with it.
-enum class Edition : uint8_t { kFirst = 1, kSecond, kLatest = kSecond };
-
 struct Definition {
   bool IsHandle(int64_t parameter) const {
     return parameter >= first_handle && parameter < first_handle + handles;
   }
 
   std::shared_ptr<Graph> graph;
-  Edition edition = Edition::kLatest;
   Engine engine = Engine::kAuto;
   bool single_precision = false;
 

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <vector>
 
-#include "core/expr/interval.h"
+#include "core/expr/passes/interval.h"
 
 namespace hooke {
 

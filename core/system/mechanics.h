@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "core/expr/program.h"
+#include "core/expr/ir/program.h"
 #include "core/system/layout.h"
 
 namespace hooke {

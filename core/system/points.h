@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/expr/program.h"
-#include "core/expr/vector.h"
+#include "core/expr/ir/program.h"
+#include "core/expr/ir/vector.h"
 
 namespace hooke {
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "core/expr/derivative.h"
+#include "core/expr/passes/derivative.h"
 
 namespace hooke {
 namespace {

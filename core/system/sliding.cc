@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "core/expr/jacobian.h"
+#include "core/expr/passes/jacobian.h"
 
 namespace hooke {
 namespace {

@@ -147,7 +147,7 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiate
     lagrangian->momenta = freezer.Freeze(lagrangian->momenta, Use::kImpulse);
     lagrangian->value = freezer.Freeze(lagrangian->value, Use::kWatched);
   }
-  if (auto& contact = definition.contact; contact && definition.edition > Edition::kFirst) {
+  if (auto& contact = definition.contact; contact) {
     contact->geometry = freezer.Freeze(contact->geometry, Use::kImpulse);
     contact->gaps = freezer.Freeze(contact->gaps, Use::kOther);
   }

@@ -2,9 +2,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/stopwatch.h"
-#include "core/expr/interval.h"
-#include "core/expr/peel.h"
-#include "core/expr/unroll.h"
+#include "core/expr/passes/interval.h"
+#include "core/expr/passes/peel.h"
+#include "core/expr/passes/unroll.h"
 #include "core/system/sensitivity.h"
 #include "core/system/sliding.h"
 

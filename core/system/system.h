@@ -9,7 +9,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "core/expr/jacobian.h"
+#include "core/expr/passes/jacobian.h"
 #include "core/jit/kernel.h"
 #include "core/system/definition.h"
 

@@ -33,8 +33,7 @@ bool LocatesWraps(const Definition& definition, bool differentiated) {
   const auto is_switch = [](const Node* node) {
     return node->op == Op::kSwitch && KindOf(*node) != SwitchKind::kPole;
   };
-  return definition.edition > Edition::kFirst && reads(is_angle) &&
-         (differentiated || reads(is_switch));
+  return reads(is_angle) && (differentiated || reads(is_switch));
 }
 
 Statement WithWrapsMarked(const Statement& statement, int label) {

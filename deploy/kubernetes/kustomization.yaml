@@ -4,7 +4,7 @@ kind: Kustomization
 namespace: hooke
 resources: [namespace.yaml, nats.yaml, servers.yaml, workers.yaml]
 images:
-  - {name: hooke, newName: hooke, newTag: 0.2.0} # Name the image in your registry here.
+  - {name: hooke, newName: hooke, newTag: 0.3.0} # Name the image in your registry here.
 configMapGenerator:
   - name: nats
     files: [nats.conf]

@@ -10,3 +10,4 @@ hooke_library(hooke_server_gateway
   SOURCES gateway.cc grpc_web.cc origin.cc
   PUBLIC hooke_server_listener
   PRIVATE hooke_server_base gRPC::grpc++)
+hooke_optimize_lightly(hooke_server_gateway)

@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "server/base/errors.h"
 #include "server/base/metrics.h"
 #include "server/sessions/plant.h"

@@ -67,7 +67,6 @@ Task<> SessionHandlers::OptimizeSession(Routine& routine, const v1::OptimizeSess
                             RequestKey::Of(routine.owner(), request, request.name()));
   HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, store_.GetScene(request.name()));
   HOOKE_CO_RETURN_IF_ERROR(CheckOptimizable(scene));
-  UseEditionOf(session->record(), scene);
   HOOKE_CO_ASSIGN_OR_RETURN(Origin origin, co_await session->Present(routine));
   HOOKE_CO_RETURN_IF_ERROR(ChooseEnd(request, origin, scene));
   HOOKE_CO_ASSIGN_OR_RETURN(const auto whole, BuildModel(scene, session->limits()));

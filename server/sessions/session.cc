@@ -30,7 +30,6 @@ TaskOr<std::string> Session::Create(Routine& routine, const v1::Scene& scene,
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
   HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
-  state_.set_edition(model_->edition());
   HOOKE_CO_ASSIGN_OR_RETURN(timeline_, co_await Timeline::Begin(routine, *model_));
   Publish();
   warnings_.clear();  // The first frame has them.
@@ -192,7 +191,6 @@ absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& sli
 Task<> Session::Replay(Routine& routine, std::optional<double> time) {
   if (!model_) {
     HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, context_.store.GetScene(name_));
-    UseEditionOf(state_, scene);
     HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
   }
   HOOKE_CO_ASSIGN_OR_RETURN(

@@ -35,10 +35,6 @@ HistoryEntry StepsAhead(const Simulation& simulation, int64_t steps) {
   return goal;
 }
 
-void UseEditionOf(const v1::Session& session, v1::Scene& scene) {
-  scene.mutable_integrator()->set_edition(std::to_string(std::max(session.edition(), 1)));
-}
-
 std::vector<Change> PlainChanges(const ChangeList& changes) {
   std::vector<Change> plain;
   plain.reserve(changes.size());

@@ -19,8 +19,6 @@ using ChangeList = google::protobuf::RepeatedPtrField<v1::Change>;
 
 std::vector<Change> PlainChanges(const ChangeList& changes);
 Goal GoalOf(const store::v1::HistoryEntry& entry);
-// Has a session's stored scene name the edition that its history was computed in.
-void UseEditionOf(const v1::Session& session, v1::Scene& scene);
 // The goal `steps` further on, or as far as steps can be counted.
 store::v1::HistoryEntry StepsAhead(const Simulation& simulation, int64_t steps);
 

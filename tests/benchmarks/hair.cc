@@ -10,7 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "tests/benchmarks/measure.h"
 #include "tests/benchmarks/peers/ropes.h"
 

@@ -1,7 +1,7 @@
 hooke_test(core_test
   SOURCES
     driver_test.cc
-    editions_test.cc
+    step_control_test.cc
     equations_test.cc
     events_test.cc
     examples_test.cc

@@ -1,7 +1,7 @@
 // Gradients in reverse, beside finite differences of the same runs and beside gradients forward.
-#include "core/optimize/adjoint_run.h"
-#include "core/optimize/cost_run.h"
-#include "core/optimize/gradient_check.h"
+#include "core/optimize/adjoint/adjoint_run.h"
+#include "core/optimize/evaluate/cost_run.h"
+#include "core/optimize/evaluate/gradient_check.h"
 #include "tests/core/support.h"
 
 namespace hooke {
@@ -81,12 +81,11 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
 }
 
 // In the last of these bounces the step's interpolant falls while the velocity points up.
-// The first edition lets the last hop come down while its velocity still points up.
 TEST(Adjoint, IsExactWhereACrossingChangesNothing) {
-  const auto model = ModelOf(
-      Varying("equations: [x'' = -9*q]\ninitial: {x: 1}\ntime: {until: 1.5}\nevents: "
-              "[{when: x < 0, set: {x': -p*x'}}]",
-              "x + x'^2/10", "adjoint", "method: semi_implicit_euler, dt: 0.031, edition: 1"));
+  const auto model =
+      ModelOf(Varying("equations: [x'' = -9*q]\ninitial: {x: 1}\ntime: {until: 1.5}\nevents: "
+                      "[{when: x < 0, set: {x': -p*x'}}]",
+                      "x + x'^2/10", "adjoint", "method: semi_implicit_euler, dt: 0.031"));
   CostRun run(model, {0.7, 1.3});
   ASSERT_TRUE(run.Advance({}).ok());
   EXPECT_NEAR(run.gradient()[1],

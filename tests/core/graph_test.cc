@@ -4,12 +4,12 @@
 #include <bit>
 #include <random>
 
-#include "core/expr/derivative.h"
-#include "core/expr/interval.h"
-#include "core/expr/jacobian.h"
-#include "core/expr/peel.h"
-#include "core/expr/reroll.h"
-#include "core/expr/unroll.h"
+#include "core/expr/passes/derivative.h"
+#include "core/expr/passes/interval.h"
+#include "core/expr/passes/jacobian.h"
+#include "core/expr/passes/peel.h"
+#include "core/expr/passes/reroll.h"
+#include "core/expr/passes/unroll.h"
 #include "core/jit/kernel.h"
 
 namespace hooke {

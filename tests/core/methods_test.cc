@@ -1,7 +1,7 @@
 #include "core/integrate/methods.h"
 
 #include "core/base/text.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "core/model/compare.h"
 #include "tests/core/support.h"
 

@@ -1,7 +1,7 @@
 // Each optimizer against optima in closed form, in any units, and across a save.
 #include "core/base/text.h"
 #include "core/optimize/optimization.h"
-#include "core/optimize/search.h"
+#include "core/optimize/optimizers/search.h"
 #include "tests/core/support.h"
 
 namespace hooke {

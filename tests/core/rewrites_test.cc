@@ -1,9 +1,9 @@
 // The rewrites that only make code quicker, against the code that they start from.
 #include <gtest/gtest.h>
 
-#include "core/expr/fusion.h"
-#include "core/expr/hasten.h"
-#include "core/expr/linear_form.h"
+#include "core/expr/passes/fusion.h"
+#include "core/expr/passes/linear_form.h"
+#include "core/expr/passes/reassociation.h"
 #include "core/jit/kernel.h"
 
 namespace hooke {

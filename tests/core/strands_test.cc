@@ -1,6 +1,6 @@
 // Strands and their implicit solver, against closed forms and against the other methods.
 #include "absl/strings/str_replace.h"
-#include "core/integrate/driver.h"
+#include "core/integrate/driver/driver.h"
 #include "tests/core/support.h"
 
 namespace hooke {

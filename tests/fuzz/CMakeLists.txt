@@ -19,7 +19,7 @@ endfunction()
 
 hooke_library(fuzz_files_check SOURCES files.cc PUBLIC hooke_scene_file)
 hooke_library(fuzz_expression_check
-  SOURCES expression.cc ../../core/expr/lexer.cc ../../core/expr/syntax.cc
+  SOURCES expression.cc ../../core/expr/parser/lexer.cc ../../core/expr/parser/syntax.cc
   PUBLIC hooke_base)
 hooke_fuzzer(scene CheckScene fuzz_files_check)
 hooke_fuzzer(csv CheckCsv fuzz_files_check)

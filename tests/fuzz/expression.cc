@@ -2,7 +2,7 @@
 #include <cmath>
 #include <vector>
 
-#include "core/expr/syntax.h"
+#include "core/expr/parser/syntax.h"
 #include "core/model/limits.h"
 #include "tests/fuzz/targets.h"
 

@@ -20,7 +20,7 @@ from hooke._samples import Sample, Samples, Sweep
 from hooke._scene import Overrides, Scene, Source
 from hooke._session import Session, SessionStatus
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _default = Client()
 attach = _default.attach

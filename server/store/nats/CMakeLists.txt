@@ -6,5 +6,5 @@ hooke_library(hooke_server_nats
           tickets.cc
   PUBLIC hooke_server_store
   PRIVATE hooke_queue_proto PkgConfig::NATS)
-# Its time goes to the network, and most of its compiling to the same headers.
-set_target_properties(hooke_server_nats PROPERTIES UNITY_BUILD ON)
+# Its time goes to the network.
+hooke_optimize_lightly(hooke_server_nats)

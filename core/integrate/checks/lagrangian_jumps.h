@@ -1,0 +1,36 @@
+// Notices where a Lagrangian jumps. The motion would get an impulse there, which equations of
+// motion cannot give it.
+#pragma once
+
+#include <vector>
+
+#include "core/integrate/events/modes.h"
+
+namespace hooke {
+
+class JumpWatch {
+ public:
+  // Requires a system with a Lagrangian.
+  JumpWatch(Run& run, const ModeKeeper& modes);
+
+  // Warns through the run if the change of its modes from `before` has made a jump.
+  void Check(const std::vector<double>& before);
+
+ private:
+  // A function that should be continuous, and the size of the terms in its results.
+  struct Watched {
+    Watched(const System& system, const std::string& key, const Function& function);
+    bool Differs(const Point& before, const Point& after);
+
+    Evaluator values, spread;
+  };
+
+  bool ReadsPositions(int64_t k);
+
+  Run& run_;
+  const ModeKeeper& modes_;
+  Watched momenta_, value_;
+  Evaluator surfaces_;
+};
+
+}  // namespace hooke

@@ -1,0 +1,182 @@
+#include "core/integrate/contact/resting_contact.h"
+
+#include <algorithm>
+
+namespace hooke {
+namespace {
+
+// The error of steps over which a force changes by this many times the root of rtol is about rtol.
+constexpr double kForceChange = 3;
+// An adaptive step this short is taken whatever contact did in it, which was then a blow.
+constexpr double kBlowShare = 1e-13;
+// A step much shorter than the usual one says little about the forces to hold during the next.
+constexpr double kShortShare = 0.1;
+// Of the speed that contact gives in a step.
+constexpr double kRestingShare = 1e-11;
+
+// `end`, with the impulse acting as a steady force does while the pair moves on from `start`.
+Constraint OverAStep(const Constraint& start, Constraint end) {
+  const Arrow sum = start.normal + end.normal;
+  if (Dot(sum, sum).value > 1) end.push = (1 / Sqrt(Dot(sum, sum))) * sum;
+  end.inverse_mass = 0.5 * (start.inverse_mass + end.inverse_mass);
+  end.friction = 0.5 * (start.friction + end.friction);
+  for (int axis = 0; axis < 3; ++axis)
+    end.turns[axis] = Dual(0.5) * (start.turns[axis] + end.turns[axis]);
+  return end;
+}
+
+}  // namespace
+
+Support::Support(Run& run, std::vector<Mover> movers)
+    : run_(run),
+      movers_(std::move(movers)),
+      geometry_(run.system, "geometry", run.system->contact->geometry),
+      locator_(run.system, run.system->contact->gaps, "gaps"),
+      bounds_(2 * run.system->contact->pairs, kInfinity),
+      slack_(bounds_.size()) {
+  run.state.touching.resize(run.system->contact->pairs);
+  run.state.contact_forces.resize(3 * run.system->contact->pairs);
+}
+
+void Support::Begin() {
+  start_geometry_ = geometry_(run_.Here());
+  supported_.clear();
+  apart_.clear();
+  for (const Mover& mover : movers_) {
+    const double blur = mover.Blur({run_.state.z.data(), start_geometry_.data()});
+    bool supported = false;
+    for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
+      supported |= run_.state.touching[pair] != kApart;
+      if (run_.state.touching[pair] != kApart) continue;
+      apart_.push_back(pair);
+      bounds_[2 * pair] = std::min(mover.Gap(start_geometry_.data(), pair).value, 0.0) - blur / 16;
+    }
+    if (supported) supported_.push_back(mover);
+  }
+}
+
+double Support::Solve(const Step& step, const double* next) {
+  states_.clear();
+  held_.clear();
+  touching_.clear();
+  forces_.clear();
+  still_.clear();
+  if (supported_.empty()) return 0;
+  const Snapshot end{next, geometry_({step.end, next, step.parameters, step.modes}).data()};
+  double worst = 0;
+  for (const Mover& each : supported_) {
+    for (const Mover& mover : each.Directions())
+      worst = std::max(worst, SolveFor(mover, step, end));
+  }
+  const double blow =
+      std::max(kBlowShare * run_.settings.span, 1000 * run_.settings.timeline.Rounding(step.t));
+  return step.h <= blow ? 0 : worst * worst;
+}
+
+double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& end) {
+  const Snapshot start{run_.state.z.data(), start_geometry_.data()};
+  const Pose before = mover.PoseIn(start.state);
+  Pose after = mover.PoseIn(end.state);
+  std::vector<Constraint> points;
+  std::vector<int64_t> pairs;
+  std::vector<Arrow> slips;
+  for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
+    if (run_.state.touching[pair] == kApart) continue;
+    const Constraint first = mover.ConstraintOf(start, pair);
+    points.push_back(OverAStep(first, mover.ConstraintOf(end, pair)));
+    RecallForce(run_.state, pair, step.h, points.back());
+    pairs.push_back(pair);
+    slips.push_back(first.Passing(before.Moving()));
+  }
+  const Motion held = mover.HeldIn(run_.state.parameters);
+  const Motion free = after.Moving() - Dual(step.h) * held;
+  Motion motion = SolveImpulses(points, free);
+  // Where a slip goes on, friction opposes its mean over the step.
+  bool goes_on = false;
+  for (size_t k = 0; k < points.size(); ++k) {
+    if (!points[k].slips || !(Dot(slips[k], points[k].Passing(motion)).value > 0)) continue;
+    points[k].slip_before = slips[k];
+    goes_on = true;
+  }
+  if (goes_on) motion = SolveImpulses(points, free);
+
+  bool pressed = false;
+  for (size_t k = 0; k < points.size(); ++k) {
+    pressed |= points[k].pressed.value > 0;
+    KeepForce(pairs[k], step.h, points[k], forces_);
+    touching_.emplace_back(pairs[k], points[k].pressed.value > 0 ? kPressing : kTouching);
+  }
+  const Motion change = motion - after.Moving();
+  const double usual = std::max(step.h, kShortShare * run_.state.h);
+  mover.Hold(pressed ? held + Dual(1 / usual) * change : Motion(), held_);
+  const double reach = mover.Reach(end.geometry);
+  const double given = std::max((motion - free).Size(reach), step.h * held.Size(reach));
+  after.Displace(Dual(step.h / 2) * change);
+  after.SetMotion(motion);
+  if (pressed) Quiet(mover, before, after, step.h, kRestingShare * given, reach);
+  mover.Write(after, states_);
+  const double size = change.Size(reach);
+  if (size == 0) return 0;
+  const double of_speed =
+      step.rtol * motion.Size(reach) + kForceChange * std::sqrt(step.rtol) * given;
+  // A force that ends late in a long step changes its mean little, but the position much.
+  double of_place = step.rtol * (LengthOf(after.position) + reach);
+  // Close to the origin, that alone would be less than the rounding of the force.
+  of_place += kRestingShare * given * step.h;
+  return std::max(size / (step.atol + of_speed), size * step.h / 2 / (step.atol + of_place));
+}
+
+void Support::Quiet(const Mover& mover, Pose before, Pose& after, double h, double noise,
+                    double reach) {
+  const auto stays_still = [&](int entry, double lever) {
+    if (!(std::abs(after[entry].value) * lever <= noise)) return false;
+    after[entry].value = 0;
+    if (before[entry].value != 0 || mover.IndexOf(entry) < 0) return false;
+    still_.push_back(mover.IndexOf(entry));
+    return true;
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    if (!stays_still(Pose::kVelocity + axis, 1)) continue;
+    after.position[axis] =
+        before.position[axis] + h / 2 * (before.velocity[axis] + after.velocity[axis]);
+    still_.push_back(mover.IndexOf(axis));
+  }
+  int axes = 0;
+  for (int axis = 0; axis < 3 && reach > 0; ++axis)
+    axes += stays_still(Pose::kSpin + axis, reach) ? 1 : 0;
+  for (int k = 0; k < 4 && axes == 3; ++k) {
+    after.orientation[k].value = before.orientation[k].value;
+    still_.push_back(mover.IndexOf(Pose::kQuaternion + k));
+  }
+}
+
+void Support::Amend(double* next, Interpolant& interpolant) const {
+  const Definition& system = *run_.system;
+  const int64_t n = system.states;
+  for (const auto& [index, value] : states_) {
+    const bool velocity = index >= system.positions &&
+                          (index < 2 * system.positions ||
+                           index >= system.rotations->first + 4 * system.rotations->count);
+    interpolant.coefficients[(velocity ? 1 : 2) * n + index] += value - next[index];
+    next[index] = value;
+  }
+  for (const int64_t index : still_) {
+    for (int power = 1; power <= interpolant.degree; ++power)
+      interpolant.coefficients[power * n + index] = 0;
+  }
+}
+
+std::optional<double> Support::FirstImpact(const Path& path, double to) {
+  if (apart_.empty()) return std::nullopt;
+  const Crossing crossing = locator_.Find(path, 0, to, apart_, {run_.Here(), bounds_, slack_});
+  return crossing.x < to ? std::optional(crossing.x) : std::nullopt;
+}
+
+bool Support::Commit() {
+  Apply(std::exchange(held_, {}), run_.state.parameters.data());
+  Apply(std::exchange(touching_, {}), run_.state.touching.data());
+  Apply(std::exchange(forces_, {}), run_.state.contact_forces.data());
+  return !supported_.empty();
+}
+
+}  // namespace hooke

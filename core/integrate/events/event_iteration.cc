@@ -1,0 +1,304 @@
+#include "core/integrate/events/event_iteration.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "core/base/text.h"
+#include "core/system/sensitivity.h"
+
+namespace hooke {
+namespace {
+
+// Rounds of events that set each other off at one instant.
+constexpr int kMostRounds = 1000;
+// An event has piled up when it fires this many times in a row, each within this many times the
+// time that its condition needs to change by more than rounding.
+constexpr double kLongestStreak = 3;
+constexpr double kBlursApart = 1000;
+
+bool Holds(double condition) { return std::abs(condition) > 0; }
+
+}  // namespace
+
+InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift,
+                               PeakKeeper& peaks)
+    : run_(run),
+      modes_(modes),
+      agenda_(agenda),
+      shift_(shift),
+      peaks_(peaks),
+      conditions_(run.system, "conditions", run.system->conditions),
+      follow_(run.system, "follow", run.system->follow),
+      surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
+      surface_rates_(SurfaceRatesEvaluator(run)),
+      normalize_(run),
+      latched_(run.system->events.size()),
+      shifts_(latched_.size()) {
+  actions_.reserve(run.system->events.size());
+  for (const EventRule& event : run.system->events) {
+    actions_.emplace_back(run.system, absl::StrCat("action ", actions_.size()), event.action);
+  }
+  run.state.conditions.resize(ResultSize(run.system->conditions));
+  run.state.last_fired.assign(actions_.size(), run.settings.timeline.Never());
+  run.state.streaks.resize(actions_.size());
+  if (run.system->switches > 0 && (run.system->directions > 0 || run.recorder != nullptr))
+    grazes_.emplace(run, modes);
+  if (run.system->switches > 0 && run.system->lagrangian) jumps_.emplace(run, modes);
+}
+
+void InstantHandler::FollowParameters() {
+  if (!run_.system->follow.body.empty()) follow_(run_.Here());
+}
+
+absl::Status InstantHandler::Normalize() {
+  const std::optional<Rotations>& rotations = run_.system->rotations;
+  if (!rotations) return absl::OkStatus();
+  if (run_.recorder != nullptr) run_.recorder->Normalizing();
+  normalize_(run_.state.z.data());
+  for (int64_t i = rotations->first; i < rotations->first + rotations->count; ++i) {
+    if (std::isfinite(run_.state.z[i])) continue;
+    const auto [group, member, quantity] =
+        run_.system->layout->Locate({Region::kState, i / (run_.system->directions + 1)});
+    return run_.Failure(
+        absl::StrCat("the orientation of the body ", Quoted(group->MemberName(member)),
+                     " is a quaternion of length 0; no rotation at all has qw = 1"));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InstantHandler::Start() {
+  HOOKE_RETURN_IF_ERROR(Normalize());
+  std::vector<double>& conditions = run_.state.conditions;
+  if (!conditions.empty()) conditions = conditions_(run_.Here());
+  const std::vector<double> as_written = conditions;
+  modes_.Reach({});
+  modes_.Settle();
+  Latch();
+  for (const EventRule& event : run_.system->events) {
+    if (event.trigger == EventRule::Trigger::kWhen && Holds(as_written[event.entry]) &&
+        Holds(conditions[event.entry])) {
+      run_.warnings.push_back(
+          absl::StrCat("the condition of ", event.label,
+                       " is already true at the start, so it fires only after it has been false"));
+    }
+  }
+  HOOKE_RETURN_IF_ERROR(agenda_.Read());
+  return Arrive({}, !run_.system->resumes);
+}
+
+absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {
+  modes_.Reach(crossed);
+  for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k]);
+  const std::vector<double> before = jumps_ ? run_.state.modes : std::vector<double>();
+  const int64_t events = run_.events;
+  HOOKE_RETURN_IF_ERROR(
+      Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>()));
+  // An event at a jump is taken to give its impulse.
+  if (jumps_ && run_.events == events) jumps_->Check(before);
+  return absl::OkStatus();
+}
+
+absl::Status InstantHandler::Changed() {
+  run_.state.primed = false;
+  HOOKE_RETURN_IF_ERROR(Normalize());
+  FollowParameters();
+  return Resolve({}, {});
+}
+
+void InstantHandler::Jump(const std::vector<double>& shift, const std::function<void()>& change) {
+  modes_.Reach({});
+  const Moment moment{shift};
+  shift_.Begin(moment);
+  shift_.Follow();
+  peaks_.Look();
+  change();
+  modes_.Settle();
+  peaks_.Look();
+  shift_.End();
+  Latch(&moment);
+}
+
+absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
+                                     const std::vector<Agenda::Occurrence>& due) {
+  const bool sensitive = grazes_.has_value() || peaks_.active();
+  std::vector<double> before = sensitive ? run_.state.modes : std::vector<double>();
+  if (modes_.Settle()) run_.state.primed = false;
+  if (sensitive) ShiftAcrossSwitches(std::move(before));
+  Latch();
+  double blur = run_.settings.timeline.Rounding(run_.state.now);
+  for (const int64_t k : crossed)
+    blur = std::fmax(blur, modes_.RateOf(k) == 0 ? 0 : modes_.BlurOf(k));
+  // Their times are those from before any of them fires.
+  std::vector<Moment> moments(due.size());
+  std::transform(due.begin(), due.end(), moments.begin(),
+                 [&](const auto& occurrence) { return MomentOf(occurrence); });
+  auto next_due = due.begin();
+  for (int round = 0;
+       round == 0 || std::find(latched_.begin(), latched_.end(), true) != latched_.end(); ++round) {
+    for (size_t e = 0; e < latched_.size(); ++e) {
+      for (; next_due != due.end() && next_due->event == e; ++next_due) {
+        shifts_[e] = moments[next_due - due.begin()];
+        HOOKE_RETURN_IF_ERROR(Fire(e, next_due->row));
+      }
+      if (!latched_[e]) continue;
+      latched_[e] = false;
+      if (round == kMostRounds) run_.state.streaks[e] = kLongestStreak;
+      if (round == kMostRounds || (round == 0 && !crossed.empty()))
+        HOOKE_RETURN_IF_ERROR(CheckPileUp(e, blur));
+      HOOKE_RETURN_IF_ERROR(Fire(e, 0));
+    }
+  }
+
+  run_.state.clear_until = run_.state.now;
+  run_.state.switch_ahead = -1;
+  if (!run_.state.stopped) HOOKE_RETURN_IF_ERROR(CheckRequirements());
+  return agenda_.Read();
+}
+
+absl::Status InstantHandler::CheckRequirements() const {
+  for (const auto& [first, names, what, rule] : run_.system->requirements) {
+    for (int64_t m = 0; m < names.size(); ++m) {
+      if (!Holds(run_.state.conditions[first + m])) continue;
+      return run_.Failure(absl::StrCat(what, " of the ", names.owner, " ",
+                                       Quoted(names.MemberName(m)), " is no longer ", rule,
+                                       "; add an event that stops what uses it up"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
+  RunState& state = run_.state;
+  const bool close = std::abs(state.now - state.last_fired[event]) <= kBlursApart * blur;
+  state.streaks[event] = close ? state.streaks[event] + 1 : 0;
+  if (state.streaks[event] < kLongestStreak) return absl::OkStatus();
+  std::fill(latched_.begin(), latched_.end(), false);
+  return run_.Failure(absl::StrCat(run_.system->events[event].label,
+                                   " fires again and again with no time in between, so the run "
+                                   "cannot get past this instant; add an event "
+                                   "that stops the run or the motion once it has died down"));
+}
+
+absl::Status InstantHandler::Fire(size_t event, int64_t row) {
+  const EventRule& rule = run_.system->events[event];
+  RunState& state = run_.state;
+  shift_.Begin(shifts_[event]);
+  shift_.Follow();
+  peaks_.Look();
+  if (run_.recorder != nullptr) run_.recorder->Firing(event, row);
+  const std::vector<double>& values = actions_[event](run_.Here(), static_cast<double>(row));
+  const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
+  const int64_t width = layout.directions + 1;
+  for (size_t j = 0; j < rule.targets.size(); ++j) {
+    if (std::isfinite(values[j * width])) continue;
+    return run_.Failure(absl::StrCat(rule.label, " sets ",
+                                     Quoted(run_.system->layout->NameOf(rule.targets[j])), " to ",
+                                     values[j * width], ", which is not a finite number"));
+  }
+  const double* value = values.data();
+  for (const auto [region, offset] : rule.targets) {
+    if (region == Region::kState) {
+      std::copy_n(value, width, &state.z[offset * width]);
+    } else {
+      state.parameters[offset] = *value;
+      std::copy_n(value + 1, layout.directions,
+                  state.parameters.data() + layout.Derivative(offset, 0));
+    }
+    value += width;
+  }
+  HOOKE_RETURN_IF_ERROR(Normalize());
+  ++run_.events;
+  state.last_fired[event] = state.now;
+  state.stopped |= rule.stop;
+  state.primed = false;
+  FollowParameters();
+  if (run_.recorder != nullptr) run_.recorder->Fired();
+  modes_.Settle();
+  peaks_.Look();
+  if (!state.stopped) shift_.End();
+  Latch(&shifts_[event]);
+  return absl::OkStatus();
+}
+
+void InstantHandler::Latch(const Moment* shift) {
+  std::vector<double>& before = run_.state.conditions;
+  if (before.empty()) return;
+  const std::vector<double>& now = conditions_(run_.Here());
+  for (size_t e = 0; e < latched_.size(); ++e) {
+    const EventRule& event = run_.system->events[e];
+    if (event.trigger == EventRule::Trigger::kWhen && Holds(now[event.entry]) &&
+        !Holds(before[event.entry])) {
+      latched_[e] = true;
+      if (shift != nullptr) shifts_[e] = *shift;
+    }
+  }
+  before = now;
+}
+
+// Switches that meet at one instant part when a parameter changes, so each is crossed on its own.
+void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
+  const int64_t count = run_.system->switches;
+  std::vector<double>& modes = run_.state.modes;
+  const std::vector<double> after = std::exchange(modes, std::move(before));
+  modes_.Refresh();
+  std::vector<double> held = run_.state.conditions;
+  // One that changes only because another did moves with that one.
+  Moment shift{.recorded = kPresentInstant};
+  for (int64_t k = 0; k < count; ++k) {
+    if (SameMode(modes[k], after[k])) continue;
+    const bool resting = std::isnan(modes[k]) || modes[count + k] != 0;
+    // The rates do not jump at a kink, but a peak may lie on it, and a recorded step may end there.
+    const bool matters = Jumps(modes_.BlockOf(k).kind) || modes_.BlockOf(k).gives_impulse ||
+                         peaks_.active() || (run_.recorder != nullptr && !run_.method.adaptive);
+    if (!resting && modes_.OnSurface(k) && matters) shift = MomentOf(k);
+    shift_.Begin(shift);
+    const bool looks = peaks_.active() && !resting;
+    if (looks) {
+      shift_.Follow();
+      peaks_.Look();
+    }
+    modes[k] = after[k];
+    modes[count + k] = after[count + k];
+    modes_.Refresh();
+    if (looks) peaks_.Look();
+    shift_.End();
+    if (held.empty()) continue;
+    const std::vector<double>& holds = conditions_(run_.Here());
+    for (size_t e = 0; e < shifts_.size(); ++e) {
+      const EventRule& event = run_.system->events[e];
+      if (event.trigger == EventRule::Trigger::kWhen && Holds(holds[event.entry]) &&
+          !Holds(held[event.entry]))
+        shifts_[e] = shift;
+    }
+    held = holds;
+  }
+}
+
+// A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
+Moment InstantHandler::MomentOf(int64_t crossed) {
+  // An angle that has settled at pi wraps by rounding alone.
+  if (modes_.BlockOf(crossed).kind == SwitchKind::kWrap &&
+      surface_rates_(run_.Here())[crossed] == 0)
+    return {.recorded = kPresentInstant};
+  const int64_t directions = run_.system->directions;
+  Moment moment{.shift = std::vector<double>(directions)};
+  if (run_.recorder != nullptr)
+    moment.recorded = run_.recorder->InstantOf({Cause::Kind::kSurface, crossed});
+  if (directions == 0) return moment;
+  const double rate = surface_rates_(run_.Here())[crossed];
+  const double* tangents = &surface_tangents_(run_.Here())[crossed * (directions + 1) + 1];
+  for (int64_t d = 0; d < directions; ++d)
+    moment.shift[d] = tangents[d] == 0 ? 0 : -tangents[d] / rate;
+  return moment;
+}
+
+Moment InstantHandler::MomentOf(const Agenda::Occurrence& occurrence) const {
+  Moment moment{.shift = agenda_.ShiftOf(occurrence)};
+  if (run_.recorder != nullptr && occurrence.entry >= 0)
+    moment.recorded =
+        run_.recorder->InstantOf({Cause::Kind::kSchedule, occurrence.entry, occurrence.ticks});
+  return moment;
+}
+
+}  // namespace hooke

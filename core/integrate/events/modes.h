@@ -1,0 +1,87 @@
+// Decides which side of each switch the state is on, or that it slides along one.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/integrate/run/run.h"
+
+namespace hooke {
+
+inline bool SameMode(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
+
+// Evaluates how fast the surface of each switch changes as the state moves.
+MovingEvaluator SurfaceRatesEvaluator(const Run& run);
+
+// Evaluates the SpreadOf each surface.
+Evaluator SurfaceSpreadEvaluator(const Run& run);
+
+class ModeKeeper {
+ public:
+  // Without `locate`, only the switches in `when` conditions have modes.
+  ModeKeeper(Run& run, bool locate);
+
+  // The switches to watch along each step, and those that read only time and parameters.
+  std::span<const int64_t> moving() const { return moving_; }
+  std::span<const int64_t> timed() const { return timed_; }
+  const SwitchBlock& BlockOf(int64_t k) const { return *blocks_[k]; }
+
+  // Begins an instant at which `crossed` have reached their surfaces. They count as on them, as
+  // do those that the state slides along, until something moves them off.
+  void Reach(std::span<const int64_t> crossed);
+
+  // Gives each switch the mode for its surface's value or, on the surface, for where the state is
+  // heading. Returns whether any mode changed.
+  bool Settle();
+
+  // After Settle: how fast a surface that the state is on changes, and how long the state takes to
+  // move further from it than rounding can hide.
+  double RateOf(int64_t k) const { return speeds_[k]; }
+  double BlurOf(int64_t k) const { return noise_[k] / std::abs(speeds_[k]); }
+
+  bool OnSurface(int64_t k) const;
+
+  // Leaves the switches of the rates as written, or stops doing so, from the next Settle.
+  void Suspend(bool suspended) { suspended_ = suspended; }
+  bool suspended() const { return suspended_; }
+
+  // Works out what follows from the modes in the run's state.
+  void Refresh();
+
+ private:
+  // The modes on either side of the threshold that is nearest to a surface's value.
+  struct Threshold {
+    double value = 0;
+    double below = 0;
+    double above = 0;
+  };
+
+  bool HasMode(int64_t k) const;
+  bool Slides(int64_t k) const { return run_.state.modes[count_ + k] != 0; }
+  Threshold Nearest(int64_t k, double surface) const;
+  double ModeAt(int64_t k, double surface) const;
+  bool SetMode(int64_t k, double mode, bool slides = false);
+  // Where a frozen branch has no value, every switch but `held` is taken as written.
+  const std::vector<double>& Rates(int64_t held = -1);
+  bool FollowValues();
+  bool FollowMotion(int64_t k);
+
+  void SetBounds();
+
+  Run& run_;
+  const bool locate_;
+  const int64_t count_;
+  bool suspended_ = false;
+  int64_t sliding_ = 0;
+  std::vector<const SwitchBlock*> blocks_;
+  std::vector<int64_t> moving_, timed_;
+  std::vector<double> values_, noise_, speeds_, residuals_;
+  std::vector<double>
+      jumped_to_;  // The value of a surface that has just jumped over its threshold.
+  std::vector<double> came_from_;  // The side that a surface has just been crossed from.
+  MovingEvaluator surfaces_;
+  Evaluator spread_;
+  MovingEvaluator rates_;
+};
+
+}  // namespace hooke

@@ -1,0 +1,108 @@
+#include "core/integrate/events/running_maxima.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "core/integrate/driver/step_loop.h"
+#include "core/integrate/run/recorder.h"
+#include "core/system/sensitivity.h"
+
+namespace hooke {
+namespace {
+
+// An adaptive step may be long enough for several peaks.
+constexpr int kPartsOfAdaptiveStep = 8;
+// Samples this close to the ends of a stride show which way the value is heading there.
+constexpr double kNearEnd = 1e-6;
+// A smooth peak is flat to rounding over about this share of a stride.
+constexpr double kPeakWidth = 1e-9;
+
+// Where `f` is highest in [low, high], by golden sections.
+double Summit(double low, double high, const std::function<double(double)>& f) {
+  constexpr double kShare = 2 - std::numbers::phi;
+  double best = low + kShare * (high - low);
+  double height = f(best);
+  while (high - low > kPeakWidth) {
+    const bool right = high - best > best - low;
+    const double x = right ? best + kShare * (high - best) : best - kShare * (best - low);
+    if (const double value = f(x); value > height) {
+      (right ? low : high) = std::exchange(best, x);
+      height = value;
+    } else {
+      (right ? high : low) = x;
+    }
+  }
+  return best;
+}
+
+}  // namespace
+
+PeakKeeper::PeakKeeper(Run& run) : run_(run) {
+  if (!run.system->peaks) return;
+  values_.emplace(run, "peaks", [](const System& system) { return *system->peaks; });
+  fractions_ = {0, kNearEnd};
+  for (int k = 1; run.method.adaptive && k < kPartsOfAdaptiveStep; ++k)
+    fractions_.push_back(static_cast<double>(k) / kPartsOfAdaptiveStep);
+  fractions_.insert(fractions_.end(), {1 - kNearEnd, 1});
+}
+
+bool PeakKeeper::Keep(size_t k, const std::vector<double>& values, bool wins_tie) {
+  const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
+  const int64_t slot = run_.system->peak_slots[k];
+  const double* value = &values[k * (layout.directions + 1)];
+  double& highest = run_.state.parameters[slot];
+  // Once it has had no value, it has no highest one.
+  if (std::isnan(highest) || *value < highest || (*value == highest && !wins_tie)) return false;
+  highest = *value;
+  std::copy_n(value + 1, layout.directions,
+              run_.state.parameters.data() + layout.Derivative(slot, 0));
+  return true;
+}
+
+void PeakKeeper::Look(bool wins_tie) {
+  if (!active()) return;
+  const std::vector<double>& values = (*values_)(run_.Here());
+  for (size_t k = 0; k < run_.system->peak_slots.size(); ++k) {
+    if (Keep(k, values, wins_tie) && run_.recorder != nullptr)
+      run_.recorder->Peak(static_cast<int64_t>(k));
+  }
+}
+
+void PeakKeeper::LookWithin(Strider& strider) {
+  if (!active()) return;
+  const Stride& stride = strider.stride();
+  const Step& step = stride.step;
+  const auto time_at = [&](double fraction) { return step.t + fraction * (stride.end - step.t); };
+  const auto at = [&](double fraction) -> const std::vector<double>& {
+    const double time = time_at(fraction);
+    return (*values_)({time, strider.StateAt(time).data(), step.parameters, step.modes});
+  };
+  samples_.clear();
+  for (const double fraction : fractions_) {
+    const std::vector<double>& values = at(fraction);
+    samples_.insert(samples_.end(), values.begin(), values.end());
+  }
+  const size_t row = samples_.size() / fractions_.size();
+  for (size_t k = 0; k < run_.system->peak_slots.size(); ++k) {
+    const size_t entry = k * (run_.system->directions + 1);
+    for (size_t j = 1; j + 1 < fractions_.size(); ++j) {
+      const double middle = samples_[j * row + entry];
+      const double rise = middle - samples_[(j - 1) * row + entry];
+      const double fall = middle - samples_[(j + 1) * row + entry];
+      if (!(rise > 0 && fall >= 0)) continue;
+      // Near its top a peak lies below the chords on either side.
+      const double widening =
+          (fractions_[j + 1] - fractions_[j]) / (fractions_[j] - fractions_[j - 1]);
+      if (middle + std::max(rise * widening, fall / widening) <=
+          run_.state.parameters[run_.system->peak_slots[k]]) {
+        continue;
+      }
+      const double top =
+          Summit(fractions_[j - 1], fractions_[j + 1], [&](double x) { return at(x)[entry]; });
+      if (Keep(k, at(top), false) && run_.recorder != nullptr)
+        run_.recorder->PeakWithin(static_cast<int64_t>(k), strider, time_at(top));
+    }
+  }
+}
+
+}  // namespace hooke

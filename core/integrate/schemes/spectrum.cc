@@ -1,0 +1,96 @@
+#include "core/integrate/schemes/spectrum.h"
+
+#include <Eigen/Eigenvalues>
+#include <algorithm>
+
+#include "core/expr/passes/derivative.h"
+
+namespace hooke {
+namespace {
+
+constexpr int kPowerIterations = 12;
+// An even number, since a product with an oscillator's Jacobian trades position for velocity.
+constexpr int kMeasuredIterations = 6;
+constexpr Eigen::Index kKrylovSize = 24;
+// An estimate this far outside the radius is rounding, in a Jacobian whose eigenvalues are near 0.
+constexpr double kMostRadii = 100;
+
+using VectorMap = Eigen::Map<Eigen::VectorXd>;
+
+// Has a part along every eigenvector, and is the same each time.
+void FillWithNoise(std::span<double> vector) {
+  for (size_t i = 0; i < vector.size(); ++i)
+    vector[i] = static_cast<double>(MixBits(i) >> 11) * 0x1p-53 - 0.5;
+}
+
+}  // namespace
+
+Spectrum::Spectrum(const System& system)
+    : system_(system), multiply_(system, "jacobian times vector", [&system] {
+        Function product = Tangent(system->rates, std::array<int, 2>{kState, kResult});
+        product.arguments.erase(product.arguments.begin() + kResult);
+        return Pruned(std::move(product));
+      }) {}
+
+void Spectrum::Multiply(const Point& at, const double* vector, double* product) {
+  const std::array<double, 2> clock = {at.t, 0};
+  multiply_->Run({clock.data(), at.state, at.parameters, at.modes, vector, product});
+}
+
+double Spectrum::Radius(const Point& at) {
+  vector_.resize(system_->states);
+  product_.resize(system_->states);
+  FillWithNoise(vector_);
+  double log_growth = 0;
+  for (int iteration = 0; iteration < kPowerIterations; ++iteration) {
+    Multiply(at, vector_.data(), product_.data());
+    double size = 0;
+    for (const double x : product_) size += std::abs(x);
+    if (!std::isnormal(size)) return 0;
+    std::transform(product_.begin(), product_.end(), vector_.begin(),
+                   [&](double x) { return x * (1 / size); });
+    if (iteration >= kPowerIterations - kMeasuredIterations) log_growth += std::log(size);
+  }
+  return std::exp(log_growth / kMeasuredIterations);
+}
+
+// Arnoldi's method. Velocities are measured in units of the radius, which makes the Jacobian of a
+// mechanical system nearly normal, so that the estimates lie among its true eigenvalues.
+std::vector<std::complex<double>> Spectrum::Outermost(const Point& at) {
+  const double radius = Radius(at);
+  if (radius == 0) return {};
+  const Eigen::Index n = system_->states;
+  Eigen::VectorXd units = Eigen::VectorXd::Ones(n);
+  units.segment(system_->positions, system_->positions).setConstant(radius);
+  Eigen::Index size = std::min(n, kKrylovSize);
+  Eigen::MatrixXd basis(n, size);
+  Eigen::MatrixXd projected = Eigen::MatrixXd::Zero(size + 1, size);
+  VectorMap next(product_.data(), n);
+  FillWithNoise(product_);
+  for (Eigen::Index k = 0; k < size; ++k) {
+    basis.col(k) = next.normalized();
+    VectorMap(vector_.data(), n) = basis.col(k).cwiseProduct(units);
+    Multiply(at, vector_.data(), product_.data());
+    next = next.cwiseQuotient(units) / radius;
+    for (int pass = 0; pass < 2; ++pass) {
+      for (Eigen::Index j = 0; j <= k; ++j) {
+        const double along = basis.col(j).dot(next);
+        projected(j, k) += along;
+        next -= along * basis.col(j);
+      }
+    }
+    projected(k + 1, k) = next.norm();
+    if (!(projected(k + 1, k) > 1e-12)) size = k + 1;
+  }
+  const Eigen::MatrixXd square = projected.topLeftCorner(size, size);
+  if (!square.allFinite()) return {};
+  const Eigen::EigenSolver<Eigen::MatrixXd> solver(square, false);
+  std::vector<std::complex<double>> values;
+  for (const std::complex<double> value : solver.eigenvalues()) {
+    if (value.imag() >= 0 && std::abs(value) <= kMostRadii) values.push_back(value * radius);
+  }
+  std::sort(values.begin(), values.end(), [](auto a, auto b) { return std::abs(a) > std::abs(b); });
+  return values;
+}
+
+}  // namespace hooke

@@ -1,0 +1,29 @@
+// `name: value`, where the name may be an array with open indices, as in `u[i]: sin(i*dx)`.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/language/indexing.h"
+#include "hooke/v1/scene.pb.h"
+
+namespace hooke {
+
+// What an assignment gives to the elements of one slab.
+struct Assigned {
+  // Calls `visit` with the position in the slab of each element, in the order of the passes.
+  void ForEachPosition(Graph& graph, const std::function<void(int64_t)>& visit) const;
+
+  Slab slab;
+  std::vector<Loop> loops;
+  Expr position;
+  Expr value;
+  double count = 0;
+};
+
+// `locals` are more names that the value may read. Fails if the name is nothing that can be set.
+std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
+                             const std::string& field,
+                             const std::vector<std::pair<std::string, Expr>>& locals = {});
+
+}  // namespace hooke

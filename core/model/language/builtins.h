@@ -1,0 +1,20 @@
+// The functions of the expression language.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/model/language/tracer.h"
+
+namespace hooke {
+
+bool IsBuiltin(const std::string& name);
+std::vector<std::string> BuiltinNames();
+
+Expr EvaluateBuiltin(Tracer& tracer, const Syntax& call, const Scope& scope);
+
+// The values of a call's arguments. Fails unless there are from `least` to `most`.
+std::vector<Expr> EvaluateArguments(Tracer& tracer, const Syntax& call, const Scope& scope,
+                                    size_t least, size_t most);
+
+}  // namespace hooke

@@ -1,0 +1,117 @@
+#include "core/optimize/evaluate/fit_report.h"
+
+#include <cmath>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace hooke {
+namespace {
+
+constexpr size_t kMostNamesListed = 12;
+
+std::string NamesInWords(std::vector<std::string> names) {
+  if (names.size() > kMostNamesListed) {
+    names[kMostNamesListed - 1] = absl::StrCat(names.size() - kMostNamesListed + 1, " more");
+    names.resize(kMostNamesListed);
+  }
+  if (names.size() == 1) return names[0];
+  return absl::StrCat(absl::StrJoin(names.begin(), names.end() - 1, ", "), " and ", names.back());
+}
+
+void AddSeries(const Measurements& fit, std::span<const double> fitted, v1::Optimum& report) {
+  auto value = fitted.begin();
+  for (const Measurements::Experiment& experiment : fit.experiments) {
+    std::vector<v1::FittedSeries> all(fit.quantities.size());
+    for (const Measurements::Reading& reading : experiment.readings) {
+      v1::FittedSeries& series = all[reading.quantity];
+      series.add_times(reading.time);
+      series.add_measured(reading.value);
+      series.add_fitted(*value++);
+      if (fit.weighted) series.add_sigma(reading.sigma);
+    }
+    for (size_t q = 0; q < all.size(); ++q) {
+      all[q].set_name(fit.quantities[q].name);
+      all[q].set_experiment(experiment.label);
+      if (!all[q].times().empty()) *report.add_series() = std::move(all[q]);
+    }
+  }
+}
+
+void AddGivenValues(const Measurements& fit, v1::Optimum& report) {
+  for (const Measurements::Experiment& experiment : fit.experiments) {
+    for (const auto& [name, value] : experiment.given) {
+      v1::NamedValues& entry = *report.add_from_data();
+      entry.set_name(name);
+      entry.add_values(value);
+      entry.set_experiment(experiment.label);
+    }
+  }
+}
+
+// The roots of the diagonal of s^2 (J'J)^-1, where s^2 is the cost for each degree of freedom.
+std::vector<double> StandardErrors(const SearchSpace& space, std::span<const double> point,
+                                   FitRun& run, double accuracy, v1::Optimum& report) {
+  std::vector<size_t> columns;
+  for (size_t k = 0; k < point.size(); ++k) {
+    if (space.task().lower[k] < space.task().upper[k]) columns.push_back(k);
+  }
+  const ColumnFactors factors(run.evaluation().residuals, columns, std::max(1e-10, 10 * accuracy));
+  const int64_t freedom = std::ssize(run.fitted()) - factors.rank();
+  const double deviation =
+      freedom > 0 ? std::sqrt(run.evaluation().value / static_cast<double>(freedom)) : kNan;
+  const std::vector<double> unit_errors = factors.UnitErrors();
+  std::vector<double> errors(point.size(), kNan);
+  std::vector<std::string> idle;
+  std::vector<std::string> unknown;
+  std::vector<std::string> held;
+  for (size_t j = 0; j < columns.size(); ++j) {
+    const size_t k = columns[j];
+    errors[k] = deviation * unit_errors[j];
+    if (!std::isfinite(unit_errors[j])) {
+      const bool matters = EuclideanNorm(run.evaluation().residuals.Column(k)) > 0;
+      (matters ? unknown : idle).push_back(space.NameOf(k));
+    } else if (space.AtBound(k, point[k])) {
+      held.push_back(space.NameOf(k));
+    }
+  }
+  if (unknown.size() == 1) idle.push_back(std::exchange(unknown, {})[0]);
+  if (!idle.empty()) {
+    report.add_warnings(absl::StrCat("the data does not determine ", NamesInWords(idle), ", which ",
+                                     idle.size() == 1 ? "has" : "have", " no effect on it here"));
+  }
+  if (!unknown.empty()) {
+    report.add_warnings(
+        absl::StrCat("the data cannot tell ", NamesInWords(unknown),
+                     " apart: other values fit as well, so they have no standard errors"));
+  }
+  if (!held.empty()) {
+    report.add_warnings(absl::StrCat("the fit ends on a bound of ", NamesInWords(held),
+                                     ", which the standard errors do not allow for"));
+  }
+  if (freedom <= 0)
+    report.add_warnings("standard errors need more measurements than there are fitted numbers");
+  return errors;
+}
+
+}  // namespace
+
+v1::Optimum ReportFit(const Measurements& fit, const SearchSpace& space,
+                      std::span<const double> point, FitRun& run, double accuracy) {
+  v1::Optimum report;
+  AddSeries(fit, run.fitted(), report);
+  AddGivenValues(fit, report);
+  std::vector<double> errors(point.size(), kNan);
+  if (run.evaluation().residuals.rows() > 0) {
+    errors = StandardErrors(space, point, run, accuracy, report);
+  } else {
+    report.add_warnings(
+        absl::StrCat("standard errors need derivatives at the best point, by at most ",
+                     kMostFittedValues, " numbers"));
+  }
+  *report.mutable_standard_errors() = space.Named(errors);
+  return report;
+}
+
+}  // namespace hooke

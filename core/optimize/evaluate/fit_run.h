@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/integrate/driver/driver.h"
+#include "core/model/model.h"
+#include "core/optimize/optimizers/optimizer.h"
+
+namespace hooke {
+
+// The cost of a fit at one point of its SearchSpace, from a run of each experiment. The runs are
+// those of `hooke run`, interpolated at the measurements' times; derivatives come from forward
+// sensitivities. May throw LimitExceeded.
+class FitRun {
+ public:
+  FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Optimizer::Need need);
+
+  // Works for one slice, and returns whether the result is ready. ABORTED if a simulation fails, or
+  // a value or derivative that was measured is not finite.
+  absl::StatusOr<bool> Advance(const Slice& slice);
+
+  // All that was needed, but for its `point`.
+  Optimizer::Evaluation& evaluation() { return evaluation_; }
+  // The model's value for each reading of each experiment, in order.
+  const std::vector<double>& fitted() const { return fitted_; }
+  const std::vector<std::string>& warnings() const { return warnings_; }
+
+ private:
+  // A varied parameter of the present experiment.
+  struct Unknown {
+    int64_t offset = 0;  // Among the system's parameters.
+    size_t entry = 0;    // In the point.
+  };
+  struct Block {
+    std::vector<Unknown> unknowns;
+    Residuals residuals;
+  };
+
+  const Measurements::Experiment& experiment() const { return fit_.experiments[blocks_.size()]; }
+  std::string Labelled(std::string_view message) const;
+  void StartExperiment();
+  absl::Status StartBatch();
+  void Observe(double time, const double* state, std::vector<double>& signal);
+  void Record(const Point& at, size_t end);
+  absl::StatusOr<bool> AdvanceBatch(const Slice& slice);
+  void FinishExperiment();
+  void Assemble();
+
+  const std::shared_ptr<const Model> model_;
+  const Measurements& fit_;
+  const std::vector<double> point_;
+  const Optimizer::Need need_;
+  Optimizer::Evaluation evaluation_;
+  std::vector<double> fitted_;
+  std::vector<std::string> warnings_;
+  std::vector<Block> blocks_;  // Of the experiments that are done.
+
+  // The present experiment.
+  Block block_;
+  std::vector<double> parameters_;
+  size_t first_unknown_ = 0;  // Of its present run, which has derivatives by `directions_` of them.
+  int64_t directions_ = 0;
+  std::unique_ptr<Driver> driver_;
+  std::optional<MovingEvaluator> outputs_;
+  size_t next_reading_ = 0;
+  absl::Status failure_;
+};
+
+}  // namespace hooke

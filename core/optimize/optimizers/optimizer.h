@@ -1,0 +1,113 @@
+// What every optimizer is: it asks for one evaluation after another, and never calls back. So a
+// search can pause, or be saved, between any two.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/optimize/optimizers/archive.h"
+#include "core/optimize/optimizers/least_squares.h"
+
+namespace hooke {
+
+// A function to minimize within bounds, apart from its values.
+struct SearchTask {
+  std::vector<double> start;
+  std::vector<double> lower;  // A bound may be infinite.
+  std::vector<double> upper;
+  int64_t iterations = 0;  // The most to take.
+  double accuracy = 0;     // The relative error of an evaluation.
+  // The typical size of each variable, or 0 if nothing tells it. Empty for the sizes of `start`.
+  std::vector<double> units;
+  // Where each run of variables that have the same units ends. Empty if each stands alone.
+  std::vector<size_t> group_ends;
+};
+
+class Optimizer {
+ public:
+  // Each includes those before it.
+  enum class Need : uint8_t { kValue, kGradient, kResiduals };
+
+  struct Evaluation {
+    void Persist(Archive& archive) { archive(point, value, gradient, residuals); }
+
+    std::vector<double> point;
+    double value = 0;
+    std::vector<double> gradient;
+    Residuals residuals;  // The value is the sum of their squares.
+  };
+
+  virtual ~Optimizer() = default;
+
+  // The point to evaluate next, and what to find out there.
+  virtual const std::vector<double>& wanted() const { return wanted_; }
+  virtual Need need() const { return Need::kGradient; }
+  // Takes the evaluation at wanted().
+  virtual void Supply(Evaluation evaluation) = 0;
+  // Says that wanted() has no value. A search that is then done without a best() has failed.
+  virtual void SupplyFailure() = 0;
+
+  bool done() const { return !stop_reason_.empty(); }
+  bool converged() const { return converged_; }
+  const std::string& stop_reason() const { return stop_reason_; }
+  int64_t iterations() const { return iterations_; }
+  const std::optional<Evaluation>& best() const { return best_; }
+
+  // Saves its progress, or restores it into one that was made for the same task.
+  virtual void Persist(Archive& archive);
+
+ protected:
+  explicit Optimizer(SearchTask task);
+
+  // The size of a variable at `point`, against which its changes are measured.
+  double SizeOf(size_t k, const std::vector<double>& point) const;
+  // The largest change of any one variable, for its size.
+  double Distance(const std::vector<double>& from, const std::vector<double>& to) const;
+
+  // Asks for `point`, held within the bounds. Stops if that is not finite.
+  void Want(std::vector<double> point);
+  void Stop(bool converged, std::string reason);
+  // Stops, and returns true, if no iteration is left.
+  bool StopIfSpent();
+  // Stops, without having converged, where no lower point can be found.
+  void StopStuck(bool trials_failed);
+
+  const SearchTask task_;
+  std::vector<double> units_;  // Those of the task, with a guess for each that it does not know.
+  std::vector<double> wanted_;
+  std::optional<Evaluation> best_;
+  int64_t iterations_ = 0;
+
+ private:
+  bool converged_ = false;
+  std::string stop_reason_;
+};
+
+// An optimizer that knows it has converged by the gradient alone.
+class GradientOptimizer : public Optimizer {
+ public:
+  void Persist(Archive& archive) override;
+
+ protected:
+  using Optimizer::Optimizer;
+
+  // Takes note of an evaluation, which may become the best. Stops if it is the first and is flat.
+  void Note(Evaluation evaluation);
+  // Counts the present slope as one that the search started from, as after a change of units.
+  void NoteStart() { first_slope_ = std::max(first_slope_, Slope(*best_)); }
+  // Stops if a test is met, and returns whether one was. `stalled` says that the value has stopped
+  // falling.
+  bool TestConvergence(bool stalled);
+
+ private:
+  // The largest change of the value for a relative change of one variable that its bounds allow.
+  double Slope(const Evaluation& at) const;
+
+  double first_slope_ = 0;
+  // The slope that the curvature at the best point would give a whole unit away; 0 until known.
+  double curvature_ = 0;
+};
+
+}  // namespace hooke
