@@ -18,6 +18,7 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(proto)
 add_subdirectory(core)
+add_subdirectory(scene_file)
 add_subdirectory(client)
 option(HOOKE_TSAN "Build the server and the tests with ThreadSanitizer" OFF)
 if(HOOKE_TSAN)

@@ -1,27 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
-find_package(yaml-cpp REQUIRED)
-
-# Scene and data files to a hooke.v1.Scene, and back. It holds no gRPC and no solver.
-hooke_library(hooke_scene_file
-  SOURCES
-    scene/csv_cells.cc
-    scene/csv_table.cc
-    scene/json_text.cc
-    scene/live_scene.cc
-    scene/message_reader.cc
-    scene/message_writer.cc
-    scene/overrides.cc
-    scene/scene_file.cc
-    scene/secret_file.cc
-    scene/source_map.cc
-    scene/spelling.cc
-    scene/text_file.cc
-    scene/yaml_advice.cc
-    scene/yaml_document.cc
-    scene/yaml_node.cc
-  PUBLIC hooke_base hooke_scene_proto
-  PRIVATE yaml-cpp absl::cleanup)
 
 add_subdirectory(web)
 
@@ -42,23 +20,6 @@ hooke_library(hooke_picture
 hooke_optimize_lightly(hooke_picture)
 
 hooke_proto_library(hooke_pipe_proto PROTOS hooke/pipe/v1/scene_pipe.proto PUBLIC hooke_scene_proto)
-
-# The scene's JSON Schema, with the proto's comments in it.
-add_executable(hooke_scene_schema scene/schema_main.cc)
-hooke_strict(hooke_scene_schema)
-target_compile_options(hooke_scene_schema PRIVATE -O0)
-target_link_libraries(hooke_scene_schema PRIVATE hooke_scene_file)
-set_target_properties(hooke_scene_schema PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
-set(schema "${PROJECT_BINARY_DIR}/share/hooke/scene.schema.json")
-file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/hooke")
-add_custom_command(
-  OUTPUT "${schema}"
-  COMMAND protobuf::protoc -I "${HOOKE_PROTO_DIR}" --include_imports --include_source_info
-          --descriptor_set_out scene.descriptors hooke/v1/scene.proto
-  COMMAND hooke_scene_schema scene.descriptors "${schema}"
-  DEPENDS hooke_scene_schema "${HOOKE_PROTO_DIR}/hooke/v1/scene.proto"
-  VERBATIM)
-add_custom_target(hooke_schema ALL DEPENDS "${schema}")
 
 add_executable(hooke
   cli/command_line.cc

@@ -3,8 +3,8 @@
 #include <cstdlib>
 
 #include "absl/strings/match.h"
-#include "client/scene/secret_file.h"
 #include "core/base/status_macros.h"
+#include "scene_file/secret_file.h"
 #include "server/rpc/listen_address.h"
 
 namespace hooke::server {

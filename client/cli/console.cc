@@ -16,7 +16,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
-#include "client/scene/text_file.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

@@ -6,9 +6,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "client/scene/secret_file.h"
 #include "core/base/loopback.h"
 #include "core/base/status_macros.h"
+#include "scene_file/secret_file.h"
 
 namespace hooke::client {
 namespace {

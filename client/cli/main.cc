@@ -9,8 +9,8 @@
 #include "client/cli/scene_input.h"
 #include "client/cli/scene_pipe.h"
 #include "client/cli/signals.h"
-#include "client/scene/text_file.h"
 #include "core/base/status_macros.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

@@ -6,9 +6,9 @@
 #include "client/cli/console.h"
 #include "client/cli/reports.h"
 #include "client/cli/signals.h"
-#include "client/scene/overrides.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "scene_file/overrides.h"
 
 namespace hooke::client {
 

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "absl/status/status.h"
-#include "client/scene/scene_file.h"
 #include "hooke/v1/results.pb.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke::client {
 

@@ -9,10 +9,10 @@
 #include "client/cli/console.h"
 #include "client/cli/scene_input.h"
 #include "client/cli/signals.h"
-#include "client/scene/overrides.h"
-#include "client/scene/text_file.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "scene_file/overrides.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

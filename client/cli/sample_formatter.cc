@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "client/cli/table.h"
-#include "client/scene/json_text.h"
-#include "client/scene/text_file.h"
+#include "scene_file/json_text.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

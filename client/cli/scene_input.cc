@@ -6,8 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/console.h"
-#include "client/scene/overrides.h"
 #include "core/base/text.h"
+#include "scene_file/overrides.h"
 
 namespace hooke::client {
 namespace {

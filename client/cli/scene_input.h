@@ -7,8 +7,8 @@
 #include "absl/status/statusor.h"
 #include "client/cli/connection.h"
 #include "client/cli/options.h"
-#include "client/scene/scene_file.h"
 #include "core/base/status_macros.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke::client {
 

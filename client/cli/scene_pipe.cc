@@ -10,11 +10,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
-#include "client/scene/overrides.h"
-#include "client/scene/scene_file.h"
 #include "core/base/status_macros.h"
 #include "google/protobuf/io/coded_stream.h"
 #include "hooke/pipe/v1/scene_pipe.pb.h"
+#include "scene_file/overrides.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke::client {
 namespace {

@@ -10,10 +10,10 @@
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
 #include "client/cli/watch_joiner.h"
-#include "client/scene/overrides.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
 #include "hooke/v1/session_service.pb.h"
+#include "scene_file/overrides.h"
 
 namespace hooke::client {
 namespace {

@@ -8,7 +8,7 @@
 #include "client/cli/pictures.h"
 #include "client/cli/sample_formatter.h"
 #include "client/cli/scene_input.h"
-#include "client/scene/json_text.h"
+#include "scene_file/json_text.h"
 
 namespace hooke::client {
 namespace {

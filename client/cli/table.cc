@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "client/scene/json_text.h"
-#include "client/scene/text_file.h"
+#include "scene_file/json_text.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

@@ -12,10 +12,10 @@
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
 #include "client/cli/scene_input.h"
-#include "client/scene/live_scene.h"
 #include "hooke/v1/scene_service.pb.h"
 #include "hooke/v1/session_service.pb.h"
 #include "hooke/v1/simulation_service.pb.h"
+#include "scene_file/live_scene.h"
 
 namespace hooke::client {
 namespace {

@@ -8,8 +8,8 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
 #include "client/picture/scale.h"
-#include "client/scene/text_file.h"
 #include "core/base/text.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

@@ -10,8 +10,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "client/picture/chart.h"
-#include "client/scene/text_file.h"
 #include "core/base/text.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 namespace {

@@ -14,8 +14,8 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "client/scene/scene_file.h"
 #include "core/base/numbers.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke::benchmarks {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/scene/csv_table.h"
+#include "scene_file/csv_table.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "client/scene/overrides.h"
+#include "scene_file/overrides.h"
 #include "tests/client/folder.h"
-#include "tests/client/scenes.h"
+#include "tests/scene_files.h"
 
 namespace hooke::client {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/scene/scene_file.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke::client {
 

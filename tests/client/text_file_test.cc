@@ -1,4 +1,4 @@
-#include "client/scene/text_file.h"
+#include "scene_file/text_file.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>

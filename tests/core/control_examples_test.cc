@@ -1,5 +1,5 @@
 // Each example of a control learns what its comment says, and a plain run replays it.
-#include "client/scene/overrides.h"
+#include "scene_file/overrides.h"
 #include "tests/core/support.h"
 
 namespace hooke {

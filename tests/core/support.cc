@@ -2,10 +2,10 @@
 
 #include <stdexcept>
 
-#include "client/scene/scene_file.h"
 #include "core/base/text.h"
 #include "core/integrate/methods.h"
 #include "core/optimize/optimization.h"
+#include "scene_file/scene_file.h"
 
 namespace hooke {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "client/scene/csv_table.h"
-#include "client/scene/message_reader.h"
-#include "client/scene/message_writer.h"
 #include "hooke/v1/scene.pb.h"
+#include "scene_file/csv_table.h"
+#include "scene_file/message_reader.h"
+#include "scene_file/message_writer.h"
 #include "tests/fuzz/targets.h"
 
 namespace hooke::fuzz {

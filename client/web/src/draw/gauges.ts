@@ -1,5 +1,5 @@
 // The values of a scene's expressions. The page evaluates none: the server sends them as outputs of
-// the `live_scene` that client/scene/live_scene.cc makes.
+// the `live_scene` that scene_file/live_scene.cc makes.
 import type { Reading } from "../api/source";
 import { isHidden, type Row, runScene, sampled, type Table } from "../api/table";
 import type { Scene } from "@api/scene_pb";

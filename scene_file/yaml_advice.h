@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "client/scene/text_file.h"
-#include "client/scene/yaml_node.h"
+#include "scene_file/text_file.h"
+#include "scene_file/yaml_node.h"
 
 namespace hooke::client {
 

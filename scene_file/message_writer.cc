@@ -1,4 +1,4 @@
-#include "client/scene/message_writer.h"
+#include "scene_file/message_writer.h"
 
 #include <google/protobuf/text_format.h>
 
@@ -10,10 +10,10 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/scene/json_text.h"
-#include "client/scene/message_reader.h"
-#include "client/scene/spelling.h"
 #include "core/base/status_macros.h"
+#include "scene_file/json_text.h"
+#include "scene_file/message_reader.h"
+#include "scene_file/spelling.h"
 
 namespace hooke::client {
 namespace {

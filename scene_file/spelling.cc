@@ -1,4 +1,4 @@
-#include "client/scene/spelling.h"
+#include "scene_file/spelling.h"
 
 #include <map>
 

@@ -1,4 +1,4 @@
-#include "client/scene/secret_file.h"
+#include "scene_file/secret_file.h"
 
 #include <cerrno>
 #include <fstream>
@@ -8,7 +8,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
-#include "client/scene/text_file.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 

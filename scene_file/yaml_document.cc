@@ -1,4 +1,4 @@
-#include "client/scene/yaml_document.h"
+#include "scene_file/yaml_document.h"
 
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "client/scene/json_text.h"
-#include "client/scene/yaml_advice.h"
 #include "core/base/text.h"
+#include "scene_file/json_text.h"
+#include "scene_file/yaml_advice.h"
 
 namespace hooke::client {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/scene/source_map.h"
+#include "scene_file/source_map.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "client/scene/yaml_advice.h"
+#include "scene_file/yaml_advice.h"
 
 #include <yaml-cpp/exceptions.h>
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "client/scene/yaml_node.h"
+#include "scene_file/yaml_node.h"
 
 namespace hooke::client {
 

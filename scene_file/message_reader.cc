@@ -1,4 +1,4 @@
-#include "client/scene/message_reader.h"
+#include "scene_file/message_reader.h"
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -11,9 +11,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/scene/spelling.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "scene_file/spelling.h"
 
 namespace hooke::client {
 namespace {

@@ -1,4 +1,4 @@
-#include "client/scene/scene_file.h"
+#include "scene_file/scene_file.h"
 
 #include <algorithm>
 #include <utility>
@@ -6,9 +6,9 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "client/scene/message_writer.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "scene_file/message_writer.h"
 
 namespace hooke::client {
 namespace {

@@ -4,9 +4,9 @@
 #include <google/protobuf/message.h>
 
 #include "absl/status/statusor.h"
-#include "client/scene/source_map.h"
-#include "client/scene/text_file.h"
-#include "client/scene/yaml_document.h"
+#include "scene_file/source_map.h"
+#include "scene_file/text_file.h"
+#include "scene_file/yaml_document.h"
 
 namespace hooke::client {
 

@@ -8,11 +8,11 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "client/scene/csv_table.h"
-#include "client/scene/message_reader.h"
-#include "client/scene/text_file.h"
 #include "core/base/input_error.h"
 #include "hooke/v1/scene.pb.h"
+#include "scene_file/csv_table.h"
+#include "scene_file/message_reader.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 

@@ -1,4 +1,4 @@
-#include "client/scene/csv_cells.h"
+#include "scene_file/csv_cells.h"
 
 #include <algorithm>
 #include <array>

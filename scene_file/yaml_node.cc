@@ -1,10 +1,10 @@
-#include "client/scene/yaml_node.h"
+#include "scene_file/yaml_node.h"
 
 #include <algorithm>
 #include <bit>
 #include <charconv>
 
-#include "client/scene/json_text.h"
+#include "scene_file/json_text.h"
 
 namespace hooke::client {
 namespace {

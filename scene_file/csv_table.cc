@@ -1,4 +1,4 @@
-#include "client/scene/csv_table.h"
+#include "scene_file/csv_table.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +9,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "client/scene/csv_cells.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
+#include "scene_file/csv_cells.h"
 
 namespace hooke::client {
 namespace {

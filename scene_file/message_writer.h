@@ -6,7 +6,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "client/scene/text_file.h"
+#include "scene_file/text_file.h"
 
 namespace hooke::client {
 

@@ -1,4 +1,4 @@
-#include "client/scene/overrides.h"
+#include "scene_file/overrides.h"
 
 #include <algorithm>
 #include <optional>

@@ -1,4 +1,4 @@
-#include "client/scene/json_text.h"
+#include "scene_file/json_text.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "client/scene/live_scene.h"
+#include "scene_file/live_scene.h"
 
 #include <algorithm>
 #include <cmath>

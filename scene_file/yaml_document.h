@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "absl/status/statusor.h"
-#include "client/scene/text_file.h"
-#include "client/scene/yaml_node.h"
+#include "scene_file/text_file.h"
+#include "scene_file/yaml_node.h"
 
 namespace hooke::client {
 

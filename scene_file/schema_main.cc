@@ -14,8 +14,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "client/scene/json_text.h"
-#include "client/scene/spelling.h"
+#include "scene_file/json_text.h"
+#include "scene_file/spelling.h"
 
 namespace hooke::client {
 namespace {

@@ -1,0 +1,39 @@
+find_package(yaml-cpp REQUIRED)
+
+# Scene and data files to a hooke.v1.Scene, and back. It holds no gRPC and no solver.
+hooke_library(hooke_scene_file
+  SOURCES
+    csv_cells.cc
+    csv_table.cc
+    json_text.cc
+    live_scene.cc
+    message_reader.cc
+    message_writer.cc
+    overrides.cc
+    scene_file.cc
+    secret_file.cc
+    source_map.cc
+    spelling.cc
+    text_file.cc
+    yaml_advice.cc
+    yaml_document.cc
+    yaml_node.cc
+  PUBLIC hooke_base hooke_scene_proto
+  PRIVATE yaml-cpp absl::cleanup)
+
+# The scene's JSON Schema, with the proto's comments in it.
+add_executable(hooke_scene_schema schema_main.cc)
+hooke_strict(hooke_scene_schema)
+target_compile_options(hooke_scene_schema PRIVATE -O0)
+target_link_libraries(hooke_scene_schema PRIVATE hooke_scene_file)
+set_target_properties(hooke_scene_schema PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+set(schema "${PROJECT_BINARY_DIR}/share/hooke/scene.schema.json")
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share/hooke")
+add_custom_command(
+  OUTPUT "${schema}"
+  COMMAND protobuf::protoc -I "${HOOKE_PROTO_DIR}" --include_imports --include_source_info
+          --descriptor_set_out scene.descriptors hooke/v1/scene.proto
+  COMMAND hooke_scene_schema scene.descriptors "${schema}"
+  DEPENDS hooke_scene_schema "${HOOKE_PROTO_DIR}/hooke/v1/scene.proto"
+  VERBATIM)
+add_custom_target(hooke_schema ALL DEPENDS "${schema}")
