@@ -37,6 +37,8 @@ hooke_library(hooke_server_backend
   PUBLIC hooke_server_store hooke_server_nats hooke::core
   PRIVATE hooke_scene_file)
 hooke_optimize_lightly(hooke_server_backend)
+# GCC takes a coroutine in a unity build for one in a header.
+target_compile_options(hooke_server_backend PRIVATE -Wno-subobject-linkage)
 
 # gRPC serves its health service without a descriptor, which reflection needs to show it.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto
