@@ -60,6 +60,7 @@ add_executable(hooke-server
   allocator.cc credentials.cc flags.cc main.cc monitor.cc private_server.cc startup.cc)
 hooke_strict(hooke-server)
 hooke_unity(hooke-server)
+set_source_files_properties(allocator.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hooke_optimize_lightly(hooke-server)
 # Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
 set_source_files_properties(flags.cc PROPERTIES
