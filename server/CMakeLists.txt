@@ -11,7 +11,8 @@ find_library(PROMETHEUS_CORE prometheus-cpp-core REQUIRED)
 # Each library links only those above it, and only the last one sees gRPC.
 
 hooke_library(hooke_server_base
-  SOURCES base/authenticator.cc base/gate.cc base/memory.cc base/metrics.cc base/tls.cc
+  SOURCES base/admission_control.cc
+          base/authenticator.cc base/memory.cc base/metrics.cc base/tls.cc
           base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
           base/scheduler.cc base/task.cc base/wait_list.cc base/host_port.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads

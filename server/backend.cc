@@ -1,5 +1,7 @@
 #include "server/backend.h"
 
+#include <functional>
+
 #include "server/base/metrics.h"
 #include "server/jobs/job_system.h"
 #include "server/scenes/scene_handlers.h"
@@ -34,7 +36,7 @@ struct Backend::Parts {
         database(options.data),
         registry({scheduler, session_store, options.limits}, options.session_idle_time),
         jobs(scheduler, database, options.queue, options.limits, options.quotas),
-        simulations(options.limits, jobs) {}
+        simulations(options.limits, std::bind_front(&JobSystem::ShareSweep, &jobs)) {}
 
   const Quotas quotas;
   Scheduler scheduler;

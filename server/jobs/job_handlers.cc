@@ -84,12 +84,12 @@ Task<> JobHandlers::ListJobs(Routine& routine, const v1::ListJobsRequest& reques
 Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& request,
                              Stream<v1::WatchJobResponse>& stream) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  Bell& changes = queue_.changes(request.name());
+  EventCount& changes = queue_.changes(request.name());
   int64_t next_iteration = 0;
   v1::JobState sent_state = v1::JOB_STATE_UNSPECIFIED;
   while (true) {
     HOOKE_CO_RETURN_IF_ERROR(co_await stream.Drain(routine));
-    const int64_t heard = changes.rings();
+    const int64_t seen = changes.count();
     // In this order: once the job is over, the history that is read afterwards is complete.
     v1::WatchJobResponse response;
     HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await Get(routine, request.name()));
@@ -105,7 +105,7 @@ Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& reques
     } else if (IsOver(response.job())) {
       co_return absl::OkStatus();
     } else {
-      HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, heard));
+      HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, seen));
     }
   }
 }
@@ -113,12 +113,12 @@ Task<> JobHandlers::WatchJob(Routine& routine, const v1::WatchJobRequest& reques
 Task<> JobHandlers::WaitJob(Routine& routine, const v1::WaitJobRequest& request,
                             v1::WaitJobResponse& response) {
   HOOKE_CO_RETURN_IF_ERROR(kJobs.CheckName(request.name()));
-  Bell& changes = queue_.changes(request.name());
+  EventCount& changes = queue_.changes(request.name());
   while (true) {
-    const int64_t heard = changes.rings();
+    const int64_t seen = changes.count();
     HOOKE_CO_ASSIGN_OR_RETURN(*response.mutable_job(), co_await Get(routine, request.name()));
     if (IsOver(response.job())) co_return absl::OkStatus();
-    HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, heard));
+    HOOKE_CO_RETURN_IF_ERROR(co_await changes.WaitAfter(routine, seen));
   }
 }
 

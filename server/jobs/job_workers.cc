@@ -62,13 +62,13 @@ TaskOr<JobWorkers::SharedLease> JobWorkers::AwaitJob(Routine& routine) {
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
   const auto claim = [this] { return queue_.Claim(); };
   while (true) {
-    const int64_t heard = queue_.arrivals().rings();
+    const int64_t seen = queue_.arrivals().count();
     absl::StatusOr<std::optional<Lease>> lease = co_await pool_.Run(routine, claim, kLastWords);
     if (lease.ok() && lease->has_value())
       co_return std::make_shared<const Lease>(**std::move(lease));
     HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
     if (lease.ok()) {
-      HOOKE_CO_RETURN_IF_ERROR(co_await queue_.arrivals().WaitAfter(routine, heard));
+      HOOKE_CO_RETURN_IF_ERROR(co_await queue_.arrivals().WaitAfter(routine, seen));
     } else {
       LogError("cannot take a job", lease.status());
       HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + kRetryDelay));

@@ -14,7 +14,7 @@ constexpr std::chrono::seconds kPatience(1);
 // Shared by the routine that computes a shard and the one that watches its sweep.
 struct Computation {
   absl::StatusOr<v1::SweepResponse> rows;
-  Bell done;
+  EventCount done;
 };
 
 Task<> Compute(Routine& routine, std::shared_ptr<const Sweep> sweep, Shard shard,
@@ -97,13 +97,13 @@ TaskOr<v1::SweepResponse> ShardWorkers::Run(Routine& routine, const SharedSweep&
       [=](Routine& self) { return Compute(self, sweep, shard, computation); },
       [computation](const absl::Status& status) {
         if (!status.ok()) computation->rows = status;
-        computation->done.Ring();
+        computation->done.Notify();
       });
   const auto is_open = [this, id = shard.sweep] { return queue_.IsOpen(id); };
   while (true) {
     HOOKE_CO_RETURN_IF_ERROR(
         co_await computation->done.WaitAfter(routine, 0, Clock::now() + kPatience));
-    if (computation->done.rings() > 0) co_return std::move(computation->rows);
+    if (computation->done.count() > 0) co_return std::move(computation->rows);
     const absl::StatusOr<bool> open = co_await pool_.Run(routine, is_open);
     if (!open.value_or(true)) computer->Interrupt(absl::CancelledError("the sweep is over"));
   }

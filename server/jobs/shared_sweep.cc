@@ -36,14 +36,14 @@ class Dealer {
         HOOKE_CO_ASSIGN_OR_RETURN(id_, co_await pool_.Run(routine_, open));
       }
       HOOKE_CO_RETURN_IF_ERROR(co_await Deal());
-      const int64_t heard = queue_.outcomes().rings();
+      const int64_t seen = queue_.outcomes().count();
       const auto collect = [&queue = queue_, shard = out_.front()] { return queue.Collect(shard); };
       HOOKE_CO_ASSIGN_OR_RETURN(auto outcome, co_await pool_.Run(routine_, collect));
       if (outcome) {
         HOOKE_CO_RETURN_IF_ERROR(Accept(*outcome));
         co_return outcome;
       }
-      HOOKE_CO_RETURN_IF_ERROR(co_await queue_.outcomes().WaitAfter(routine_, heard, next_roll_));
+      HOOKE_CO_RETURN_IF_ERROR(co_await queue_.outcomes().WaitAfter(routine_, seen, next_roll_));
     }
   }
 

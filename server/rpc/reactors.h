@@ -14,8 +14,8 @@
 #include <string>
 #include <utility>
 
+#include "server/base/admission_control.h"
 #include "server/base/errors.h"
-#include "server/base/gate.h"
 #include "server/base/scheduler.h"
 #include "server/base/stream.h"
 
@@ -30,33 +30,35 @@ inline grpc::Status ToGrpcStatus(const absl::Status& status) {
 
 inline absl::Status CallerGone() { return absl::CancelledError("the call was cancelled"); }
 
-// Runs `body` for a call that `gate` has let in, or refuses one that it has not. Then `finish`.
-inline std::shared_ptr<Routine> ServeCall(Gate& gate, const Gate::Call& call, Routine::Body body,
+// Runs `body` for a call that `admission` has let in, or refuses one that it has not. Then
+// `finish`.
+inline std::shared_ptr<Routine> ServeCall(AdmissionControl& admission,
+                                          const AdmissionControl::Call& call, Routine::Body body,
                                           std::function<void(grpc::Status)> finish) {
   if (!call.refusal.ok())
     body = [&call](Routine& /*routine*/) -> Task<> { co_return call.refusal; };
-  auto on_done = [&gate, &call, finish = std::move(finish)](const absl::Status& end) {
-    gate.Leave(call, end);
+  auto on_done = [&admission, &call, finish = std::move(finish)](const absl::Status& end) {
+    admission.Leave(call, end);
     finish(ToGrpcStatus(end));
   };
-  return gate.scheduler().Spawn(Priority::kInteractive, std::move(body), std::move(on_done),
-                                call.owner);
+  return admission.scheduler().Spawn(Priority::kInteractive, std::move(body), std::move(on_done),
+                                     call.owner);
 }
 
 // gRPC holds back every reaction until the reactor has been returned to it, so `routine_` is set by
 // then. The reactor deletes itself.
 class UnaryReactor final : public grpc::ServerUnaryReactor {
  public:
-  UnaryReactor(Gate& gate, Gate::Call call, Routine::Body body)
+  UnaryReactor(AdmissionControl& admission, AdmissionControl::Call call, Routine::Body body)
       : call_(std::move(call)),
-        routine_(ServeCall(gate, call_, std::move(body),
+        routine_(ServeCall(admission, call_, std::move(body),
                            [this](grpc::Status end) { Finish(std::move(end)); })) {}
 
   void OnCancel() override { routine_->Interrupt(CallerGone()); }
   void OnDone() override { delete this; }
 
  private:
-  const Gate::Call call_;
+  const AdmissionControl::Call call_;
   const std::shared_ptr<Routine> routine_;
 };
 
@@ -87,11 +89,11 @@ class SendingReactor : public Reactor, public Stream<Message> {
   void OnDone() override { delete this; }
 
  protected:
-  explicit SendingReactor(Gate::Call call) : call_(std::move(call)) {}
+  explicit SendingReactor(AdmissionControl::Call call) : call_(std::move(call)) {}
 
   // The last thing for a constructor to do.
-  void Serve(Gate& gate, Routine::Body body) {
-    routine_ = ServeCall(gate, call_, std::move(body),
+  void Serve(AdmissionControl& admission, Routine::Body body) {
+    routine_ = ServeCall(admission, call_, std::move(body),
                          [this](grpc::Status end) { FinishAfterWrite(std::move(end)); });
   }
 
@@ -125,7 +127,7 @@ class SendingReactor : public Reactor, public Stream<Message> {
     this->Finish(std::move(status));
   }
 
-  const Gate::Call call_;
+  const AdmissionControl::Call call_;
   Message message_;
   mutable std::mutex mutex_;
   bool writing_ = false;
@@ -137,9 +139,10 @@ class SendingReactor : public Reactor, public Stream<Message> {
 template <typename Message>
 class StreamReactor final : public SendingReactor<grpc::ServerWriteReactor<Message>, Message> {
  public:
-  StreamReactor(Gate& gate, Gate::Call call, std::function<Task<>(Routine&, Stream<Message>&)> body)
+  StreamReactor(AdmissionControl& admission, AdmissionControl::Call call,
+                std::function<Task<>(Routine&, Stream<Message>&)> body)
       : StreamReactor::SendingReactor(std::move(call)) {
-    this->Serve(gate,
+    this->Serve(admission,
                 [this, body = std::move(body)](Routine& routine) { return body(routine, *this); });
   }
 };
@@ -150,10 +153,10 @@ class DuplexReactor final
     : public SendingReactor<grpc::ServerBidiReactor<Request, Response>, Response>,
       Inbox<Request> {
  public:
-  DuplexReactor(Gate& gate, Gate::Call call,
+  DuplexReactor(AdmissionControl& admission, AdmissionControl::Call call,
                 std::function<Task<>(Routine&, Inbox<Request>&, Stream<Response>&)> body)
       : DuplexReactor::SendingReactor(std::move(call)) {
-    this->Serve(gate, [this, body = std::move(body)](Routine& routine) {
+    this->Serve(admission, [this, body = std::move(body)](Routine& routine) {
       return body(routine, *this, *this);
     });
   }

@@ -69,11 +69,11 @@ Caller CallerOf(const grpc::CallbackServerContext& context) {
 
 struct RpcServer::Parts {
   Backend& backend;
-  Gate gate;
-  SimulationService simulations{gate, backend.simulations()};
-  SessionService sessions{gate, backend.sessions()};
-  JobService jobs{gate, backend.jobs()};
-  SceneService scenes{gate, backend.scenes()};
+  AdmissionControl admission;
+  SimulationService simulations{admission, backend.simulations()};
+  SessionService sessions{admission, backend.sessions()};
+  JobService jobs{admission, backend.jobs()};
+  SceneService scenes{admission, backend.scenes()};
   std::unique_ptr<grpc::Server> server;
 };
 
@@ -133,7 +133,7 @@ RpcServer::~RpcServer() {
 
 void RpcServer::Drain(Clock::time_point deadline) {
   parts_->server->GetHealthCheckService()->Shutdown();
-  if (const int64_t left = parts_->gate.Drain(deadline); left > 0) {
+  if (const int64_t left = parts_->admission.Drain(deadline); left > 0) {
     LogWarning("ending the calls that are still under way", {{"calls", absl::StrCat(left)}});
   }
 }

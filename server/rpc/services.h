@@ -20,27 +20,31 @@ Caller CallerOf(const grpc::CallbackServerContext& context);
 template <typename Service, typename Handlers>
 class Dispatcher : public Service::CallbackService {
  public:
-  Dispatcher(Gate& gate, Handlers& handlers) : gate_(gate), handlers_(handlers) {}
+  Dispatcher(AdmissionControl& admission, Handlers& handlers)
+      : admission_(admission), handlers_(handlers) {}
 
  protected:
-  Gate::Call Enter(const grpc::CallbackServerContext& context, const MethodTraits& method) {
-    return gate_.Enter(method, CallerOf(context));
+  AdmissionControl::Call Enter(const grpc::CallbackServerContext& context,
+                               const MethodTraits& method) {
+    return admission_.Enter(method, CallerOf(context));
   }
 
   template <typename Request, typename Response>
-  grpc::ServerUnaryReactor* Unary(Gate::Call call,
+  grpc::ServerUnaryReactor* Unary(AdmissionControl::Call call,
                                   Task<> (Handlers::*handler)(Routine&, const Request&, Response&),
                                   const Request* request, Response* response) {
-    return new UnaryReactor(gate_, std::move(call), [=, this](Routine& routine) {
+    return new UnaryReactor(admission_, std::move(call), [=, this](Routine& routine) {
       return (handlers_.*handler)(routine, *request, *response);
     });
   }
 
   template <typename Request, typename Response>
-  grpc::ServerWriteReactor<Response>* Streaming(
-      Gate::Call call, Task<> (Handlers::*handler)(Routine&, const Request&, Stream<Response>&),
-      const Request* request) {
-    return new StreamReactor<Response>(gate_, std::move(call),
+  grpc::ServerWriteReactor<Response>* Streaming(AdmissionControl::Call call,
+                                                Task<> (Handlers::*handler)(Routine&,
+                                                                            const Request&,
+                                                                            Stream<Response>&),
+                                                const Request* request) {
+    return new StreamReactor<Response>(admission_, std::move(call),
                                        [=, this](Routine& routine, Stream<Response>& stream) {
                                          return (handlers_.*handler)(routine, *request, stream);
                                        });
@@ -48,13 +52,14 @@ class Dispatcher : public Service::CallbackService {
 
   template <typename Request, typename Response>
   grpc::ServerBidiReactor<Request, Response>* Duplex(
-      Gate::Call call, Task<> (Handlers::*handler)(Routine&, Inbox<Request>&, Stream<Response>&)) {
-    return new DuplexReactor<Request, Response>(gate_, std::move(call),
+      AdmissionControl::Call call,
+      Task<> (Handlers::*handler)(Routine&, Inbox<Request>&, Stream<Response>&)) {
+    return new DuplexReactor<Request, Response>(admission_, std::move(call),
                                                 std::bind_front(handler, &handlers_));
   }
 
  private:
-  Gate& gate_;
+  AdmissionControl& admission_;
   Handlers& handlers_;
 };
 

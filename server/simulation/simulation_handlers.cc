@@ -12,7 +12,6 @@
 #include "server/base/errors.h"
 #include "server/base/memory.h"
 #include "server/base/sample_sender.h"
-#include "server/jobs/job_system.h"
 #include "server/simulation/build_model.h"
 #include "server/simulation/search.h"
 #include "server/simulation/sweep.h"
@@ -151,7 +150,7 @@ Task<> SimulationHandlers::Sweep(Routine& routine, const v1::SweepRequest& reque
                                  Stream<v1::SweepResponse>& stream) {
   HOOKE_CO_ASSIGN_OR_RETURN(const auto sweep, PlanSweep(request, limits_));
   SweepWriter writer(*sweep, stream);
-  HOOKE_CO_RETURN_IF_ERROR(co_await jobs_.ShareSweep(routine, request, *sweep, writer));
+  HOOKE_CO_RETURN_IF_ERROR(co_await share_sweep_(routine, request, *sweep, writer));
   co_return co_await SweepHere(routine, sweep, writer);
 }
 

@@ -1,19 +1,30 @@
 // The methods of hooke.v1.SimulationService, which documents them.
 #pragma once
 
+#include <functional>
+#include <utility>
+
 #include "core/model/limits.h"
 #include "hooke/v1/simulation_service.pb.h"
 #include "server/base/stream.h"
 
+namespace hooke {
+class Sweep;
+}
+
 namespace hooke::server {
 
-class JobSystem;
+class SweepWriter;
 
 // Thread-safe: all the state of a call is in its own Task.
 class SimulationHandlers {
  public:
-  // `jobs` has the workers that sweeps are shared with.
-  SimulationHandlers(const Limits& limits, JobSystem& jobs) : limits_(limits), jobs_(jobs) {}
+  // Has other machines run as many of a sweep's members as they can, and writes their rows.
+  using ShareSweep =
+      std::function<Task<>(Routine&, const v1::SweepRequest&, const hooke::Sweep&, SweepWriter&)>;
+
+  SimulationHandlers(const Limits& limits, ShareSweep share_sweep)
+      : limits_(limits), share_sweep_(std::move(share_sweep)) {}
 
   Task<> Check(Routine& routine, const v1::CheckRequest& request, v1::CheckResponse& response);
   Task<> Run(Routine& routine, const v1::RunRequest& request, Stream<v1::RunResponse>& stream);
@@ -28,7 +39,7 @@ class SimulationHandlers {
 
  private:
   const Limits limits_;
-  JobSystem& jobs_;
+  const ShareSweep share_sweep_;
 };
 
 }  // namespace hooke::server

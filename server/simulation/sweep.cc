@@ -22,16 +22,16 @@ constexpr std::chrono::milliseconds kPartTime(20);
 constexpr size_t kPartsAhead = 8;
 
 // Parts under way, each in a routine of its own. For the routine of the call.
-class Crew {
+class WorkerPool {
  public:
-  Crew(Routine& caller, std::shared_ptr<const Sweep> sweep, int64_t first)
+  WorkerPool(Routine& caller, std::shared_ptr<const Sweep> sweep, int64_t first)
       : caller_(caller), sweep_(std::move(sweep)), next_(first), grain_(SweepPart::Grain(*sweep_)) {
     board_->caller = &caller;
   }
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
 
-  ~Crew() {
+  ~WorkerPool() {
     for (const Entry& entry : parts_)
       entry.routine->Interrupt(absl::CancelledError("the sweep is over"));
     const std::lock_guard lock(board_->mutex);
@@ -196,9 +196,9 @@ Task<> SweepWriter::Send(Routine& routine, v1::SweepResponse part) {
 }
 
 Task<> SweepHere(Routine& routine, std::shared_ptr<const Sweep> sweep, SweepWriter& writer) {
-  Crew crew(routine, sweep, writer.sent());
+  WorkerPool pool(routine, sweep, writer.sent());
   while (writer.sent() < sweep->members()) {
-    std::optional<absl::StatusOr<v1::SweepResponse>> part = crew.Poll();
+    std::optional<absl::StatusOr<v1::SweepResponse>> part = pool.Poll();
     if (!part) {
       HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park());
       continue;

@@ -41,8 +41,8 @@ absl::Status JobQueue::CheckRoom(int64_t unfinished, int64_t added, int64_t most
   return QuotaReached("queued and running jobs", most, "--max-queued-jobs");
 }
 
-void JobQueue::RingAllChanges() {
-  for (Bell& bell : changes_) bell.Ring();
+void JobQueue::NotifyAllChanges() {
+  for (EventCount& changed : changes_) changed.Notify();
 }
 
 }  // namespace hooke::server

@@ -10,7 +10,7 @@
 #include "absl/status/statusor.h"
 #include "hooke/v1/job_service.pb.h"
 #include "hooke/v1/scene.pb.h"
-#include "server/base/bell.h"
+#include "server/base/event_count.h"
 #include "server/base/resources.h"
 
 namespace hooke::server {
@@ -99,13 +99,13 @@ class JobQueue {
   // Puts a job back through no fault of its own, as when its worker stops.
   virtual absl::Status Release(const Lease& lease, const JobProgress& progress) = 0;
 
-  // Rings after the job has changed, and at times when it has not.
-  Bell& changes(const std::string& name) {
+  // Notified after the job has changed, and at times when it has not.
+  EventCount& changes(const std::string& name) {
     return changes_[std::hash<std::string>()(name) % changes_.size()];
   }
 
-  // Rings when there may be a job to claim.
-  Bell& arrivals() { return arrivals_; }
+  // Notified when there may be a job to claim.
+  EventCount& arrivals() { return arrivals_; }
 
  protected:
   // The parts of a job's life that every queue shares.
@@ -115,11 +115,11 @@ class JobQueue {
   static absl::Status SceneIsDamaged();
   static absl::Status CheckRoom(int64_t unfinished, int64_t added, int64_t most);
 
-  void RingAllChanges();
+  void NotifyAllChanges();
 
  private:
-  std::array<Bell, 256> changes_;
-  Bell arrivals_;
+  std::array<EventCount, 256> changes_;
+  EventCount arrivals_;
 };
 
 }  // namespace hooke::server

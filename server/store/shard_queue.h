@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "hooke/v1/simulation_service.pb.h"
-#include "server/base/bell.h"
+#include "server/base/event_count.h"
 
 namespace hooke::server {
 
@@ -45,8 +45,8 @@ class ShardQueue {
   // Takes a shard's outcome out of the queue, if it is there yet.
   virtual absl::StatusOr<std::optional<ShardOutcome>> Collect(const Shard& shard) = 0;
   virtual absl::Status Close(const std::string& sweep) = 0;
-  // Rings when there may be an outcome to collect.
-  Bell& outcomes() { return outcomes_; }
+  // Notified when there may be an outcome to collect.
+  EventCount& outcomes() { return outcomes_; }
 
   // For workers.
 
@@ -59,7 +59,7 @@ class ShardQueue {
   virtual void Release(const ShardLease& lease) = 0;
 
  private:
-  Bell outcomes_;
+  EventCount outcomes_;
 };
 
 }  // namespace hooke::server

@@ -135,7 +135,7 @@ absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes
         }
         return jobs;
       });
-  arrivals().Ring();
+  arrivals().Notify();
   return submitted;
 }
 
@@ -200,7 +200,7 @@ absl::StatusOr<v1::Job> SqliteJobQueue::Cancel(const std::string& owner, const s
     }
     return job;
   });
-  changes(name).Ring();
+  changes(name).Notify();
   return cancelled;
 }
 
@@ -208,7 +208,7 @@ absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& r
   absl::Status status = database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
     return DeleteOnce(sql, request, "DELETE FROM jobs WHERE name = ? AND owner = ?", kJobs, name);
   });
-  changes(name).Ring();
+  changes(name).Notify();
   return status;
 }
 
@@ -251,7 +251,7 @@ absl::StatusOr<std::optional<Lease>> SqliteJobQueue::Claim() {
   std::vector<std::string> changed;
   auto lease = database_.Write(Durability::kProcessDeath,
                                [&](Sql& sql) { return ClaimOldest(sql, changed); });
-  for (const std::string& name : changed) changes(name).Ring();
+  for (const std::string& name : changed) changes(name).Notify();
   return lease;
 }
 
@@ -268,8 +268,8 @@ absl::StatusOr<bool> SqliteJobQueue::EditRunning(const Lease& lease, const JobPr
     WriteJob(sql, job);
     return true;
   });
-  changes(lease.name).Ring();
-  if (makes_room) arrivals().Ring();
+  changes(lease.name).Notify();
+  if (makes_room) arrivals().Notify();
   return running;
 }
 

@@ -111,8 +111,8 @@ absl::Status NatsJobQueue::Start(const QueueOptions& options) {
   std::optional<std::chrono::milliseconds> lease;
   if (options.lease_seconds > 0) lease.emplace(std::llround(1000 * options.lease_seconds));
   HOOKE_RETURN_IF_ERROR(Declare(lease));
-  HOOKE_RETURN_IF_ERROR(
-      connection_->Listen(kJobChanged, [this](const std::string& name) { changes(name).Ring(); }));
+  HOOKE_RETURN_IF_ERROR(connection_->Listen(
+      kJobChanged, [this](const std::string& name) { changes(name).Notify(); }));
   HOOKE_RETURN_IF_ERROR(shards_.Listen(options.worker));
   threads_.emplace_back([this] { KeepLeases(); });
   threads_.emplace_back([this] { KeepHouse(); });
@@ -140,7 +140,7 @@ void NatsJobQueue::KeepLeases() {
     tickets_.Renew();
     batches_.Renew();
     shards_.Renew();
-    RingAllChanges();  // News is sent at most once.
+    NotifyAllChanges();  // News is sent at most once.
   }
 }
 
@@ -362,7 +362,7 @@ absl::StatusOr<std::optional<Lease>> NatsJobQueue::Redeem(const NatsTickets::Tic
 absl::StatusOr<std::optional<Lease>> NatsJobQueue::Claim() {
   while (true) {
     const auto ticket = tickets_.Take();
-    arrivals().Ring();  // Asking is the only way to learn of a job.
+    arrivals().Notify();  // Asking is the only way to learn of a job.
     if (!ticket.ok()) return ticket.status();
     if (!ticket->has_value()) return std::nullopt;
     absl::StatusOr<std::optional<Lease>> lease = Redeem(**ticket);

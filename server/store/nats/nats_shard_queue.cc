@@ -24,7 +24,7 @@ NatsShardQueue::NatsShardQueue(NatsConnection& connection)
 
 absl::Status NatsShardQueue::Listen(bool as_worker) {
   HOOKE_RETURN_IF_ERROR(
-      connection_.Listen(kShardDone, [this](const std::string&) { outcomes().Ring(); }));
+      connection_.Listen(kShardDone, [this](const std::string&) { outcomes().Notify(); }));
   if (!as_worker) return absl::OkStatus();
   return connection_.Listen(kRollCall,
                             [this](const std::string& inbox) { connection_.Publish(inbox, "+"); });

@@ -1,4 +1,4 @@
-#include "server/base/gate.h"
+#include "server/base/admission_control.h"
 
 #include <chrono>
 
@@ -15,7 +15,7 @@ LogLevel LevelOfEnding(const absl::Status& end) {
   return refused ? LogLevel::kWarning : LogLevel::kDebug;
 }
 
-void RecordEnding(const Gate::Call& call, const absl::Status& end) {
+void RecordEnding(const AdmissionControl::Call& call, const absl::Status& end) {
   const double seconds = std::chrono::duration<double>(Clock::now() - call.start).count();
   const std::string code = absl::StatusCodeToString(end.code());
   Counter("hooke_calls_total", "Calls that have ended.",
@@ -38,13 +38,13 @@ void RecordEnding(const Gate::Call& call, const absl::Status& end) {
 
 }  // namespace
 
-Gate::Call Gate::Enter(const MethodTraits& method, const Caller& caller) {
+AdmissionControl::Call AdmissionControl::Enter(const MethodTraits& method, const Caller& caller) {
   Call call{.method = method, .address = caller.address, .start = Clock::now()};
   call.refusal = Admit(caller, call);
   return call;
 }
 
-absl::Status Gate::Admit(const Caller& caller, Call& call) {
+absl::Status AdmissionControl::Admit(const Caller& caller, Call& call) {
   if (needs_certificate_ && caller.certificate_name.empty()) {
     return absl::UnauthenticatedError("this server needs a client certificate that has a name");
   }
@@ -64,7 +64,7 @@ absl::Status Gate::Admit(const Caller& caller, Call& call) {
   return absl::OkStatus();
 }
 
-void Gate::Leave(const Call& call, const absl::Status& end) {
+void AdmissionControl::Leave(const Call& call, const absl::Status& end) {
   RecordEnding(call, end);
   if (!call.refusal.ok()) return;
   under_way_.Add(-1);
@@ -74,7 +74,7 @@ void Gate::Leave(const Call& call, const absl::Status& end) {
   if (!call.method.endless && --finite_calls_ == 0) drained_.notify_all();
 }
 
-int64_t Gate::Drain(Clock::time_point deadline) {
+int64_t AdmissionControl::Drain(Clock::time_point deadline) {
   std::unique_lock lock(mutex_);
   draining_ = true;
   drained_.wait_until(lock, deadline, [&] { return finite_calls_ == 0; });

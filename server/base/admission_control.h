@@ -1,4 +1,5 @@
-// What every call passes on its way to a handler: credentials, quotas, draining, metrics, the log.
+// Admits or refuses each call, by its credentials, its owner's quota and whether the server drains.
+// It also counts and logs how calls end.
 #pragma once
 
 #include <condition_variable>
@@ -26,13 +27,13 @@ struct MethodTraits {
 // What the transport knows of a caller.
 struct Caller {
   std::string authorization;
-  // From a verified client certificate. It is ignored unless the gate needs one.
+  // From a verified client certificate. It is ignored unless the server needs one.
   std::string certificate_name;
   std::string address;
 };
 
 // Thread-safe.
-class Gate {
+class AdmissionControl {
  public:
   // A call from Enter to Leave.
   struct Call {
@@ -45,8 +46,8 @@ class Gate {
   };
 
   // Each owner may have `most_streams` streams under way, and as many other calls.
-  Gate(Scheduler& scheduler, Authenticator authenticator, int64_t most_streams,
-       bool needs_certificate = false)
+  AdmissionControl(Scheduler& scheduler, Authenticator authenticator, int64_t most_streams,
+                   bool needs_certificate = false)
       : scheduler_(scheduler),
         authenticator_(std::move(authenticator)),
         most_streams_(most_streams),

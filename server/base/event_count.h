@@ -8,28 +8,29 @@
 
 namespace hooke::server {
 
-// Read rings(), look at what you care about, and then wait for the next ring. Thread-safe.
-class Bell {
+// An event count: a condition variable that needs no lock. Read count(), test your condition, and
+// then wait for the next notification. Thread-safe.
+class EventCount {
  public:
-  int64_t rings() const { return rings_; }
+  int64_t count() const { return count_; }
 
-  void Ring() {
-    ++rings_;
+  void Notify() {
+    ++count_;
     waiting_.WakeAll();
   }
 
-  // Parks until it has rung more than `heard` times, or until `deadline`.
-  Task<> WaitAfter(Routine& routine, int64_t heard,
+  // Parks until it has been notified more than `seen` times, or until `deadline`.
+  Task<> WaitAfter(Routine& routine, int64_t seen,
                    Clock::time_point deadline = Clock::time_point::max()) {
     const WaitList::Member listening(waiting_, routine);
-    while (rings_ == heard && Clock::now() < deadline) {
+    while (count_ == seen && Clock::now() < deadline) {
       HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(deadline));
     }
     co_return routine.interruption();
   }
 
  private:
-  std::atomic<int64_t> rings_ = 0;
+  std::atomic<int64_t> count_ = 0;
   WaitList waiting_;
 };
 
