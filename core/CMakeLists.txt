@@ -71,6 +71,7 @@ hooke_library(hooke_integrate
     integrate/simulation.cc
     integrate/stepper.cc
     integrate/tableau.cc
+    integrate/checks/chattering.cc
     integrate/checks/diagnosis.cc
     integrate/checks/gradient_conditioning.cc
     integrate/checks/lagrangian_jumps.cc
@@ -82,20 +83,24 @@ hooke_library(hooke_integrate
     integrate/contact/impulses.cc
     integrate/contact/resting_contact.cc
     integrate/driver/batched_steps.cc
+    integrate/driver/checkpoint.cc
     integrate/driver/driver.cc
-    integrate/driver/step_control.cc
+    integrate/driver/set.cc
+    integrate/driver/step.cc
     integrate/driver/step_loop.cc
     integrate/driver/step_retries.cc
+    integrate/driver/step_size_controller.cc
     integrate/driver/step_truncation.cc
     integrate/events/event_iteration.cc
-    integrate/events/locator.cc
-    integrate/events/modes.cc
     integrate/events/running_maxima.cc
     integrate/events/saltation.cc
     integrate/events/time_events.cc
+    integrate/run/archive.cc
+    integrate/run/build_stamp.cc
     integrate/run/changes.cc
-    integrate/run/checkpoint.cc
+    integrate/run/checkpoint_format.cc
     integrate/run/clock.cc
+    integrate/run/pending_step.cc
     integrate/run/run.cc
     integrate/run/sampler.cc
     integrate/run/settings.cc
@@ -114,8 +119,24 @@ hooke_library(hooke_integrate
     integrate/schemes/spectrum.cc
     integrate/schemes/splitting.cc
     integrate/schemes/stiff.cc
+    integrate/switches/locator.cc
+    integrate/switches/modes.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
+
+# Saved states are stamped with a hash of the sources, so that no other build reads their private
+# part.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS *.cc *.h)
+set(source_hash "${HOOKE_GENERATED_DIR}/hooke/source_hash.inc")
+add_custom_command(
+  OUTPUT "${source_hash}"
+  COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${CMAKE_CURRENT_SOURCE_DIR}" "-DOUTPUT=${source_hash}"
+          -P "${PROJECT_SOURCE_DIR}/cmake/HashSources.cmake"
+  DEPENDS ${core_sources}
+  VERBATIM)
+add_custom_target(hooke_source_hash DEPENDS "${source_hash}")
+add_dependencies(hooke_integrate hooke_source_hash)
+set_source_files_properties(integrate/run/build_stamp.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 hooke_library(hooke_model
   SOURCES
@@ -191,7 +212,6 @@ hooke_library(hooke_optimize
     optimize/evaluate/fit_run.cc
     optimize/evaluate/gradient_check.cc
     optimize/evaluate/search_space.cc
-    optimize/optimizers/archive.cc
     optimize/optimizers/descent.cc
     optimize/optimizers/global_search.cc
     optimize/optimizers/lbfgs.cc

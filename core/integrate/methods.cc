@@ -45,31 +45,30 @@ Method EmbeddedMethod(const std::string& name, int order, const EmbeddedTableau&
           .adaptive = true,
           .make = FromScheme([name, &tableau](const System& system) {
             return EmbeddedScheme(name, tableau, system);
-          })};
+          }),
+          .traced = true,
+          .reverse_order = order};
 }
 
 class FunctionStepper final : public SchemeStepper {
  public:
   FunctionStepper(const System& system, StepFunction step)
       : SchemeStepper(system, {.key = "function", .interpolate = HermiteInterpolation}),
-        n_(system->states),
         step_(std::move(step)),
-        rates_(system, "rates", system->rates) {}
+        rates_(system) {}
 
   Trial Try(const Step& step, double* z, double* next) override {
     const RatesFunction f = [&](double t, std::span<const double> y, std::span<double> rates) {
-      const std::array<double, 2> clock = {t, 0};
-      rates_->Run({clock.data(), y.data(), step.parameters, step.modes, rates.data()});
+      rates_(step, t, y.data(), rates.data());
       ++work_.evaluations;
     };
-    step_(f, step.t, step.h, {z, n_}, {next, n_});
+    step_(f, step.t, step.h, {z, rates_.size()}, {next, rates_.size()});
     return {};
   }
 
  private:
-  size_t n_;
   StepFunction step_;
-  LazyMachine rates_;
+  RightHandSide rates_;
 };
 
 }  // namespace
@@ -83,48 +82,57 @@ const std::vector<Method>& BuiltInMethods() {
       {.name = "abm4", .order = 4, .make = FromStepper(NewAdamsStepper)},
       {.name = "semi_implicit_euler",
        .needs = Needs::kSomeSecondOrder,
-       .make = FromScheme([](const System& /*system*/) { return SemiImplicitEulerScheme(); })},
+       .make = FromScheme([](const System& /*system*/) { return SemiImplicitEulerScheme(); }),
+       .traced = true},
       {.name = "verlet",
        .order = 2,
        .needs = Needs::kAllSecondOrder,
-       .make = FromScheme(VerletScheme)},
+       .make = FromScheme(VerletScheme),
+       .traced = true},
       // Central differences for both x'' and x', in the summed form that keeps rounding errors
       // small, are the same steps as Verlet's.
       {.name = "stormer",
        .order = 2,
        .needs = Needs::kAllSecondOrder,
-       .make = FromScheme(VerletScheme)},
+       .make = FromScheme(VerletScheme),
+       .traced = true},
       {.name = "yoshida4",
        .order = 4,
        .needs = Needs::kAllSecondOrder,
-       .make = FromScheme(Yoshida4Scheme)},
+       .make = FromScheme(Yoshida4Scheme),
+       .traced = true},
       {.name = "variational",
        .order = 2,
        .implicit = true,
        .needs = Needs::kOnlyPositions,
-       .make = FromStepper(NewVariationalStepper)},
+       .make = FromStepper(NewVariationalStepper),
+       .carries_momenta = true},
       {.name = "backward_euler",
        .implicit = true,
-       .make = WithPoints(NewBackwardEulerStepper, false)},
+       .make = WithPoints(NewBackwardEulerStepper, false),
+       .solves_points = true},
       {.name = "linearized_backward_euler",
        .implicit = true,
-       .make = WithPoints(NewLinearizedStepper, true)},
+       .make = WithPoints(NewLinearizedStepper, true),
+       .solves_points = true},
       {.name = "implicit_midpoint",
        .order = 2,
        .implicit = true,
        .make = FromStepper(NewImplicitMidpointStepper)},
-      {.name = "lie_rk4", .order = 4, .make = FromScheme(LieRk4Scheme)},
+      {.name = "lie_rk4", .order = 4, .make = FromScheme(LieRk4Scheme), .traced = true},
       {.name = "lie_verlet",
        .order = 2,
        .needs = Needs::kSomeSecondOrder,
-       .make = FromScheme(VerletScheme)},
+       .make = FromScheme(VerletScheme),
+       .traced = true},
       EmbeddedMethod("dopri5", 5, Dopri5Tableau()),
       EmbeddedMethod("dop853", 8, Dop853Tableau()),
       {.name = "rodas",
        .order = 4,
        .adaptive = true,
        .implicit = true,
-       .make = FromScheme(RodasScheme)},
+       .make = FromScheme(RodasScheme),
+       .traced = true},
       {.name = "radau",
        .order = 5,
        .adaptive = true,
@@ -157,7 +165,8 @@ Method TableauMethod(std::string name, const Tableau& tableau) {
   const Scheme scheme = RungeKuttaScheme(name, tableau);
   return {.name = std::move(name),
           .order = OrderOf(tableau),
-          .make = FromScheme([scheme](const System& /*system*/) { return scheme; })};
+          .make = FromScheme([scheme](const System& /*system*/) { return scheme; }),
+          .traced = true};
 }
 
 Method FunctionMethod(std::string name, int order, StepFunction step) {

@@ -22,13 +22,13 @@ struct Goal {
 
   // To the scene's `until`.
   static Goal End() { return {}; }
-  // To exactly `time`, shortening the last step. INVALID_ARGUMENT if it lies behind.
+  // To exactly `time`. No step is cut for it: inside one, the simulation shows its dense output. So
+  // the trajectory is that of a run. INVALID_ARGUMENT if `time` lies behind.
   static Goal Time(double time) { return {.kind = Kind::kTime, .time = time}; }
   // Until steps() is `total`.
   static Goal Steps(int64_t total) { return {.kind = Kind::kSteps, .steps = total}; }
-  // Follows a clock without letting it change the trajectory: a fixed-step method stops at the
-  // last whole step not past `time`, and an adaptive one lands on each sampling instant up to it.
-  // Never passes `until`.
+  // The same as Time, for following a clock: it never passes `until`, and a time that lies behind
+  // is met already.
   static Goal Pace(double time) { return {.kind = Kind::kPace, .time = time}; }
 
   Kind kind = Kind::kEnd;
@@ -81,7 +81,8 @@ class Simulation {
   absl::Status SelectColumns(std::span<const std::string> patterns);
 
   // Applies all of `changes` or, with an error, none. Call it once a goal is reached, or after an
-  // unfinished Advance that collected no rows or had no bound on them.
+  // unfinished Advance that collected no rows or had no bound on them. Inside a step, it ends
+  // the step there.
   absl::Status Set(std::span<const Change> changes);
 
   double time() const;
@@ -98,6 +99,8 @@ class Simulation {
 
   // The whole state, under the same condition as Set. It carries its own format version.
   std::string Save() const;
+  // Whether Model::RestoreSession goes on from these bytes bit for bit.
+  static bool SavedByThisBuild(const std::string& saved);
   // Under the same condition. FAILED_PRECONDITION once an event has stopped the run.
   absl::StatusOr<Origin> Present() const;
 

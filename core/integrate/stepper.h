@@ -52,12 +52,16 @@ struct Trial {
   bool inexact = false;
 };
 
-// The state during a step, as a polynomial in the fraction of the step that has passed.
+// Dense output: the state during a step, as a polynomial in the fraction of the step that has
+// passed.
 struct Interpolant {
   int degree = 0;
   std::vector<double> coefficients;  // Power k of state i is at k*states + i.
 
   void Evaluate(double fraction, std::span<double> state) const;
+  // Makes it the cubic with these states and rates at the two ends of a step of `h`.
+  void SetHermite(double h, std::span<const double> y0, std::span<const double> rates0,
+                  std::span<const double> y1, std::span<const double> rates1);
 };
 
 struct Work {
@@ -74,6 +78,26 @@ struct Work {
   int64_t method_changes = 0;
   SolverWork solver;
 };
+
+// The right side f of a system's equations y' = f(t, y). Use it from one thread at a time.
+class RightHandSide {
+ public:
+  explicit RightHandSide(const System& system);
+
+  // The length of y. It holds positions() positions, as many velocities, and then the rest.
+  size_t size() const { return size_; }
+  size_t positions() const { return positions_; }
+  // Writes f(t, y) to `rates`, with the parameters and modes of `step`.
+  void operator()(const Step& step, double t, const double* y, double* rates);
+
+ private:
+  size_t size_, positions_;
+  LazyMachine rates_;
+};
+
+// Trial::squared_error for a step from `y` to `next` with this estimate of each state's error.
+double SquaredError(const Step& step, std::span<const double> y, std::span<const double> next,
+                    std::span<const double> error);
 
 // Proposes steps; the driver accepts or rejects them. Owns scratch, so use one per thread.
 //
@@ -128,6 +152,16 @@ struct Method {
   Needs needs = Needs::kNothing;
   // `rtol` is the run's, for a method that chooses by it.
   std::function<std::unique_ptr<Stepper>(const System& system, double rtol)> make;
+
+  // The rest are traits of the built-in methods.
+  // Whether each step is one kernel of Stepper::SchemeFor, with no decision taken outside it.
+  bool traced = false;
+  // Whether it leaves particles and strands to their own solver.
+  bool solves_points = false;
+  // Whether it carries the momenta of a Lagrangian across a jump in time.
+  bool carries_momenta = false;
+  // Of the explicit method that stands in for an adaptive one in the reverse sweep: 5 or 8.
+  int reverse_order = 8;
 };
 
 }  // namespace hooke

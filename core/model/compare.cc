@@ -72,7 +72,7 @@ class MethodComparison::Path {
       const double* row = &rows_[at];
       if (reference == nullptr) {
         const std::vector<double>& truth =
-            exact({row[0], run.state.z.data(), run.system->parameters.data()});
+            exact({row[0], run.state().z.data(), run.system->parameters.data()});
         for (const int64_t i : run.system->exact_states) note(row[column_of[i]], truth[i]);
       } else if (at < reference->rows_.size() &&
                  run.settings.timeline.Same(row[0], reference->rows_[at])) {
@@ -206,7 +206,7 @@ absl::StatusOr<bool> MethodComparison::AdvanceMethod(const Slice& slice) {
   if (first.drift()) report.set_drift(*first.drift());
   const Run& last = paths_.back()->driver().run();
   const double step_ratio =
-      adaptive ? static_cast<double>(stats.steps()) / static_cast<double>(last.state.accepted)
+      adaptive ? static_cast<double>(stats.steps()) / static_cast<double>(last.state().accepted)
                : last.settings.step_scale;
   // The first few steps of an adaptive method only feel their way, and `auto` has no one order.
   const bool telling = !adaptive || (stats.steps() >= kTellingSteps && name != "auto");

@@ -41,7 +41,8 @@ class Model {
   absl::StatusOr<std::unique_ptr<Simulation>> StartRun() const;
   absl::StatusOr<std::unique_ptr<Simulation>> StartSession() const;
 
-  // Continues, bit for bit, from what Simulation::Save gave for a session of the same scene.
+  // Continues from what Simulation::Save gave for a session of the same scene: bit for bit if this
+  // build saved it on this family of processors, and else from the same state, as after a Set.
   // DATA_LOSS if the bytes are damaged or belong to another scene.
   absl::StatusOr<std::unique_ptr<Simulation>> RestoreSession(const std::string& saved) const;
 

@@ -137,7 +137,7 @@ absl::Status Sweep::ShareModel(const std::shared_ptr<const Model>& plain) {
   std::vector<double> own;
   for (const Axis& axis : axes_) {
     const Cell cell = plain_layout.Find(axis.given.name)->cells[0];
-    const RunState& state = start->run().state;
+    const RunState& state = start->run().state();
     own.push_back((cell.region == Region::kState ? state.z : state.parameters)[cell.offset]);
     names.push_back(axis.is_start ? absl::StrCat("start_of_sweep_axis_", names.size())
                                   : axis.given.name);

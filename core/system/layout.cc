@@ -96,10 +96,10 @@ std::optional<Selection> Layout::Find(std::string_view name) const {
         if (!name.ends_with(quantity.suffix)) continue;
         const std::string_view stem = name.substr(0, name.size() - quantity.suffix.size());
         if (const std::optional<int64_t> member = MemberNamed(group, stem)) {
-          return Selection{&group, *member, {CellOf(quantity, *member)}};
+          return Selection{&group, *member, {CellOf(quantity, *member)}, quantity.role};
         }
         if (group.ranges.empty() || stem != group.name) continue;
-        if (!whole) whole = Selection{&group};
+        if (!whole) whole = Selection{.group = &group, .role = quantity.role};
         for (int64_t m = 0; m < group.size(); ++m) whole->cells.push_back(CellOf(quantity, m));
       }
     }

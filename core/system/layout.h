@@ -23,11 +23,19 @@ struct Cell {
 
 // Named things that have the same quantities: a scalar, the elements of an array, or particles.
 struct Group {
+  // What setting a quantity means, beyond storing a number.
+  enum class Role : uint8_t {
+    kPlain,
+    kStiffness,  // It may not be negative.
+    kPin,        // Unless it is 0, its particle stops.
+  };
+
   // The name of a quantity is its member's, then `suffix`. Member m's is at first + m*stride.
   struct Quantity {
     std::string suffix;
     Cell first;
     int64_t stride = 1;
+    Role role = Role::kPlain;
   };
 
   int64_t size() const;
@@ -52,6 +60,7 @@ struct Selection {
   const Group* group = nullptr;
   int64_t first_member = 0;
   std::vector<Cell> cells;
+  Group::Role role = Group::Role::kPlain;
 };
 
 struct Layout {
@@ -70,6 +79,8 @@ struct Layout {
   std::vector<Group> columns;     // The states, then the outputs.
   std::vector<Group> parameters;  // Those that are no column.
   std::vector<Group> handles;     // Parameters that pin and grab particles.
+  // Parameters that a run changes and that are saved with it, but which users cannot name.
+  std::vector<Group> hidden;
 };
 
 }  // namespace hooke

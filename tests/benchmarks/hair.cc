@@ -50,7 +50,7 @@ class OneStep {
   OneStep(int particles, const std::string& integrator) : model_(Swing(particles, integrator)) {
     const auto driver = Driver::Create(Swing(particles)->request()).value();
     driver->Advance(Goal::Steps(kSwungFrames), {}, nullptr).value();
-    next = state = driver->run().state.z;
+    next = state = driver->run().state().z;
     stepper_ = model_->request().method.make(*model_->request().system, 0);
   }
 
@@ -200,7 +200,7 @@ class Head {
     request.system = std::make_shared<const System>(std::move(definition));
     const auto driver = Driver::Create(request).value();
     driver->Advance(Goal::Steps(2 * kSwungFrames), {}, nullptr).value();
-    next_ = state_ = driver->run().state.z;
+    next_ = state_ = driver->run().state().z;
     system_ = request.system;
     stepper_ = request.method.make(*system_, 0);
     Step();

@@ -1,6 +1,7 @@
 hooke_test(core_test
   SOURCES
     driver_test.cc
+    sessions_test.cc
     step_control_test.cc
     equations_test.cc
     events_test.cc
@@ -14,14 +15,20 @@ hooke_test(core_test
     contact_test.cc
     resting_test.cc
     vehicles_test.cc
-  LIBRARIES hooke::core hooke_scene_file)
+  LIBRARIES hooke::core hooke_checkpoint_proto hooke_scene_file)
 target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
 set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
 
-add_executable(own_stepper "${PROJECT_SOURCE_DIR}/examples/own_stepper.cc")
-hooke_strict(own_stepper)
-target_link_libraries(own_stepper PRIVATE hooke::core)
-set_target_properties(own_stepper PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+foreach(example IN ITEMS own_stepper own_adaptive_stepper)
+  add_executable(${example} "${PROJECT_SOURCE_DIR}/examples/${example}.cc")
+  hooke_strict(${example})
+  target_compile_options(${example} PRIVATE -O0)
+  target_link_libraries(${example} PRIVATE hooke::core)
+  set_target_properties(${example} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+endforeach()
+add_test(NAME Examples.OwnAdaptiveStepper COMMAND own_adaptive_stepper)
+# y = 1/(1 + t^2).
+set_tests_properties(Examples.OwnAdaptiveStepper PROPERTIES PASS_REGULAR_EXPRESSION "t = 2.00  y = 0.200000")
 add_test(NAME Examples.OwnStepper COMMAND own_stepper)
 # The top of the first bounce, at a quarter of the height.
 set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t = 1.50  y = 0.250000")

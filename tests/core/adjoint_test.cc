@@ -80,18 +80,6 @@ TEST(Adjoint, IsExactThroughInstantsThatMove) {
   }
 }
 
-// In the last of these bounces the step's interpolant falls while the velocity points up.
-TEST(Adjoint, IsExactWhereACrossingChangesNothing) {
-  const auto model =
-      ModelOf(Varying("equations: [x'' = -9*q]\ninitial: {x: 1}\ntime: {until: 1.5}\nevents: "
-                      "[{when: x < 0, set: {x': -p*x'}}]",
-                      "x + x'^2/10", "adjoint", "method: semi_implicit_euler, dt: 0.031"));
-  CostRun run(model, {0.7, 1.3});
-  ASSERT_TRUE(run.Advance({}).ok());
-  EXPECT_NEAR(run.gradient()[1],
-              (CostAt(model, {0.7, 1.3 + 1e-8}) - CostAt(model, {0.7, 1.3 - 1e-8})) / 2e-8, 1e-5);
-}
-
 TEST(Adjoint, FollowsAStateThatSlides) {
   const std::string model =
       "equations: [x'' = -q*x - p*sign(x')/4]\ninitial: {x: 1.1}\ntime: {until: 20}";

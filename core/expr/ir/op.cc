@@ -11,6 +11,8 @@
 #include <array>
 #include <bit>
 
+#include "core/expr/ir/math_library.h"
+
 namespace hooke {
 namespace {
 
@@ -49,14 +51,25 @@ double WithoutSignedZeros(double a, double b) {
         Binary<prefix##powd1_u10##suffix>, WithoutSignedZeros<prefix##atan2d1_u10##suffix>, Hash \
   }
 
-std::array<LibraryFunction, 15> LibraryForThisProcessor() {
+bool HasFma() {
 #ifdef __x86_64__
-  if (!__builtin_cpu_supports("fma")) return HOOKE_SLEEF_TABLE(Sleef_cinz_, purec);
+  return __builtin_cpu_supports("fma");
+#else
+  return true;
 #endif
-  return HOOKE_SLEEF_TABLE(Sleef_finz_, purecfma);
+}
+
+std::array<LibraryFunction, 15> LibraryForThisProcessor() {
+  return HasFma() ? HOOKE_SLEEF_TABLE(Sleef_finz_, purecfma)
+                  : HOOKE_SLEEF_TABLE(Sleef_cinz_, purec);
 }
 
 }  // namespace
+
+std::string MathLibraryFamily() {
+  return "SLEEF " + std::to_string(SLEEF_VERSION_MAJOR) + "." +
+         std::to_string(SLEEF_VERSION_MINOR) + (HasFma() ? " with FMA" : " without FMA");
+}
 
 int Arity(Op op) {
   switch (op) {

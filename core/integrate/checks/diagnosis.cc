@@ -26,13 +26,13 @@ struct Suspect {
 
 // The first state whose rate or whose value in `next` is not finite, or else the one that changes
 // fastest for its size.
-Suspect Blame(const Run& run, std::span<const double> next) {
+Suspect FindSuspect(const Run& run, std::span<const double> next) {
   Point here = run.Here();
   here.modes = run.literal_modes.data();
   const std::vector<double> rates = RatesEvaluator(run)(here);
   const auto badness = [&](int64_t i) {
     const double pace =
-        std::abs(rates[i]) / (std::abs(run.state.z[i]) + run.settings.atol / run.settings.rtol);
+        std::abs(rates[i]) / (std::abs(run.state().z[i]) + run.settings.atol / run.settings.rtol);
     return std::tuple(!std::isfinite(rates[i]), !next.empty() && !std::isfinite(next[i]),
                       std::isfinite(pace) ? pace : 0);
   };
@@ -40,12 +40,11 @@ Suspect Blame(const Run& run, std::span<const double> next) {
   for (int64_t i = 1; i < std::ssize(rates); ++i) {
     if (badness(i) > badness(worst)) worst = i;
   }
-  return {worst, run.StateName(worst), run.state.z[worst], rates[worst]};
+  return {worst, run.StateName(worst), run.state().z[worst], rates[worst]};
 }
 
-bool RanAway(const Run& run, const Suspect& suspect) {
-  return std::abs(suspect.value) > kRunawayGrowth * run.state.usual_size &&
-         run.state.usual_size > 0;
+bool RanAway(const Suspect& suspect, double usual_size) {
+  return std::abs(suspect.value) > kRunawayGrowth * usual_size && usual_size > 0;
 }
 
 std::string DomainCauses(const Run& run, const Suspect& suspect) {
@@ -68,31 +67,25 @@ absl::Status NoRate(const Run& run, const Suspect& suspect, const std::string& a
 
 }  // namespace
 
-double LargestSize(std::span<const double> values) {
-  double size = 0;
-  for (const double value : values) size = std::max(size, std::abs(value));
-  return size;
-}
-
 absl::Status ExplainBlowUp(const Run& run, std::span<const double> next,
-                           std::span<const double> sound) {
-  const Suspect suspect = Blame(run, next);
-  for (const double* state : {sound.data(), run.state.z.data()}) {
+                           std::span<const double> sound, double usual_size) {
+  const Suspect suspect = FindSuspect(run, next);
+  for (const double* state : {sound.data(), run.state().z.data()}) {
     if (state == nullptr) continue;
     if (const std::optional<std::string> why = Instability(run, state))
       return run.Failure(suspect.name + " blew up. " + *why);
   }
   const std::string advice = absl::StrFormat(
-      "a smaller dt than %g, or `auto`, which chooses its own", std::abs(run.state.h));
-  if (RanAway(run, suspect) || std::isinf(next[suspect.index])) {
-    if (std::isfinite(suspect.rate) || RanAway(run, suspect)) {
+      "a smaller dt than %g, or `auto`, which chooses its own", std::abs(run.state().h));
+  if (RanAway(suspect, usual_size) || std::isinf(next[suspect.index])) {
+    if (std::isfinite(suspect.rate) || RanAway(suspect, usual_size)) {
       return run.Failure(absl::StrFormat(
           "%s blew up, after reaching %.3g. Either the solution itself grows without "
           "bound here, or it needs %s",
           suspect.name, suspect.value, advice));
     }
   }
-  const std::string retry = run.state.accepted == 0 ? "" : ", or try " + advice;
+  const std::string retry = run.state().accepted == 0 ? "" : ", or try " + advice;
   if (!std::isfinite(suspect.rate)) return NoRate(run, suspect, retry);
   return run.Failure(
       absl::StrFormat("%s, now %g, has no value after the next step, even with a shorter dt; %s%s",
@@ -100,12 +93,12 @@ absl::Status ExplainBlowUp(const Run& run, std::span<const double> next,
 }
 
 absl::Status ExplainDivergence(const Run& run) {
-  const Suspect suspect = Blame(run, {});
+  const Suspect suspect = FindSuspect(run, {});
   if (!std::isfinite(suspect.rate)) return NoRate(run, suspect);
   MovingEvaluator rates = RatesEvaluator(run);
   std::vector<double> ahead = rates(run.Here());
-  for (size_t i = 0; i < ahead.size(); ++i) ahead[i] = run.state.z[i] + run.state.h * ahead[i];
-  ahead = rates({run.state.t + run.state.h, ahead.data(), run.state.parameters.data(),
+  for (size_t i = 0; i < ahead.size(); ++i) ahead[i] = run.state().z[i] + run.state().h * ahead[i];
+  ahead = rates({run.state().t + run.state().h, ahead.data(), run.state().parameters.data(),
                  run.literal_modes.data()});
   const auto undefined =
       std::find_if(ahead.begin(), ahead.end(), [](double x) { return std::isnan(x); });
@@ -113,13 +106,13 @@ absl::Status ExplainDivergence(const Run& run) {
     return run.Failure(absl::StrFormat(
         "the implicit step did not converge, and one dt ahead the rate of change of %s is not a "
         "number; %s, or try a smaller dt than %g",
-        run.StateName(undefined - ahead.begin()), kDomainCauses, std::abs(run.state.h)));
+        run.StateName(undefined - ahead.begin()), kDomainCauses, std::abs(run.state().h)));
   }
   return run.Failure(
       absl::StrFormat("the implicit step of `%s` did not converge, with %s at %g and changing "
                       "fastest. Use a smaller dt than %g, "
                       "or `auto`, which chooses its own",
-                      run.method.name, suspect.name, suspect.value, std::abs(run.state.h)));
+                      run.method.name, suspect.name, suspect.value, std::abs(run.state().h)));
 }
 
 void WarnOfInexactSolve(Run& run) {
@@ -129,15 +122,15 @@ void WarnOfInexactSolve(Run& run) {
       absl::StrFormat(
           "at t = %.9g `%s` did not converge to a residual of %g in %d iterations, so what "
           "follows may be far off; raise `solver_iterations`, or use `solver: direct`",
-          run.state.now, kLinearMethodNames[static_cast<size_t>(options.method)], options.tolerance,
-          options.iterations));
+          run.state().now, kLinearMethodNames[static_cast<size_t>(options.method)],
+          options.tolerance, options.iterations));
 }
 
 absl::Status ExplainCrawl(const Run& run, double step) {
   if (!run.method.adaptive)
     return run.Failure(absl::StrFormat(
         "dt has shrunk to %.2g, so the run would not end; give it a floor with max()", step));
-  const Suspect suspect = Blame(run, {});
+  const Suspect suspect = FindSuspect(run, {});
   return run.Failure(
       absl::StrFormat("the step has shrunk to %.2g and stays there, so the run would not end. %s, "
                       "now %.3g, changes fastest. %s"
@@ -147,20 +140,20 @@ absl::Status ExplainCrawl(const Run& run, double step) {
                       run.method.implicit ? "" : "If the model is stiff, use `auto`. "));
 }
 
-absl::Status ExplainCollapse(const Run& run, std::span<const double> next) {
-  const Suspect suspect = Blame(run, next);
-  if (!std::isfinite(suspect.rate) && !RanAway(run, suspect)) return NoRate(run, suspect);
+absl::Status ExplainUnderflow(const Run& run, std::span<const double> next, double usual_size) {
+  const Suspect suspect = FindSuspect(run, next);
+  if (!std::isfinite(suspect.rate) && !RanAway(suspect, usual_size)) return NoRate(run, suspect);
   std::string cause = absl::StrFormat(
       "changes too fast, at %.3g per unit of time. The model is probably singular here%s",
       suspect.rate, run.method.implicit ? "" : "; if it is only stiff, use `auto` or `rodas`");
-  if (RanAway(run, suspect)) {
+  if (RanAway(suspect, usual_size)) {
     cause = "grows without bound. The solution probably ends here";
   } else if (!std::isfinite(next[suspect.index])) {
     cause = "has no value after any step; " + DomainCauses(run, suspect);
   }
   return run.Failure(
       absl::StrFormat("the step has shrunk to rounding (%.2g) because %s, now %.6g, %s",
-                      std::abs(run.state.h), suspect.name, suspect.value, cause));
+                      std::abs(run.state().h), suspect.name, suspect.value, cause));
 }
 
 }  // namespace hooke

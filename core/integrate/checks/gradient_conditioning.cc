@@ -37,9 +37,9 @@ void ChaosWatch::Inspect(Run& run) {
   double change = 0;
   for (int64_t i = 0; i < run.system->states - run.system->integrals; ++i) {
     double& largest = i % width == 0 ? size_ : change;
-    largest = std::max(largest, std::abs(run.state.z[i]));
+    largest = std::max(largest, std::abs(run.state().z[i]));
   }
-  Note(std::abs(run.state.now - run.settings.timeline.start), change / size_);
+  Note(std::abs(run.state().now - run.settings.timeline.start), change / size_);
   if (exponential_) run.WarnOnce("chaos", std::string(kChaosWarning));
 }
 
@@ -49,15 +49,15 @@ GrazeWatch::GrazeWatch(Run& run, const ModeKeeper& modes)
       rates_(RatesEvaluator(run)),
       surface_rates_(SurfaceRatesEvaluator(run)) {}
 
-void GrazeWatch::Check(int64_t k) {
+void GrazeWatch::Check(int64_t k, std::span<const double> last_fired) {
   const SwitchBlock& block = modes_.BlockOf(k);
   if (!block.reads_state || !Jumps(block.kind) || block.kind == SwitchKind::kSegment ||
       block.kind == SwitchKind::kWrap)
     return;
-  const RunState& state = run_.state;
+  const RunState& state = run_.state();
   last_crossed_.resize(run_.system->switches, run_.settings.timeline.start);
   double way = std::abs(state.now - std::exchange(last_crossed_[k], state.now));
-  for (const double fired : state.last_fired) way = std::min(way, std::abs(state.now - fired));
+  for (const double fired : last_fired) way = std::min(way, std::abs(state.now - fired));
   if (way == 0) return;
 
   Point ahead = run_.Here();

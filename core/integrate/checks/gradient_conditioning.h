@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/integrate/events/modes.h"
+#include "core/integrate/switches/modes.h"
 
 namespace hooke {
 
@@ -39,8 +39,8 @@ class GrazeWatch {
   GrazeWatch(Run& run, const ModeKeeper& modes);
 
   // At a crossing of switch k, with the modes from before it: warns if the state was about to turn
-  // back.
-  void Check(int64_t k);
+  // back. `last_fired` is when each event last did.
+  void Check(int64_t k, std::span<const double> last_fired);
 
  private:
   Run& run_;

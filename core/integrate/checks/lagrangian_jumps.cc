@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_format.h"
 #include "core/base/text.h"
-#include "core/integrate/checks/diagnosis.h"
 
 namespace hooke {
 namespace {
@@ -15,12 +14,13 @@ constexpr double kSmallestJump = 1e-9;
 
 }  // namespace
 
-JumpWatch::Watched::Watched(const System& system, const std::string& key, const Function& function)
+LagrangianJumpCheck::Watched::Watched(const System& system, const std::string& key,
+                                      const Function& function)
     : values(system, key, function),
       spread(system, "spread of " + key,
              std::function<Function()>([&function] { return SpreadOf(function); })) {}
 
-bool JumpWatch::Watched::Differs(const Point& before, const Point& after) {
+bool LagrangianJumpCheck::Watched::Differs(const Point& before, const Point& after) {
   const double size = std::max(LargestSize(spread(before)), LargestSize(spread(after)));
   const std::vector<double> earlier = values(before);
   return !std::ranges::equal(earlier, values(after), [&](double a, double b) {
@@ -28,29 +28,29 @@ bool JumpWatch::Watched::Differs(const Point& before, const Point& after) {
   });
 }
 
-JumpWatch::JumpWatch(Run& run, const ModeKeeper& modes)
+LagrangianJumpCheck::LagrangianJumpCheck(Run& run, const ModeKeeper& modes)
     : run_(run),
       modes_(modes),
       momenta_(run.system, "lagrangian's momenta", run.system->lagrangian->momenta),
       value_(run.system, "lagrangian", run.system->lagrangian->value),
       surfaces_(run.system, "surfaces", run.system->surfaces) {}
 
-bool JumpWatch::ReadsPositions(int64_t k) {
+bool LagrangianJumpCheck::ReadsPositions(int64_t k) {
   Point at = run_.Here();
   const double here = surfaces_(at)[k];
-  std::vector<double> moved = run_.state.z;
+  std::vector<double> moved = run_.state().z;
   for (int64_t i = 0; i < run_.system->positions; ++i)
     moved[i] += (1 + std::abs(moved[i])) * Apply(Op::kHash, 0, static_cast<double>(i), 0);
   at.state = moved.data();
   return surfaces_(at)[k] != here;
 }
 
-void JumpWatch::Check(const std::vector<double>& before) {
+void LagrangianJumpCheck::Check(const std::vector<double>& before) {
   const int64_t count = run_.system->switches;
-  const std::vector<double>& after = run_.state.modes;
+  const std::vector<double>& after = run_.state().modes;
   for (int64_t k = 0; k < count; ++k) {
     const SwitchBlock& block = modes_.BlockOf(k);
-    if (SameMode(before[k], after[k]) || (!block.reads_state && run_.method.name == "variational"))
+    if (SameMode(before[k], after[k]) || (!block.reads_state && run_.method.carries_momenta))
       continue;
     std::vector<double> undone = after;
     undone[k] = before[k];
@@ -66,7 +66,7 @@ void JumpWatch::Check(const std::vector<double>& before) {
         absl::StrFormat("at t = %.9g the Lagrangian or its momenta jump, at %s. The impulse of "
                         "that is left out, so what follows is not to be trusted. Smooth the jump, "
                         "as with tanh, %sor set the velocities there in an event",
-                        run_.state.now, Quoted(run_.system->switch_labels[block.label]),
+                        run_.state().now, Quoted(run_.system->switch_labels[block.label]),
                         block.reads_state ? "" : "use the method `variational`, "));
   }
 }

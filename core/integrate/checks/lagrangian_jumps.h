@@ -4,14 +4,14 @@
 
 #include <vector>
 
-#include "core/integrate/events/modes.h"
+#include "core/integrate/switches/modes.h"
 
 namespace hooke {
 
-class JumpWatch {
+class LagrangianJumpCheck {
  public:
   // Requires a system with a Lagrangian.
-  JumpWatch(Run& run, const ModeKeeper& modes);
+  LagrangianJumpCheck(Run& run, const ModeKeeper& modes);
 
   // Warns through the run if the change of its modes from `before` has made a jump.
   void Check(const std::vector<double>& before);

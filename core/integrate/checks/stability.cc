@@ -75,7 +75,7 @@ double StableReach(const Method& method) {
 
 std::optional<std::string> Instability(const Run& run, const double* state) {
   if (run.method.adaptive || run.method.implicit) return std::nullopt;
-  const Point at{run.state.t, state, run.state.parameters.data(), run.literal_modes.data()};
+  const Point at{run.state().t, state, run.state().parameters.data(), run.literal_modes.data()};
   std::vector<std::complex<double>> eigenvalues = Spectrum(run.Moving()).Outermost(at);
   for (std::complex<double>& value : eigenvalues)
     value.real(run.settings.timeline.direction * value.real());
@@ -84,7 +84,7 @@ std::optional<std::string> Instability(const Run& run, const double* state) {
                 [](auto value) { return value.real() >= kUncertainty * std::abs(value); });
   eigenvalues.resize(std::min(eigenvalues.size(), kEigenvaluesTried));
 
-  const double dt = std::abs(run.state.h);
+  const double dt = std::abs(run.state().h);
   const System test(TestEquation());
   const std::unique_ptr<Stepper> stepper = run.method.make(test, 0);
   double limit = kInfinity;

@@ -34,7 +34,7 @@ StepAudit::StepAudit(Run& run, const ModeKeeper& modes)
 std::vector<int64_t> StepAudit::ChangedDivisors(double end, const double* next) {
   std::vector<int64_t> changed;
   if (poles_.empty()) return changed;
-  before_ = surfaces_(At(run_.state.t, run_.state.z.data()));
+  before_ = surfaces_(At(run_.state().t, run_.state().z.data()));
   const std::vector<double>& after = surfaces_(At(end, next));
   for (const int64_t k : poles_) {
     if (before_[k] * after[k] < 0) changed.push_back(k);
@@ -43,7 +43,7 @@ std::vector<int64_t> StepAudit::ChangedDivisors(double end, const double* next) 
 }
 
 std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const double* next) {
-  const RunState& state = run_.state;
+  const RunState& state = run_.state();
   std::vector<double> between(run_.system->states);
   const auto along = [&](double fraction) {
     for (size_t i = 0; i < between.size(); ++i)
@@ -95,7 +95,7 @@ absl::Status StepAudit::Check(double end, const double* next) {
         "the next step jumps over a division by zero, where %s is 0. Either the solution ends "
         "there, or it needs a smaller dt than %g, or `auto`, which chooses its own",
         Quoted(run_.system->switch_labels[modes_.BlockOf(pole->divisor).label]),
-        std::abs(run_.state.h)));
+        std::abs(run_.state().h)));
   }
   // Stiff strands always move against their rates, which their tension dominates.
   if (run_.method.implicit && !run_.system->points) CheckGrowth(next);
@@ -103,7 +103,7 @@ absl::Status StepAudit::Check(double end, const double* next) {
 }
 
 void StepAudit::CheckGrowth(const double* next) {
-  const RunState& state = run_.state;
+  const RunState& state = run_.state();
   const Point here = At(state.t, state.z.data());
   const std::vector<double>& rates = rates_(here);
   // The state that changes most for its size gives it away, by moving against its own rate.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/integrate/events/modes.h"
 #include "core/integrate/schemes/spectrum.h"
+#include "core/integrate/switches/modes.h"
 
 namespace hooke {
 
@@ -31,7 +31,7 @@ class StepAudit {
 
  private:
   Point At(double time, const double* state) const {
-    return {time, state, run_.state.parameters.data(), run_.literal_modes.data()};
+    return {time, state, run_.state().parameters.data(), run_.literal_modes.data()};
   }
   std::vector<int64_t> ChangedDivisors(double end, const double* next);
   std::optional<double> InfiniteAt(int64_t divisor, double end, const double* next);

@@ -8,7 +8,6 @@
 #include "core/base/text.h"
 #include "core/integrate/checks/diagnosis.h"
 #include "core/integrate/checks/stability.h"
-#include "core/integrate/run/tolerance.h"
 
 namespace hooke {
 namespace {
@@ -39,9 +38,9 @@ Watchdog::Watchdog(Run& run)
       spread_(run.system, "spread of conserved",
               std::function<Function()>([&run] { return SpreadOf(run.system->conserved); })) {
   const size_t count = run.system->conserved_labels.size();
-  run.state.conserved.resize(count);
-  run.state.conserved_scales.resize(count);
-  run.state.drifts.resize(count);
+  first_values_.resize(count);
+  scales_.resize(count);
+  drifts_.resize(count);
   if (run.system->energy) energy_.emplace(run.system, "energy", run.system->energy->values);
 }
 
@@ -52,39 +51,36 @@ int64_t Watchdog::NextInspection(int64_t accepted) {
 }
 
 void Watchdog::ResetSize() {
-  run_.state.usual_size = Size();
+  usual_size_ = Size();
   if (!run_.method.adaptive) sound_.assign(State().begin(), State().end());
 }
 
 double Watchdog::Size() const { return LargestSize(State()); }
 
 void Watchdog::AllowForJump(double before) {
-  run_.state.usual_size = std::max(run_.state.usual_size, Size() - before);
+  usual_size_ = std::max(usual_size_, Size() - before);
   ResetEnergy();
 }
 
 void Watchdog::ResetEnergy() {
   if (!energy_) return;
-  RunState& state = run_.state;
-  state.energy = (*energy_)(run_.Here())[0];
-  state.energy_scale = std::max(state.energy_scale, std::abs(state.energy));
+  first_energy_ = (*energy_)(run_.Here())[0];
+  energy_scale_ = std::max(energy_scale_, std::abs(first_energy_));
 }
 
 void Watchdog::NoteEnergy(const Point& at) {
   if (!energy_) return;
-  RunState& state = run_.state;
   const std::vector<double>& values = (*energy_)(at);
-  const double change = values[0] - state.energy;
-  state.energy_scale = std::max(state.energy_scale, values[1]);
-  if (std::abs(change) > std::abs(state.energy_drift) &&
-      (change > 0 || !run_.system->energy->may_lose))
-    state.energy_drift = change;
+  const double change = values[0] - first_energy_;
+  energy_scale_ = std::max(energy_scale_, values[1]);
+  if (std::abs(change) > std::abs(energy_drift_) && (change > 0 || !run_.system->energy->may_lose))
+    energy_drift_ = change;
 }
 
 void Watchdog::WarnOfEnergy() {
-  const RunState& state = run_.state;
+  const RunState& state = run_.state();
   // A scene that rests at the zero of energy has nothing to measure a drift against.
-  const double drift = state.energy_scale > 0 ? state.energy_drift / state.energy_scale : 0;
+  const double drift = energy_scale_ > 0 ? energy_drift_ / energy_scale_ : 0;
   if (std::abs(drift) <= kAllowedDrift) return;
   run_.WarnOnce("energy", absl::StrFormat("nothing in the scene %s energy, but by t = %.9g "
                                           "`world.energy` has a drift of %+.3g%%; use %s",
@@ -95,24 +91,21 @@ void Watchdog::WarnOfEnergy() {
 void Watchdog::Reset() {
   ResetSize();
   ResetEnergy();
-  RunState& state = run_.state;
-  if (state.conserved.empty()) return;
-  state.conserved = conserved_(run_.Here());
-  state.conserved_scales = spread_(run_.Here());
+  if (first_values_.empty()) return;
+  first_values_ = conserved_(run_.Here());
+  scales_ = spread_(run_.Here());
 }
 
-bool Watchdog::Swollen() const {
-  return run_.state.usual_size > 0 && Size() > kFatalGrowth * run_.state.usual_size;
-}
+bool Watchdog::Swollen() const { return usual_size_ > 0 && Size() > kFatalGrowth * usual_size_; }
 
 absl::Status Watchdog::CheckPace() {
-  RunState& state = run_.state;
+  const RunState& state = run_.state();
   const RunSettings& settings = run_.settings;
   if (state.accepted % kPacedSteps != 0) return absl::OkStatus();
   const double elapsed = std::abs(state.t - settings.timeline.start);
-  const double covered = elapsed - std::exchange(state.paced_at, elapsed);
-  state.best_pace = std::max(state.best_pace, covered);
-  const double least = std::max(std::min(kSmallShare * settings.span, state.best_pace / kSlowdown),
+  const double covered = elapsed - std::exchange(paced_at_, elapsed);
+  best_pace_ = std::max(best_pace_, covered);
+  const double least = std::max(std::min(kSmallShare * settings.span, best_pace_ / kSlowdown),
                                 settings.until ? kTinyShare * settings.span : 0);
   // Steps that `max_dt` or the events keep short are the user's own choice.
   if (covered >= least ||
@@ -123,21 +116,20 @@ absl::Status Watchdog::CheckPace() {
 
 absl::Status Watchdog::Inspect(bool last) {
   CheckDrift(run_.Here());
-  if (last) WarnOfSmallStates(run_);
   // In the first steps from rest, any error is a large share of the little energy that has moved.
-  if (last || run_.state.accepted >= kInspectionInterval) WarnOfEnergy();
-  if (run_.system->single_precision && run_.state.accepted >= kMostFloatSteps) {
+  if (last || run_.state().accepted >= kInspectionInterval) WarnOfEnergy();
+  if (run_.system->single_precision && run_.state().accepted >= kMostFloatSteps) {
     run_.WarnOnce("float", absl::StrFormat("by t = %.9g there have been so many steps that the "
                                            "rounding of `precision: float` may swamp them",
-                                           run_.state.now));
+                                           run_.state().now));
   }
   if (!last && (run_.method.adaptive || run_.system->step_size_reads_state))
     HOOKE_RETURN_IF_ERROR(CheckPace());
   if (run_.method.adaptive) return absl::OkStatus();
-  RunState& state = run_.state;
-  if (state.usual_size == 0) ResetSize();
+  const RunState& state = run_.state();
+  if (usual_size_ == 0) ResetSize();
   if (run_.method.implicit ||
-      Size() <= (last ? kSuspectFinalGrowth : kSuspectGrowth) * state.usual_size) {
+      Size() <= (last ? kSuspectFinalGrowth : kSuspectGrowth) * usual_size_) {
     return absl::OkStatus();
   }
   const std::optional<std::string> why = Instability(run_, state.z.data());
@@ -156,30 +148,29 @@ absl::Status Watchdog::Inspect(bool last) {
 
 void Watchdog::CheckDrift(const Point& at) {
   NoteEnergy(at);
-  RunState& state = run_.state;
-  if (state.conserved.empty()) return;
+  if (first_values_.empty()) return;
   const std::vector<double>& values = conserved_(at);
   for (size_t k = 0; k < values.size(); ++k) {
-    double scale = std::abs(state.conserved[k]);
-    if (scale <= kNegligibleShare * state.conserved_scales[k]) {
-      scale = state.conserved_scales[k] = std::max(state.conserved_scales[k], spread_(at)[k]);
+    double scale = std::abs(first_values_[k]);
+    if (scale <= kNegligibleShare * scales_[k]) {
+      scale = scales_[k] = std::max(scales_[k], spread_(at)[k]);
     }
     const double drift =
-        values[k] == state.conserved[k] ? 0 : std::abs(values[k] - state.conserved[k]) / scale;
-    if (drift <= state.drifts[k]) continue;
-    if (!(drift <= kAllowedDrift) && state.drifts[k] <= kAllowedDrift) {
+        values[k] == first_values_[k] ? 0 : std::abs(values[k] - first_values_[k]) / scale;
+    if (drift <= drifts_[k]) continue;
+    if (!(drift <= kAllowedDrift) && drifts_[k] <= kAllowedDrift) {
       run_.warnings.push_back(absl::StrFormat(
           "%s should be conserved, but by t = %.9g it has a drift of %.3g%%, from %.6g to %.6g; "
           "use %s",
-          Quoted(run_.system->conserved_labels[k]), at.t, 100 * drift, state.conserved[k],
-          values[k], DriftAdvice(run_)));
+          Quoted(run_.system->conserved_labels[k]), at.t, 100 * drift, first_values_[k], values[k],
+          DriftAdvice(run_)));
     }
-    state.drifts[k] = std::isnan(drift) ? kInfinity : drift;
+    drifts_[k] = std::isnan(drift) ? kInfinity : drift;
   }
 }
 
 std::optional<double> Watchdog::drift() const {
-  return run_.state.drifts.empty() ? std::nullopt : std::optional(LargestSize(run_.state.drifts));
+  return drifts_.empty() ? std::nullopt : std::optional(LargestSize(drifts_));
 }
 
 }  // namespace hooke

@@ -19,6 +19,10 @@ class Watchdog {
   static constexpr int64_t kMostFloatSteps = 1 << 20;
 
   explicit Watchdog(Run& run);
+  void Persist(Archive& archive) {
+    archive(usual_size_, paced_at_, best_pace_, first_values_, scales_, drifts_, first_energy_,
+            energy_scale_, energy_drift_);
+  }
 
   // The first count of accepted steps after `accepted` at which to Inspect. The counts are fixed,
   // so that a verdict does not depend on how a run is sampled or cut into calls.
@@ -44,6 +48,7 @@ class Watchdog {
 
   // Whether the state has grown a great deal since it was last seen to be stable.
   bool Swollen() const;
+  double usual_size() const { return usual_size_; }
   // A recent state of ordinary size. Empty for an adaptive method.
   std::span<const double> sound_state() const { return sound_; }
 
@@ -54,13 +59,23 @@ class Watchdog {
   void WarnOfEnergy();
   absl::Status CheckPace();
   std::span<const double> State() const {
-    return {run_.state.z.data(), static_cast<size_t>(run_.system->states)};
+    return {run_.state().z.data(), static_cast<size_t>(run_.system->states)};
   }
 
   Run& run_;
   Evaluator conserved_, spread_;
   std::optional<Evaluator> energy_;
   std::vector<double> sound_;
+  double usual_size_ = 0;  // Of the state, when it was last seen to be stable.
+  double paced_at_ = 0;    // When the pace of the steps was last checked.
+  double best_pace_ = 0;   // The most time covered between two such checks.
+  // Of each conserved quantity: its value at the last Reset, the size of its terms, and its drift.
+  std::vector<double> first_values_, scales_, drifts_;
+  // Of a scene that nothing feeds: the energy after the last event, the largest of its size and of
+  // the kinetic energy since, and the largest drift.
+  double first_energy_ = kNan;
+  double energy_scale_ = 0;
+  double energy_drift_ = 0;
 };
 
 }  // namespace hooke

@@ -8,16 +8,17 @@
 namespace hooke {
 namespace {
 
-constexpr double kBlurRoundings = 256;
+constexpr double kSlopRoundings = 256;
 
 }  // namespace
 
-void RecallForce(const RunState& state, int64_t pair, double h, Constraint& point) {
+void RecallForce(const ContactState& contacts, int64_t pair, double h, Constraint& point) {
   Arrow impulse;
-  for (int axis = 0; axis < 3; ++axis) impulse[axis] = h * state.contact_forces[3 * pair + axis];
+  for (int axis = 0; axis < 3; ++axis) impulse[axis] = h * contacts.forces[3 * pair + axis];
   if (!(Dot(impulse, point.push).value > 0)) return;
-  point.pressed = Dot(impulse, point.push);
-  if (point.friction.value != 0) point.rubbed = impulse - point.pressed * point.push;
+  point.normal_impulse = Dot(impulse, point.push);
+  if (point.friction.value != 0)
+    point.friction_impulse = impulse - point.normal_impulse * point.push;
 }
 
 void KeepForce(int64_t pair, double h, const Constraint& point, Writes& forces) {
@@ -44,23 +45,23 @@ void Pose::Displace(const Motion& by) {
   orientation = (1 / Sqrt(turn.SquaredLength())) * (turn * orientation);
 }
 
-std::vector<Mover> Mover::Directions() const {
-  std::vector<Mover> all(std::max<int64_t>(system_->directions, 1), *this);
+std::vector<ContactBody> ContactBody::Directions() const {
+  std::vector<ContactBody> all(std::max<int64_t>(system_->directions, 1), *this);
   for (int64_t d = 0; d < std::ssize(all); ++d) all[d].direction_ = d;
   return all;
 }
 
-std::string Mover::Name() const {
+std::string ContactBody::Name() const {
   const auto [group, member, quantity] =
       system_->layout->Locate({Region::kState, IndexOf(0) / width()});
   return Quoted(group->MemberName(member));
 }
 
-const std::string& Mover::ObstacleOf(int64_t pair) const {
+const std::string& ContactBody::ObstacleOf(int64_t pair) const {
   return system_->contact->obstacles[kind_->obstacles[pair - first_pair()]];
 }
 
-int64_t Mover::IndexOf(int entry) const {
+int64_t ContactBody::IndexOf(int entry) const {
   if (entry >= Pose::kQuaternion) {
     if (!kind_->first_body) return -1;
     return system_->rotations->first + (entry - Pose::kQuaternion) * system_->rotations->count +
@@ -72,17 +73,17 @@ int64_t Mover::IndexOf(int entry) const {
          (entry < Pose::kVelocity ? 0 : system_->positions);
 }
 
-Dual Mover::At(const double* array, int64_t plain) const {
+Dual ContactBody::At(const double* array, int64_t plain) const {
   const double* value = array + plain * width();
   return {*value, width() == 1 ? 0 : value[1 + direction_]};
 }
 
-Arrow Mover::ArrowAt(const double* geometry, int64_t pair, int entry) const {
+Arrow ContactBody::ArrowAt(const double* geometry, int64_t pair, int entry) const {
   return {{Entry(geometry, pair, entry), Entry(geometry, pair, entry + 1),
            Entry(geometry, pair, entry + 2)}};
 }
 
-Pose Mover::PoseIn(const double* state) const {
+Pose ContactBody::PoseIn(const double* state) const {
   Pose pose;
   for (int entry = 0; entry < Pose::kEntries; ++entry) {
     if (const int64_t index = IndexOf(entry); index >= 0) pose[entry] = At(state + index, 0);
@@ -90,7 +91,7 @@ Pose Mover::PoseIn(const double* state) const {
   return pose;
 }
 
-void Mover::Write(Pose pose, Writes& state) const {
+void ContactBody::Write(Pose pose, Writes& state) const {
   for (int entry = 0; entry < Pose::kEntries; ++entry) {
     const int64_t index = IndexOf(entry);
     if (index < 0) continue;
@@ -99,12 +100,12 @@ void Mover::Write(Pose pose, Writes& state) const {
   }
 }
 
-int64_t Mover::HeldIndex(int entry) const {
+int64_t ContactBody::HeldIndex(int entry) const {
   const int entries = kind_->first_body ? 6 : kind_->dimensions;
   return entry < entries ? kind_->held + member_ * entries + entry : -1;
 }
 
-Motion Mover::HeldIn(const std::vector<double>& parameters) const {
+Motion ContactBody::HeldIn(const std::vector<double>& parameters) const {
   const SensitivityLayout layout = SensitivityLayout::Of(*system_);
   Motion held;
   for (int entry = 0; entry < 6 && HeldIndex(entry) >= 0; ++entry) {
@@ -115,7 +116,7 @@ Motion Mover::HeldIn(const std::vector<double>& parameters) const {
   return held;
 }
 
-void Mover::Hold(const Motion& held, Writes& parameters) const {
+void ContactBody::Hold(const Motion& held, Writes& parameters) const {
   const SensitivityLayout layout = SensitivityLayout::Of(*system_);
   for (int entry = 0; entry < 6 && HeldIndex(entry) >= 0; ++entry) {
     const Dual value = (entry < 3 ? held.linear : held.angular)[entry % 3];
@@ -125,20 +126,20 @@ void Mover::Hold(const Motion& held, Writes& parameters) const {
   }
 }
 
-double Mover::Reach(const double* geometry) const {
+double ContactBody::LongestArm(const double* geometry) const {
   double reach = 0;
   for (int64_t pair = first_pair(); pair < end_pair(); ++pair)
     reach = std::max(reach, LengthOf(ArrowAt(geometry, pair, Contact::kArm)));
   return reach;
 }
 
-double Mover::Blur(const Snapshot& at) const {
+double ContactBody::Slop(const Snapshot& at) const {
   double size = LengthOf(ArrowAt(at.geometry, first_pair(), Contact::kArm));
   for (int axis = 0; axis < kind_->dimensions; ++axis) size += std::abs(at.state[IndexOf(axis)]);
-  return kBlurRoundings * (system_->single_precision ? 0x1p-27 : kEpsilon) * size;
+  return kSlopRoundings * (system_->single_precision ? 0x1p-27 : kEpsilon) * size;
 }
 
-Constraint Mover::ConstraintOf(const Snapshot& at, int64_t pair) const {
+Constraint ContactBody::ConstraintOf(const Snapshot& at, int64_t pair) const {
   const int64_t masses = system_->contact->pairs * Contact::kPairEntries +
                          (kind_->first_mover + member_) * Contact::kMoverEntries;
   Constraint point{.arm = ArrowAt(at.geometry, pair, Contact::kArm),
@@ -160,14 +161,14 @@ Constraint Mover::ConstraintOf(const Snapshot& at, int64_t pair) const {
   return point;
 }
 
-std::vector<Mover> MoversOf(const Run& run, bool with_particles) {
-  std::vector<Mover> movers;
-  if (!run.system->contact) return movers;
+std::vector<ContactBody> ContactBodiesOf(const Run& run, bool with_particles) {
+  std::vector<ContactBody> bodies;
+  if (!run.system->contact) return bodies;
   for (const Contact::Movers& kind : run.system->contact->movers) {
     for (int64_t m = 0; m < kind.count && (with_particles || kind.first_body); ++m)
-      movers.emplace_back(run, kind, m);
+      bodies.emplace_back(run, kind, m);
   }
-  return movers;
+  return bodies;
 }
 
 }  // namespace hooke

@@ -9,10 +9,18 @@
 
 namespace hooke {
 
-// The values of RunState::touching.
+// The values of ContactState::touching.
 inline constexpr double kApart = 0;
 inline constexpr double kTouching = 1;
 inline constexpr double kPressing = 2;
+
+// What contact carries from step to step, for each pair of Definition::contact.
+struct ContactState {
+  void Persist(Archive& archive) { archive(touching, forces); }
+
+  std::vector<double> touching;
+  std::vector<double> forces;  // The last, as the warm start of the next solve.
+};
 
 // Entries of an array, with the values that they are to get.
 using Writes = std::vector<std::pair<int64_t, double>>;
@@ -22,7 +30,7 @@ inline void Apply(const Writes& writes, double* array) {
 }
 
 // Starts the solve of an impulse that lasts `h` from the pair's last force, or keeps its result.
-void RecallForce(const RunState& state, int64_t pair, double h, Constraint& point);
+void RecallForce(const ContactState& contacts, int64_t pair, double h, Constraint& point);
 void KeepForce(int64_t pair, double h, const Constraint& point, Writes& forces);
 
 // A state, and Contact::geometry there.
@@ -31,7 +39,7 @@ struct Snapshot {
   const double* geometry = nullptr;
 };
 
-// The states of a mover. Those that it lacks are those of rest.
+// The states of a body. Those that it lacks are those of rest.
 struct Pose : BodyLayout {
   Dual& operator[](int entry);
   Motion Moving() const { return {velocity, orientation.Rotate(spin)}; }
@@ -43,14 +51,14 @@ struct Pose : BodyLayout {
   Arrow spin;
 };
 
-// One mover, with its derivatives along one direction if the run has any.
-class Mover {
+// One body, with its derivatives along one direction if the run has any.
+class ContactBody {
  public:
-  Mover(const Run& run, const Contact::Movers& kind, int64_t member)
+  ContactBody(const Run& run, const Contact::Movers& kind, int64_t member)
       : system_(&*run.system), kind_(&kind), member_(member) {}
 
-  // The same mover along each direction in turn, and once if there is none.
-  std::vector<Mover> Directions() const;
+  // The same body along each direction in turn, and once if there is none.
+  std::vector<ContactBody> Directions() const;
 
   int64_t first_pair() const { return kind_->first_pair + member_ * pairs(); }
   int64_t end_pair() const { return first_pair() + pairs(); }
@@ -71,10 +79,10 @@ class Mover {
   Dual Gap(const double* geometry, int64_t pair) const {
     return Entry(geometry, pair, Contact::kGap);
   }
-  // Gaps smaller than this may be rounding.
-  double Blur(const Snapshot& at) const;
+  // The contact slop: gaps smaller than this may be rounding.
+  double Slop(const Snapshot& at) const;
   // The length of its longest arm.
-  double Reach(const double* geometry) const;
+  double LongestArm(const double* geometry) const;
   Constraint ConstraintOf(const Snapshot& at, int64_t pair) const;
 
  private:
@@ -92,6 +100,6 @@ class Mover {
 };
 
 // Those of a run's contact: the bodies, and the particles unless the stepper looks after them.
-std::vector<Mover> MoversOf(const Run& run, bool with_particles);
+std::vector<ContactBody> ContactBodiesOf(const Run& run, bool with_particles);
 
 }  // namespace hooke

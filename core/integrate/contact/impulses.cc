@@ -42,7 +42,7 @@ class NormalSolver {
     }
     Motion change;
     for (size_t i = 0; i < n_; ++i) {
-      constraints[i].pressed = constraints[i].pressed + change_[i];
+      constraints[i].normal_impulse = constraints[i].normal_impulse + change_[i];
       change = change + constraints[i].ResponseTo(change_[i] * constraints[i].push);
     }
     return change;
@@ -53,7 +53,7 @@ class NormalSolver {
   void Eliminate(const std::vector<Constraint>& constraints) {
     work_ = matrix_;
     for (size_t i = 0; i < n_; ++i) {
-      change_[i] = loaded_[i] ? -excess_[i] : -constraints[i].pressed;
+      change_[i] = loaded_[i] ? -excess_[i] : -constraints[i].normal_impulse;
       for (size_t j = 0; j < n_ && !loaded_[i]; ++j) work_[i * n_ + j] = i == j ? 1 : 0;
     }
     for (size_t k = 0; k < n_; ++k) {
@@ -75,7 +75,8 @@ class NormalSolver {
         excess += matrix_[i * n_ + j] * change_[j].value;
         terms += std::abs(matrix_[i * n_ + j] * change_[j].value);
       }
-      const bool pulls = (constraints[i].pressed + change_[i]).value < 0 && !constraints[i].held;
+      const bool pulls =
+          (constraints[i].normal_impulse + change_[i]).value < 0 && !constraints[i].held;
       if (loaded_[i] ? pulls : excess < -4 * kEpsilon * terms) return i;
     }
     return n_;
@@ -90,7 +91,7 @@ class NormalSolver {
 Arrow Across(const Arrow& direction, const Arrow& a) { return a - Dot(direction, a) * direction; }
 
 // The most slip that a unit impulse along the surface causes.
-double Looseness(const Constraint& point) {
+double InverseEffectiveMass(const Constraint& point) {
   Arrow first =
       Across(point.push, std::abs(point.push[0].value) < 0.5 ? Arrow{{1, 0, 0}} : Arrow{{0, 1, 0}});
   first = Dual(1 / LengthOf(first)) * first;
@@ -101,14 +102,14 @@ double Looseness(const Constraint& point) {
   return (along + across) / 2 + std::hypot((along - across) / 2, Dot(second, a).value);
 }
 
-Motion Rub(Constraint& point, double looseness, const Motion& motion) {
+Motion Rub(Constraint& point, double inverse_effective_mass, const Motion& motion) {
   const Arrow slip = Across(point.push, point.Passing(motion) + point.slip_before);
-  Arrow wanted = point.rubbed - Dual(1 / looseness) * slip;
-  const Dual most = point.pressed.value > 0 ? point.friction * point.pressed : 0;
+  Arrow wanted = point.friction_impulse - Dual(1 / inverse_effective_mass) * slip;
+  const Dual most = point.normal_impulse.value > 0 ? point.friction * point.normal_impulse : 0;
   const Dual size = Sqrt(Dot(wanted, wanted));
   point.slips = size.value > most.value;
   if (point.slips) wanted = (most / size) * wanted;
-  return point.ResponseTo(wanted - std::exchange(point.rubbed, wanted));
+  return point.ResponseTo(wanted - std::exchange(point.friction_impulse, wanted));
 }
 
 Motion SlopesOf(const Motion& motion) {
@@ -129,13 +130,13 @@ Motion Constraint::ResponseTo(const Arrow& impulse) const {
 
 Motion SolveImpulses(std::vector<Constraint>& constraints, const Motion& free) {
   NormalSolver normals(constraints);
-  std::vector<double> looseness;
-  looseness.reserve(constraints.size());
+  std::vector<double> inverse_effective_mass;
+  inverse_effective_mass.reserve(constraints.size());
   double reach = 0;
   Motion motion = free;
   for (const Constraint& point : constraints) {
     const bool rough = point.friction.value != 0 || point.friction.slope != 0;
-    looseness.push_back(rough ? Looseness(point) : 0);
+    inverse_effective_mass.push_back(rough ? InverseEffectiveMass(point) : 0);
     reach = std::max(reach, LengthOf(point.arm));
     motion = motion + point.ResponseTo(point.Impulse());
   }
@@ -148,7 +149,8 @@ Motion SolveImpulses(std::vector<Constraint>& constraints, const Motion& free) {
       moved[1] += SlopesOf(change).Size(reach);
     };
     for (size_t k = 0; k < constraints.size() && pass > 0; ++k) {
-      if (looseness[k] > 0) add(Rub(constraints[k], looseness[k], motion));
+      if (inverse_effective_mass[k] > 0)
+        add(Rub(constraints[k], inverse_effective_mass[k], motion));
     }
     add(normals.Pass(constraints, motion));
     const auto share = [&](double change, const Motion& before, const Motion& after) {

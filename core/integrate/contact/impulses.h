@@ -35,7 +35,7 @@ struct Constraint {
   Arrow Passing(const Motion& motion) const { return motion.At(arm) - surface_velocity; }
   Dual Leaving(const Motion& motion) const { return Dot(normal, Passing(motion)); }
   Motion ResponseTo(const Arrow& impulse) const;
-  Arrow Impulse() const { return pressed * push + rubbed; }
+  Arrow Impulse() const { return normal_impulse * push + friction_impulse; }
 
   Arrow arm, normal, surface_velocity;
   Arrow push;  // The direction of the normal impulse. Friction acts across it.
@@ -47,8 +47,8 @@ struct Constraint {
   Arrow slip_before;  // Friction opposes the sum of this and the point's slip.
 
   // The solution, and the guess that a solve starts from.
-  Dual pressed;
-  Arrow rubbed;
+  Dual normal_impulse;
+  Arrow friction_impulse;
   bool slips = false;
 };
 

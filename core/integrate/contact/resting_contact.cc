@@ -27,35 +27,35 @@ Constraint OverAStep(const Constraint& start, Constraint end) {
 
 }  // namespace
 
-Support::Support(Run& run, std::vector<Mover> movers)
+RestingContact::RestingContact(Run& run, std::vector<ContactBody> bodies)
     : run_(run),
-      movers_(std::move(movers)),
+      bodies_(std::move(bodies)),
       geometry_(run.system, "geometry", run.system->contact->geometry),
       locator_(run.system, run.system->contact->gaps, "gaps"),
       bounds_(2 * run.system->contact->pairs, kInfinity),
       slack_(bounds_.size()) {
-  run.state.touching.resize(run.system->contact->pairs);
-  run.state.contact_forces.resize(3 * run.system->contact->pairs);
+  contacts_.touching.resize(run.system->contact->pairs);
+  contacts_.forces.resize(3 * run.system->contact->pairs);
 }
 
-void Support::Begin() {
+void RestingContact::Begin() {
   start_geometry_ = geometry_(run_.Here());
   supported_.clear();
   apart_.clear();
-  for (const Mover& mover : movers_) {
-    const double blur = mover.Blur({run_.state.z.data(), start_geometry_.data()});
+  for (const ContactBody& body : bodies_) {
+    const double slop = body.Slop({run_.state().z.data(), start_geometry_.data()});
     bool supported = false;
-    for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
-      supported |= run_.state.touching[pair] != kApart;
-      if (run_.state.touching[pair] != kApart) continue;
+    for (int64_t pair = body.first_pair(); pair < body.end_pair(); ++pair) {
+      supported |= contacts_.touching[pair] != kApart;
+      if (contacts_.touching[pair] != kApart) continue;
       apart_.push_back(pair);
-      bounds_[2 * pair] = std::min(mover.Gap(start_geometry_.data(), pair).value, 0.0) - blur / 16;
+      bounds_[2 * pair] = std::min(body.Gap(start_geometry_.data(), pair).value, 0.0) - slop / 16;
     }
-    if (supported) supported_.push_back(mover);
+    if (supported) supported_.push_back(body);
   }
 }
 
-double Support::Solve(const Step& step, const double* next) {
+double RestingContact::Solve(const Step& step, const double* next) {
   states_.clear();
   held_.clear();
   touching_.clear();
@@ -64,31 +64,31 @@ double Support::Solve(const Step& step, const double* next) {
   if (supported_.empty()) return 0;
   const Snapshot end{next, geometry_({step.end, next, step.parameters, step.modes}).data()};
   double worst = 0;
-  for (const Mover& each : supported_) {
-    for (const Mover& mover : each.Directions())
-      worst = std::max(worst, SolveFor(mover, step, end));
+  for (const ContactBody& each : supported_) {
+    for (const ContactBody& body : each.Directions())
+      worst = std::max(worst, SolveFor(body, step, end));
   }
   const double blow =
       std::max(kBlowShare * run_.settings.span, 1000 * run_.settings.timeline.Rounding(step.t));
   return step.h <= blow ? 0 : worst * worst;
 }
 
-double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& end) {
-  const Snapshot start{run_.state.z.data(), start_geometry_.data()};
-  const Pose before = mover.PoseIn(start.state);
-  Pose after = mover.PoseIn(end.state);
+double RestingContact::SolveFor(const ContactBody& body, const Step& step, const Snapshot& end) {
+  const Snapshot start{run_.state().z.data(), start_geometry_.data()};
+  const Pose before = body.PoseIn(start.state);
+  Pose after = body.PoseIn(end.state);
   std::vector<Constraint> points;
   std::vector<int64_t> pairs;
   std::vector<Arrow> slips;
-  for (int64_t pair = mover.first_pair(); pair < mover.end_pair(); ++pair) {
-    if (run_.state.touching[pair] == kApart) continue;
-    const Constraint first = mover.ConstraintOf(start, pair);
-    points.push_back(OverAStep(first, mover.ConstraintOf(end, pair)));
-    RecallForce(run_.state, pair, step.h, points.back());
+  for (int64_t pair = body.first_pair(); pair < body.end_pair(); ++pair) {
+    if (contacts_.touching[pair] == kApart) continue;
+    const Constraint first = body.ConstraintOf(start, pair);
+    points.push_back(OverAStep(first, body.ConstraintOf(end, pair)));
+    RecallForce(contacts_, pair, step.h, points.back());
     pairs.push_back(pair);
     slips.push_back(first.Passing(before.Moving()));
   }
-  const Motion held = mover.HeldIn(run_.state.parameters);
+  const Motion held = body.HeldIn(run_.state().parameters);
   const Motion free = after.Moving() - Dual(step.h) * held;
   Motion motion = SolveImpulses(points, free);
   // Where a slip goes on, friction opposes its mean over the step.
@@ -102,19 +102,19 @@ double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& e
 
   bool pressed = false;
   for (size_t k = 0; k < points.size(); ++k) {
-    pressed |= points[k].pressed.value > 0;
+    pressed |= points[k].normal_impulse.value > 0;
     KeepForce(pairs[k], step.h, points[k], forces_);
-    touching_.emplace_back(pairs[k], points[k].pressed.value > 0 ? kPressing : kTouching);
+    touching_.emplace_back(pairs[k], points[k].normal_impulse.value > 0 ? kPressing : kTouching);
   }
   const Motion change = motion - after.Moving();
-  const double usual = std::max(step.h, kShortShare * run_.state.h);
-  mover.Hold(pressed ? held + Dual(1 / usual) * change : Motion(), held_);
-  const double reach = mover.Reach(end.geometry);
+  const double usual = std::max(step.h, kShortShare * run_.state().h);
+  body.Hold(pressed ? held + Dual(1 / usual) * change : Motion(), held_);
+  const double reach = body.LongestArm(end.geometry);
   const double given = std::max((motion - free).Size(reach), step.h * held.Size(reach));
   after.Displace(Dual(step.h / 2) * change);
   after.SetMotion(motion);
-  if (pressed) Quiet(mover, before, after, step.h, kRestingShare * given, reach);
-  mover.Write(after, states_);
+  if (pressed) SnapToRest(body, before, after, step.h, kRestingShare * given, reach);
+  body.Write(after, states_);
   const double size = change.Size(reach);
   if (size == 0) return 0;
   const double of_speed =
@@ -126,31 +126,31 @@ double Support::SolveFor(const Mover& mover, const Step& step, const Snapshot& e
   return std::max(size / (step.atol + of_speed), size * step.h / 2 / (step.atol + of_place));
 }
 
-void Support::Quiet(const Mover& mover, Pose before, Pose& after, double h, double noise,
-                    double reach) {
+void RestingContact::SnapToRest(const ContactBody& body, Pose before, Pose& after, double h,
+                                double noise, double reach) {
   const auto stays_still = [&](int entry, double lever) {
     if (!(std::abs(after[entry].value) * lever <= noise)) return false;
     after[entry].value = 0;
-    if (before[entry].value != 0 || mover.IndexOf(entry) < 0) return false;
-    still_.push_back(mover.IndexOf(entry));
+    if (before[entry].value != 0 || body.IndexOf(entry) < 0) return false;
+    still_.push_back(body.IndexOf(entry));
     return true;
   };
   for (int axis = 0; axis < 3; ++axis) {
     if (!stays_still(Pose::kVelocity + axis, 1)) continue;
     after.position[axis] =
         before.position[axis] + h / 2 * (before.velocity[axis] + after.velocity[axis]);
-    still_.push_back(mover.IndexOf(axis));
+    still_.push_back(body.IndexOf(axis));
   }
   int axes = 0;
   for (int axis = 0; axis < 3 && reach > 0; ++axis)
     axes += stays_still(Pose::kSpin + axis, reach) ? 1 : 0;
   for (int k = 0; k < 4 && axes == 3; ++k) {
     after.orientation[k].value = before.orientation[k].value;
-    still_.push_back(mover.IndexOf(Pose::kQuaternion + k));
+    still_.push_back(body.IndexOf(Pose::kQuaternion + k));
   }
 }
 
-void Support::Amend(double* next, Interpolant& interpolant) const {
+void RestingContact::Amend(double* next, Interpolant& interpolant) const {
   const Definition& system = *run_.system;
   const int64_t n = system.states;
   for (const auto& [index, value] : states_) {
@@ -166,17 +166,16 @@ void Support::Amend(double* next, Interpolant& interpolant) const {
   }
 }
 
-std::optional<double> Support::FirstImpact(const Path& path, double to) {
+std::optional<double> RestingContact::FirstImpact(const Path& path, double to) {
   if (apart_.empty()) return std::nullopt;
   const Crossing crossing = locator_.Find(path, 0, to, apart_, {run_.Here(), bounds_, slack_});
   return crossing.x < to ? std::optional(crossing.x) : std::nullopt;
 }
 
-bool Support::Commit() {
-  Apply(std::exchange(held_, {}), run_.state.parameters.data());
-  Apply(std::exchange(touching_, {}), run_.state.touching.data());
-  Apply(std::exchange(forces_, {}), run_.state.contact_forces.data());
-  return !supported_.empty();
+void RestingContact::Commit() {
+  if (!supported_.empty()) Apply(std::exchange(held_, {}), run_.Discontinuity().parameters.data());
+  Apply(std::exchange(touching_, {}), contacts_.touching.data());
+  Apply(std::exchange(forces_, {}), contacts_.forces.data());
 }
 
 }  // namespace hooke

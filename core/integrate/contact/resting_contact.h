@@ -9,16 +9,18 @@
 #include <vector>
 
 #include "core/integrate/contact/contact_body.h"
-#include "core/integrate/events/locator.h"
+#include "core/integrate/switches/locator.h"
 
 namespace hooke {
 
-class Support {
+class RestingContact {
  public:
-  // `movers` must not be empty.
-  Support(Run& run, std::vector<Mover> movers);
+  // `bodies` must not be empty.
+  RestingContact(Run& run, std::vector<ContactBody> bodies);
 
-  const std::vector<Mover>& movers() const { return movers_; }
+  const std::vector<ContactBody>& bodies() const { return bodies_; }
+
+  ContactState& contacts() { return contacts_; }
 
   // Before the tries of a step.
   void Begin();
@@ -29,20 +31,22 @@ class Support {
   void Amend(double* next, Interpolant& interpolant) const;
   // The first x in [0, to] at which pairs that are apart meet.
   std::optional<double> FirstImpact(const Path& path, double to);
-  // Keeps what Solve found for the next step. Returns whether the rates have changed.
-  bool Commit();
+  // Keeps what Solve found for the next step.
+  void Commit();
 
  private:
-  double SolveFor(const Mover& mover, const Step& step, const Snapshot& end);
+  double SolveFor(const ContactBody& body, const Step& step, const Snapshot& end);
   // Makes exact what is at rest but for `noise`, so that neither it nor a switch on it jitters.
-  void Quiet(const Mover& mover, Pose before, Pose& after, double h, double noise, double reach);
+  void SnapToRest(const ContactBody& body, Pose before, Pose& after, double h, double noise,
+                  double reach);
 
   Run& run_;
-  std::vector<Mover> movers_;
+  std::vector<ContactBody> bodies_;
+  ContactState contacts_;
   Evaluator geometry_;
   Locator locator_;
   std::vector<double> start_geometry_;
-  std::vector<Mover> supported_;  // Those with a pair in touch.
+  std::vector<ContactBody> supported_;  // Those with a pair in touch.
   std::vector<int64_t> apart_;
   std::vector<double> bounds_, slack_;
   Writes states_, held_, touching_, forces_;

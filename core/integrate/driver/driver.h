@@ -1,4 +1,7 @@
 // The loop behind a Simulation, for the parts of the core that need more than its public face.
+//
+// driver.cc advances toward a goal, step.cc lists the stages of one step, set.cc changes a run
+// from outside, and checkpoint.cc saves and restores it.
 #pragma once
 
 #include <memory>
@@ -8,6 +11,8 @@
 #include "core/integrate/contact/impacts.h"
 #include "core/integrate/driver/step_loop.h"
 #include "core/integrate/events/event_iteration.h"
+#include "core/integrate/run/changes.h"
+#include "core/integrate/run/portable_state.h"
 #include "core/integrate/run/sampler.h"
 #include "core/integrate/simulation.h"
 
@@ -35,11 +40,22 @@ class Driver {
   // See Simulation.
   absl::StatusOr<Progress> Advance(const Goal& goal, const Slice& slice, std::vector<double>* rows);
   absl::Status Set(std::span<const Change> changes);
+  std::string Save();
+  // Requires a driver that has not started.
   absl::Status Restore(const std::string& saved);
-  // The same, from the state of a run of the same request between two calls of Advance.
-  absl::Status Resume(const RunState& state);
   std::vector<std::string> TakeWarnings() { return std::exchange(run_.warnings, {}); }
   v1::RunStats Stats();
+
+  // The time and the state that the run shows, which may lie inside a pending step.
+  double time() const { return shown_ ? shown_->time : run_.state().now; }
+  std::span<const double> state() const;
+  void AppendSample(std::vector<double>& rows);
+
+  // The state of every part, as bytes that only this build can read. While a step is pending, it is
+  // that from before the step, which Resume leaves to be taken again.
+  std::string Snapshot();
+  // Goes on from a snapshot of a run of the same request.
+  absl::Status Resume(std::string_view snapshot);
 
   // Once the run has ended: the cost, and then its derivative along each direction. Call it once.
   std::vector<double> FinalCost();
@@ -52,44 +68,83 @@ class Driver {
   std::optional<double> drift() const { return watchdog_.drift(); }
 
  private:
+  // What the run shows in place of its RunState, until it moves on.
+  struct Shown {
+    double time = 0;
+    std::vector<double> state;
+    std::vector<double> outputs;  // As they were saved, or empty.
+  };
+
   Driver(RunRequest request, Run run);
 
-  Moment MomentOf(Setting setting);
-  absl::Status Resumed();
+  // driver.cc
+  EventTimeSensitivity SensitivityOf(Setting setting);
   absl::Status Initialize();
   absl::Status Start(std::vector<double>* rows);
-  absl::StatusOr<std::optional<double>> StopFor(const Goal& goal);
-  bool SampleInside(const Slice& slice, std::vector<double>& rows);
+  static bool HasTime(const Goal& goal) {
+    return goal.kind == Goal::Kind::kTime || goal.kind == Goal::Kind::kPace;
+  }
+  bool Meets(const Goal& goal) const;
+  // The instant that the next step may not pass. No time to reach has a say in it.
+  double StopFor(const Goal& goal) const;
+  void Show(double time);
+  // Whether what is shown lies inside a step that is not committed.
+  bool ShowsAhead() const {
+    return shown_ && run_.settings.timeline.Before(run_.state().now, shown_->time);
+  }
+  bool SampleInside(double end, const Slice& slice, std::vector<double>& rows);
   void SampleHere(std::vector<double>* rows);
-  void Sprint(const Goal& goal, double limit, int64_t most);
-  absl::Status Land();
-  absl::Status Inspect(bool last);
-  // See Impacts::Settle.
-  absl::Status Touch(bool disturbed, Impacts::Gaps before = {});
-  Impacts::Gaps PrepareContact() { return impacts_ ? impacts_->Prepare() : Impacts::Gaps(); }
-  absl::Status CountCut();
-  absl::StatusOr<Progress> End(std::vector<double>* rows);
+  void TakeBatch(const Goal& goal, bool sampled, int64_t most);
   bool TimeIsUp(const Slice& slice);
+
+  // step.cc
+  absl::Status BeginStep(const Goal& goal);
+  absl::Status FinishStep();
+  bool MayEndInside(const Goal& goal) const;
+  void Commit();
+  void ProjectContactVelocities(const PendingStep& step);
+  absl::Status HandleEvents(const PendingStep& step, bool suspension_changed, Impacts::Gaps& gaps);
+  Impacts::Gaps ContactGaps() { return impacts_ ? impacts_->Prepare() : Impacts::Gaps(); }
+  // See Impacts::Resolve.
+  absl::Status ResolveImpacts(bool disturbed, Impacts::Gaps before = {});
+  void AfterEvents(double size_before);
+  bool AtUntil() const;
+  absl::Status Inspect(bool last);
+
+  // set.cc
+  // Makes what is shown the run's state.
+  void TruncateAtShown();
+  absl::Status Apply(std::span<const CellValue> values);
+
+  // checkpoint.cc
+  void Persist(Archive& archive);
+  void Restart(const PortableState& saved);
 
   const std::shared_ptr<const System> system_;
   Run run_;
+  Tolerance tolerance_;
   ModeKeeper modes_;
   Watchdog watchdog_;
-  Strider strider_;
-  Agenda agenda_;
-  TimeShift shift_;
-  PeakKeeper peaks_;
+  ChatterGuard chatter_;
+  StepLoop steps_;
+  TimeEvents time_events_;
+  Saltation saltation_;
+  RunningMaxima maxima_;
   ChaosWatch chaos_;
-  InstantHandler instants_;
+  EventIteration events_;
   std::optional<Impacts> impacts_;
   Sampler sampler_;
+
+  bool started_ = false;
+  bool pending_ = false;     // Whether the step loop holds a step.
+  std::string before_step_;  // A snapshot from before that step, if a goal may lie inside it.
+  std::optional<Shown> shown_;
+  absl::Status failure_;  // Of a committed step. It stands until the run is changed.
 
   Clock samples_;
   double next_sample_ = 0;  // A tick of `samples_`.
   std::optional<double> last_sampled_;
   double next_event_ = 0;
-  bool in_stride_ = false;  // Whether a step is taken whose samples are not all out.
-  absl::Status failed_instant_;
 
   int64_t steps_per_look_ = 1;  // At the wall clock.
   int64_t steps_since_look_ = 0;

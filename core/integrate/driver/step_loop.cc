@@ -6,61 +6,78 @@
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
 #include "core/integrate/checks/diagnosis.h"
-#include "core/integrate/driver/step_control.h"
-#include "core/integrate/run/tolerance.h"
 #include "core/integrate/schemes/multirate.h"
 
 namespace hooke {
-namespace {
 
-// Switches that read only time are looked for this many steps ahead, in at most this many scans.
-constexpr double kStepsScanned = 1024;
-constexpr int kMostScans = 1000;
+absl::Status StepLoop::Attempt(const StepLimits& limits) {
+  if (contact_) contact_->Begin();
+  for (StepLimits within = limits;; ++rejections_) {
+    if (run_.method.adaptive && controller_.HasUnderflowed())
+      return CoastToSwitchOr(Underflow(), limits);
+    Plan(within);
+    Trial trial = RunMethod();
+    SolveRestingContact(trial);
+    if (!IsAccurate(trial)) {
+      absl::Status hopeless = RejectInaccurate(trial, within);
+      if (!hopeless.ok()) return halvings_ > 1 ? CoastToSwitchOr(hopeless, limits) : hopeless;
+      continue;
+    }
+    TruncateAtEvent();
+    if (!RejectUnsound(within)) return Accept(trial);
+  }
+}
 
-}  // namespace
-
-Strider::Strider(Run& run, ModeKeeper& modes, Watchdog& watchdog)
+StepLoop::StepLoop(Run& run, ModeKeeper& modes, Tolerance& tolerance, const Watchdog& watchdog,
+                   const ChatterGuard& chatter)
     : run_(run),
       modes_(modes),
+      tolerance_(tolerance),
       watchdog_(watchdog),
+      chatter_(chatter),
+      controller_(run),
       rates_(RatesEvaluator(run)),
       surface_rates_(SurfaceRatesEvaluator(run)),
       surfaces_(run.system, "surfaces", run.system->surfaces),
-      normalize_(run),
       audit_(run, modes),
-      substeps_(run.method.adaptive ? 1 : static_cast<double>(run.system->substeps.count)) {
+      substeps_(run.method.adaptive ? 1 : static_cast<double>(run.system->substeps.count)),
+      pending_(run) {
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
-  run.state.z.resize(run.system->states + rig().stepper->memory_size());
-  next_.resize(run.state.z.size());
-  PrepareTolerance(run);
+  run.Discontinuity().z.resize(run.system->states + solver().stepper->memory_size());
+  pending_.next.resize(run.state().z.size());
   for (const int64_t k : modes.moving()) {
     if (modes.BlockOf(k).holds_on_boundary) inclusive_.push_back(k);
   }
-  if (std::vector<Mover> movers = MoversOf(run, !rig().stepper->SolvesContact()); !movers.empty())
-    support_.emplace(run, std::move(movers));
+  std::vector<ContactBody> bodies = ContactBodiesOf(run, !solver().stepper->SolvesContact());
+  if (!bodies.empty()) contact_.emplace(run, std::move(bodies));
 }
 
-Strider::Rig Strider::NewRig() const {
+void StepLoop::Persist(Archive& archive) {
+  archive(controller_, halvings_);
+  if (contact_) archive(contact_->contacts());
+}
+
+StepLoop::Solver StepLoop::NewSolver() const {
   return {NewStepper(run_.method, run_.Moving(), run_.settings.rtol),
           std::make_unique<Locator>(run_.Moving(), run_.Moving()->watch, "switches")};
 }
 
-double Strider::WithinRun(double time) const {
+double StepLoop::WithinRun(double time) const {
   const Timeline& timeline = run_.settings.timeline;
   const std::optional<double>& until = run_.settings.until;
-  return until && timeline.Before(run_.state.t, *until) ? timeline.Earlier(time, *until) : time;
+  return until && timeline.Before(run_.state().t, *until) ? timeline.Earlier(time, *until) : time;
 }
 
-Work Strider::TakeWork() {
+Work StepLoop::TakeWork() {
   Work work;
-  for (Rig& each : rigs_) {
+  for (Solver& each : solvers_) {
     if (each.stepper) work += each.stepper->TakeWork();
   }
   return work;
 }
 
-absl::Status Strider::ChooseFixedStep() {
-  RunState& state = run_.state;
+absl::Status StepLoop::ChooseFixedStep() {
+  RunState& state = run_.Continuation();
   const double dt = run_.settings.step_scale *
                     std::min((*step_size_)(run_.Here())[0], run_.settings.max_dt) / substeps_;
   const Timeline& timeline = run_.settings.timeline;
@@ -77,62 +94,53 @@ absl::Status Strider::ChooseFixedStep() {
   return absl::OkStatus();
 }
 
-absl::Status Strider::Prime() {
-  RunState& state = run_.state;
-  if (!run_.method.adaptive &&
-      (run_.system->step_size_reads_state ? std::fmod(state.grid, substeps_) == 0 : !state.primed))
+absl::Status StepLoop::Prepare() {
+  const RunState& state = run_.state();
+  tolerance_.Update(controller_.underflows());
+  atol_ = tolerance_.Absolute();
+  if (run_.method.adaptive) {
+    if (state.h == 0)
+      controller_.ChooseFirst(rates_(run_.Here()), atol_ > 0 ? atol_ : run_.settings.atol);
+  } else if (run_.system->step_size_reads_state ? std::fmod(state.grid, substeps_) == 0
+                                                : !run_.memory_valid()) {
     HOOKE_RETURN_IF_ERROR(ChooseFixedStep());
-  NotePeaks(run_);
-  if (state.primed) return absl::OkStatus();
-  if (state.h == 0) state.h = FirstStep(run_, rates_(run_.Here()));
-  rig().stepper->Start(StepOf(0, state.t), state.z.data());
-  state.primed = true;
+  }
+  if (run_.memory_valid()) return absl::OkStatus();
+  solver().stepper->Start(StepOf(0, state.t), run_.Continuation().z.data());
+  run_.MarkMemoryValid();
   return absl::OkStatus();
 }
 
-void Strider::ScanTime(double target, double next_event) {
-  if (modes_.timed().empty()) return;
-  RunState& state = run_.state;
-  const Timeline& timeline = run_.settings.timeline;
-  const double direction = timeline.direction;
-  const Path path{.scale = direction, .coefficients = state.z.data()};
-  for (int scan = 0;
-       scan < kMostScans && state.switch_ahead < 0 && !timeline.Before(target, state.clear_until);
-       ++scan) {
-    const double horizon =
-        WithinRun(timeline.Earlier(state.clear_until + kStepsScanned * state.h, next_event));
-    if (!timeline.Before(state.clear_until, horizon)) return;
-    const Crossing crossing = rig().locator->Find(
-        path, direction * state.clear_until, direction * horizon, modes_.timed(), SwitchRanges());
-    state.clear_until = direction * crossing.x;
-    if (!crossing.switches.empty()) state.switch_ahead = crossing.switches[0];
-  }
+double StepLoop::LongestStep() const {
+  return std::max(std::abs(run_.state().h), CoastingDistance());
 }
 
-absl::StatusOr<double> Strider::NaturalEnd(double next_event) {
-  HOOKE_RETURN_IF_ERROR(Prime());
-  Plan(GridTime(run_.state.grid + 1), run_.settings.until.value_or(run_.settings.timeline.Never()),
-       next_event);
-  return stride_.shown;
+void StepLoop::Plan(const StepLimits& limits) {
+  const RunState& state = run_.state();
+  if (!run_.method.adaptive) return PlanToward(GridTime(state.grid + 1), limits);
+  const double h = controller_.Next();
+  PlanToward(state.t + h, limits);
+  // A fast transient late in a run may need steps too short for the time to register.
+  if (controller_.NearRounding() && pending_.end == state.t + h) pending_.step.h = h;
 }
 
-void Strider::Plan(double target, double stop, double next_event) {
-  const RunState& state = run_.state;
+void StepLoop::PlanToward(double target, const StepLimits& limits) {
+  const RunState& state = run_.state();
   const Timeline& timeline = run_.settings.timeline;
-  ScanTime(timeline.Earlier(target, stop), next_event);
+  const auto [stop, next_event] = limits;
+  if (!modes_.timed().empty())
+    modes_.LookAhead(*solver().locator, timeline.Earlier(target, stop), WithinRun(next_event));
+  const auto [clear_until, next_switch] = modes_.lookahead();
   double limit = timeline.Same(stop, next_event) ? stop : timeline.Earlier(stop, next_event);
-  if (state.switch_ahead >= 0 && timeline.Before(state.clear_until, limit))
-    limit = state.clear_until;
-  Stride& s = stride_;
+  if (next_switch >= 0 && timeline.Before(clear_until, limit)) limit = clear_until;
+  PendingStep& s = pending_;
   s.crossed.clear();
-  s.cut = false;
-
+  s.truncated = false;
   s.shortened = timeline.Before(limit, target);
   s.shown = timeline.Before(target, limit) ? target : limit;
   s.end = s.shortened || run_.method.adaptive ? s.shown : target;
   s.completes_step = run_.method.adaptive || !s.shortened;
-  if (state.switch_ahead >= 0 && !timeline.Before(s.shown, state.clear_until))
-    s.crossed.push_back(state.switch_ahead);
+  if (next_switch >= 0 && !timeline.Before(s.shown, clear_until)) s.crossed.push_back(next_switch);
   // A whole fixed step is exactly dt long, so that it is the same wherever it falls.
   const bool whole = !run_.method.adaptive && !s.shortened && state.t == GridTime(state.grid);
   const bool last = run_.settings.until && timeline.Same(s.end, *run_.settings.until);
@@ -142,48 +150,36 @@ void Strider::Plan(double target, double stop, double next_event) {
   s.step.horizon = WithinRun(GridTime((std::floor(state.grid / substeps_) + 1) * substeps_));
 }
 
-Trial Strider::Try() {
-  RunState& state = run_.state;
-  Stepper& stepper = *rig().stepper;
-  interpolated_ = false;
-  Trial trial = stepper.Try(stride_.step, state.z.data(), next_.data());
-  if (!trial.unit) normalize_(next_.data());
-  next_finite_ = AllFinite(next_);
+Trial StepLoop::RunMethod() {
+  Stepper& stepper = *solver().stepper;
+  double* z = run_.Continuation().z.data();
+  const Trial trial = pending_.Try(stepper, z);
   if (trial.inexact) WarnOfInexactSolve(run_);
-  if ((next_finite_ && trial.converged) || state.modes.empty()) return trial;
+  if ((pending_.finite() && trial.converged) || run_.state().modes.empty()) return trial;
   // A frozen branch may have no value past its switch, as sqrt(abs(x)) has none. As written it
   // does.
-  stride_.step.modes = run_.literal_modes.data();
-  stepper.Start(stride_.step, state.z.data());
-  trial = stepper.Try(stride_.step, state.z.data(), next_.data());
-  if (!trial.unit) normalize_(next_.data());
-  next_finite_ = AllFinite(next_);
-  return trial;
+  pending_.step.modes = run_.literal_modes.data();
+  stepper.Start(pending_.step, z);
+  return pending_.Try(stepper, z);
 }
 
-absl::Status Strider::Take(double stop, double next_event) {
-  HOOKE_RETURN_IF_ERROR(Prime());
-  if (support_) support_->Begin();
-  return run_.method.adaptive ? TakeAdaptive(stop, next_event) : TakeFixed(stop, next_event);
+void StepLoop::SolveRestingContact(Trial& trial) {
+  if (!contact_ || !IsAccurate(trial)) return;
+  const double squared_error = contact_->Solve(pending_.step, pending_.next.data());
+  // It grows only as h does, which the usual rule for the next step would underrate.
+  trial.squared_error = std::max(
+      trial.squared_error, std::min(std::pow(squared_error, 0.75 * trial.error_order), 1e100));
 }
 
-const Interpolant& Strider::interpolant() {
-  if (!std::exchange(interpolated_, true)) {
-    rig().stepper->Interpolate(stride_.step, run_.state.z.data(), next_.data(), interpolant_);
-  }
-  return interpolant_;
+absl::Status StepLoop::Accept(const Trial& trial) {
+  if (!run_.method.adaptive) return audit_.Check(pending_.end, pending_.next.data());
+  controller_.Accept(trial, pending_);
+  return absl::OkStatus();
 }
 
-std::span<const double> Strider::StateAt(double time) {
-  between_.resize(run_.system->states);
-  interpolant().Evaluate((time - stride_.step.t) / stride_.step.h, between_);
-  normalize_(between_.data());
-  return between_;
-}
-
-void Strider::MoveOn(double time, int64_t accepted, int64_t whole) {
-  RunState& state = run_.state;
-  state.z.swap(next_);
+void StepLoop::MoveOn(double time, int64_t accepted, int64_t whole) {
+  RunState& state = run_.Continuation();
+  state.z.swap(pending_.next);
   state.t = state.now = time;
   state.accepted += accepted;
   const auto count = static_cast<double>(whole);
@@ -193,18 +189,21 @@ void Strider::MoveOn(double time, int64_t accepted, int64_t whole) {
   state.grid += count;
 }
 
-void Strider::Commit() {
-  RunState& state = run_.state;
-  MoveOn(stride_.end, 1, stride_.completes_step ? 1 : 0);
-  state.now = stride_.shown;
-  const bool held_changed = support_ && support_->Commit();
-  state.primed = !stride_.cut && !held_changed;
-  if (stride_.completes_step && std::exchange(state.retries, 0) > 0) {
+void StepLoop::Commit() {
+  MoveOn(pending_.end, 1, pending_.completes_step ? 1 : 0);
+  (pending_.truncated ? run_.Discontinuity() : run_.Continuation()).now = pending_.shown;
+  if (contact_) contact_->Commit();
+  if (pending_.completes_step && std::exchange(halvings_, 0) > 0) {
     run_.WarnOnce("retried", absl::StrFormat(
                                  "a step before t = %.9g left the model's domain, and was taken in "
                                  "shorter parts; dt is too long there",
-                                 state.now));
+                                 run_.state().now));
   }
+}
+
+void StepLoop::AfterChange(bool truncated) {
+  halvings_ = 0;
+  if (run_.method.adaptive) controller_.AfterChange(truncated);
 }
 
 }  // namespace hooke

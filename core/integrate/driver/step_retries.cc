@@ -1,110 +1,99 @@
-// How the Strider tries a step again, shorter, until it is good.
+// What the step loop does with a try that it cannot accept.
 #include <algorithm>
 #include <cmath>
 
 #include "core/integrate/checks/diagnosis.h"
 #include "core/integrate/checks/stability.h"
-#include "core/integrate/driver/step_control.h"
 #include "core/integrate/driver/step_loop.h"
-#include "core/integrate/run/tolerance.h"
 
 namespace hooke {
 namespace {
 
-// Halvings of one fixed step that leaves the model's domain.
-constexpr int64_t kMostRetries = 60;
-// How much of an adaptive run's span, or of a fixed step, may be crossed in a straight line.
+// Of one fixed step that leaves the model's domain.
+constexpr int64_t kMostHalvings = 60;
+// How much of a fixed step, or of an adaptive run's span, may be crossed in a straight line.
 constexpr double kCoastingShareOfStep = 0.01;
-constexpr double kCoastingShare = 1e-9;
-// An adaptive step has collapsed when it is below this share of the span, or when this many tries
-// in a row are within this many roundings of the time.
-constexpr double kShortestShare = 1e-200;
-constexpr int64_t kMostCreeps = 3000;
-constexpr double kCreepRoundings = 16;
+constexpr double kCoastingShareOfSpan = 1e-9;
 
 }  // namespace
 
-absl::Status Strider::TakeFixed(double stop, double next_event) {
-  RunState& state = run_.state;
-  for (double limit = stop;; ++rejections_) {
-    Plan(GridTime(state.grid + 1), limit, next_event);
-    if (!Try().converged) return ExplainDivergence(run_);
-    if (next_finite_) {
-      if (support_) support_->Solve(stride_.step, next_.data());
-      Cut();
-      if (!CrossesAgainstMotion()) return audit_.Check(stride_.end, next_.data());
-      limit = state.t + stride_.step.h / 2;
-      continue;
-    }
-    const bool hopeless =
-        ++state.retries > kMostRetries || watchdog_.Swollen() ||
-        std::any_of(next_.begin(), next_.end(), [](double x) { return std::isinf(x); });
-    limit = state.t + stride_.step.h / 2;
-    if (hopeless || run_.settings.timeline.Same(limit, state.t) ||
-        (state.retries == 1 && modes_.moving().empty() && Instability(run_, state.z.data()))) {
-      const absl::Status blow_up = ExplainBlowUp(run_, next_, watchdog_.sound_state());
-      const bool coasted =
-          state.retries > 1 &&
-          CoastToSwitch(kCoastingShareOfStep * std::abs(state.h), stop, next_event);
-      return coasted ? absl::OkStatus() : blow_up;
-    }
+absl::Status StepLoop::RejectInaccurate(const Trial& trial, StepLimits& limits) {
+  const RunState& state = run_.state();
+  const std::vector<double>& next = pending_.next;
+  if (run_.method.adaptive) {
+    if (atol_ == 0)
+      atol_ = tolerance_.Absolute({next.data(), static_cast<size_t>(run_.system->states)});
+    controller_.Reject(trial, pending_.step.h);
+    return absl::OkStatus();
   }
+  if (!trial.converged) return ExplainDivergence(run_);
+  limits.stop = state.t + pending_.step.h / 2;
+  const bool hopeless =
+      ++halvings_ > kMostHalvings || watchdog_.Swollen() ||
+      std::ranges::any_of(next, [](double x) { return std::isinf(x); }) ||
+      run_.settings.timeline.Same(limits.stop, state.t) ||
+      (halvings_ == 1 && modes_.moving().empty() && Instability(run_, state.z.data()));
+  return hopeless ? ExplainBlowUp(run_, next, watchdog_.sound_state(), watchdog_.usual_size())
+                  : absl::OkStatus();
 }
 
-absl::Status Strider::TakeAdaptive(double stop, double next_event) {
-  RunState& state = run_.state;
-  const RunSettings& settings = run_.settings;
-  double atol = AbsoluteTolerance(run_);
-  for (;;) {
-    if (std::abs(state.h) < kShortestShare * settings.span ||
-        state.creeps > (rejected_ ? 1 : 2) * kMostCreeps) {
-      rejected_ = false;
-      absl::Status collapse = ExplainCollapse(run_, next_);
-      if (!CoastToSwitch(kCoastingShare * settings.span, stop, next_event)) return collapse;
-      state.h = 0;
-      state.creeps = 0;
-      return absl::OkStatus();
-    }
-    state.h = settings.timeline.direction * std::min(std::abs(state.h), settings.max_dt);
-    Plan(state.t + state.h, stop, next_event);
-    // A fast transient late in a run may need steps too short for the time to register.
-    const bool creeping = std::abs(state.h) < kCreepRoundings * settings.timeline.Rounding(state.t);
-    if (creeping && stride_.end == state.t + state.h) stride_.step.h = state.h;
-    stride_.step.atol = atol;
-    Trial trial = Try();
-    const double h = stride_.step.h;
-    if (support_ && trial.converged && next_finite_ && trial.squared_error <= 1) {
-      const double squared_error = support_->Solve(stride_.step, next_.data());
-      // It grows only as h does, which the usual rule for the next step would underrate.
-      trial.squared_error = std::max(
-          trial.squared_error, std::min(std::pow(squared_error, 0.75 * trial.error_order), 1e100));
-    }
-    stride_.implicit = trial.implicit;
-    if (trial.converged && next_finite_ && trial.squared_error <= 1) {
-      Cut();
-      const auto pole = audit_.FindPole(stride_.end, next_.data());
-      if (pole || CrossesAgainstMotion()) {
-        state.h = pole ? pole->fraction * (stride_.end - state.t) / 2 : h / 2;
-        rejected_ = true;
-        ++rejections_;
-        continue;
-      }
-      state.creeps = creeping ? state.creeps + 1 : 0;
-      AfterAcceptance(run_, trial, h, stride_.shortened, std::exchange(rejected_, false));
-      return absl::OkStatus();
-    }
-    if (atol == 0)
-      atol = AbsoluteTolerance(run_, {next_.data(), static_cast<size_t>(run_.system->states)});
-    state.creeps += creeping ? 1 : 0;
-    Reject(trial);
+bool StepLoop::RejectUnsound(StepLimits& limits) {
+  const double t = run_.state().t;
+  if (!run_.method.adaptive) {
+    limits.stop = t + pending_.step.h / 2;
+    return CrossesAgainstMotion();
   }
+  const auto pole = audit_.FindPole(pending_.end, pending_.next.data());
+  if (!pole && !CrossesAgainstMotion()) return false;
+  controller_.RejectFor(pole ? pole->fraction * (pending_.end - t) / 2 : pending_.step.h / 2);
+  return true;
 }
 
-void Strider::Reject(const Trial& trial) {
-  double& h = run_.state.h;
-  h = AfterRejection(trial, std::abs(stride_.step.h) < std::abs(h) ? stride_.step.h : h);
-  rejected_ = true;
-  ++rejections_;
+// A hop that is much shorter than the step can come down on the interpolant while its velocity
+// there still points up. An event that then turns the velocity round would send it through the
+// floor.
+bool StepLoop::CrossesAgainstMotion() {
+  const PendingStep& s = pending_;
+  const Timeline& timeline = run_.settings.timeline;
+  if (s.crossed.empty() || !s.interpolated() || run_.sliding ||
+      timeline.Same(s.step.t, s.step.t + s.step.h / 2)) {
+    return false;
+  }
+  return std::ranges::any_of(s.crossed, [&](int64_t k) {
+    const SwitchBlock& block = modes_.BlockOf(k);
+    if (!block.in_condition || !block.reads_state) return false;
+    const double fraction = (s.end - s.step.t) / s.step.h;
+    const double along = solver().locator->SlopeAt(InterpolatedPath(), fraction, k, run_.Here());
+    const Point end{s.end, s.next.data(), s.step.parameters, run_.state().modes.data()};
+    return along * s.step.h * surface_rates_(end)[k] < 0;
+  });
+}
+
+absl::Status StepLoop::Underflow() {
+  return ExplainUnderflow(run_, pending_.next, watchdog_.usual_size());
+}
+
+double StepLoop::CoastingDistance() const {
+  const RunState& state = run_.state();
+  return std::max(run_.method.adaptive ? kCoastingShareOfSpan * run_.settings.span
+                                       : kCoastingShareOfStep * std::abs(state.h),
+                  100 * run_.settings.timeline.Rounding(state.t));
+}
+
+// A surface may lie on the edge of the model's domain, as the bottom of a draining tank does, so
+// that no step can cross it.
+absl::Status StepLoop::CoastToSwitchOr(absl::Status failure, const StepLimits& limits) {
+  const RunState& state = run_.state();
+  if (modes_.moving().empty()) return failure;
+  PlanToward(state.t + run_.settings.timeline.direction * CoastingDistance(), limits);
+  pending_.step.h = pending_.end - state.t;
+  if (!pending_.TakeStraightLine(
+          rates_({state.t, state.z.data(), state.parameters.data(), run_.literal_modes.data()})))
+    return failure;
+  TruncateAtSwitchOr(std::nullopt);
+  if (!pending_.truncated || pending_.crossed.empty()) return failure;
+  if (run_.method.adaptive) controller_.Restart();
+  return absl::OkStatus();
 }
 
 }  // namespace hooke

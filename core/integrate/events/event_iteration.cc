@@ -1,6 +1,8 @@
 #include "core/integrate/events/event_iteration.h"
 
 #include <algorithm>
+#include <cmath>
+#include <ranges>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
@@ -12,22 +14,22 @@ namespace {
 
 // Rounds of events that set each other off at one instant.
 constexpr int kMostRounds = 1000;
-// An event has piled up when it fires this many times in a row, each within this many times the
-// time that its condition needs to change by more than rounding.
-constexpr double kLongestStreak = 3;
-constexpr double kBlursApart = 1000;
+// An event is in Zeno behaviour when it fires this many times in a row, each within this many times
+// the time that its condition needs to change by more than rounding.
+constexpr double kZenoFirings = 3;
+constexpr double kUncertaintiesApart = 1000;
 
 bool Holds(double condition) { return std::abs(condition) > 0; }
 
 }  // namespace
 
-InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, TimeShift& shift,
-                               PeakKeeper& peaks)
+EventIteration::EventIteration(Run& run, ModeKeeper& modes, TimeEvents& time_events,
+                               Saltation& saltation, RunningMaxima& maxima)
     : run_(run),
       modes_(modes),
-      agenda_(agenda),
-      shift_(shift),
-      peaks_(peaks),
+      time_events_(time_events),
+      saltation_(saltation),
+      maxima_(maxima),
       conditions_(run.system, "conditions", run.system->conditions),
       follow_(run.system, "follow", run.system->follow),
       surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
@@ -39,25 +41,25 @@ InstantHandler::InstantHandler(Run& run, ModeKeeper& modes, Agenda& agenda, Time
   for (const EventRule& event : run.system->events) {
     actions_.emplace_back(run.system, absl::StrCat("action ", actions_.size()), event.action);
   }
-  run.state.conditions.resize(ResultSize(run.system->conditions));
-  run.state.last_fired.assign(actions_.size(), run.settings.timeline.Never());
-  run.state.streaks.resize(actions_.size());
+  conditions_held_.resize(ResultSize(run.system->conditions));
+  last_fired_.assign(actions_.size(), run.settings.timeline.Never());
+  zeno_counts_.resize(actions_.size());
   if (run.system->switches > 0 && (run.system->directions > 0 || run.recorder != nullptr))
     grazes_.emplace(run, modes);
   if (run.system->switches > 0 && run.system->lagrangian) jumps_.emplace(run, modes);
 }
 
-void InstantHandler::FollowParameters() {
+void EventIteration::FollowParameters() {
   if (!run_.system->follow.body.empty()) follow_(run_.Here());
 }
 
-absl::Status InstantHandler::Normalize() {
+absl::Status EventIteration::Normalize() {
   const std::optional<Rotations>& rotations = run_.system->rotations;
   if (!rotations) return absl::OkStatus();
   if (run_.recorder != nullptr) run_.recorder->Normalizing();
-  normalize_(run_.state.z.data());
+  normalize_(run_.Discontinuity().z.data());
   for (int64_t i = rotations->first; i < rotations->first + rotations->count; ++i) {
-    if (std::isfinite(run_.state.z[i])) continue;
+    if (std::isfinite(run_.state().z[i])) continue;
     const auto [group, member, quantity] =
         run_.system->layout->Locate({Region::kState, i / (run_.system->directions + 1)});
     return run_.Failure(
@@ -67,13 +69,13 @@ absl::Status InstantHandler::Normalize() {
   return absl::OkStatus();
 }
 
-absl::Status InstantHandler::Start() {
+absl::Status EventIteration::Start() {
   HOOKE_RETURN_IF_ERROR(Normalize());
-  std::vector<double>& conditions = run_.state.conditions;
+  std::vector<double>& conditions = conditions_held_;
   if (!conditions.empty()) conditions = conditions_(run_.Here());
   const std::vector<double> as_written = conditions;
-  modes_.Reach({});
-  modes_.Settle();
+  modes_.BeginInstant({});
+  modes_.Choose();
   Latch();
   for (const EventRule& event : run_.system->events) {
     if (event.trigger == EventRule::Trigger::kWhen && Holds(as_written[event.entry]) &&
@@ -83,56 +85,70 @@ absl::Status InstantHandler::Start() {
                        " is already true at the start, so it fires only after it has been false"));
     }
   }
-  HOOKE_RETURN_IF_ERROR(agenda_.Read());
-  return Arrive({}, !run_.system->resumes);
+  HOOKE_RETURN_IF_ERROR(time_events_.Read());
+  return AfterStep({}, !run_.system->resumes);
 }
 
-absl::Status InstantHandler::Arrive(std::span<const int64_t> crossed, bool on_agenda) {
-  modes_.Reach(crossed);
-  for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k]);
-  const std::vector<double> before = jumps_ ? run_.state.modes : std::vector<double>();
+absl::Status EventIteration::Restart(std::span<const double> conditions) {
+  FollowParameters();
+  modes_.BeginInstant({});
+  modes_.Choose();
+  if (!conditions_held_.empty()) conditions_held_ = conditions_(run_.Here());
+  // A condition may turn true by this build's rounding. It then fires only if the state is moving
+  // across a surface, as it was about to.
+  const bool crossing =
+      std::ranges::any_of(std::views::iota(int64_t{0}, run_.system->switches),
+                          [&](int64_t k) { return modes_.OnSurface(k) && modes_.RateOf(k) != 0; });
+  for (size_t k = 0; k < conditions.size() && crossing && !run_.state().stopped; ++k) {
+    if (!std::isnan(conditions[k])) conditions_held_[k] = conditions[k];
+  }
+  return Changed();
+}
+
+absl::Status EventIteration::AfterStep(std::span<const int64_t> crossed, bool time_event_due) {
+  modes_.BeginInstant(crossed);
+  for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k], last_fired_);
+  const std::vector<double> before = jumps_ ? run_.state().modes : std::vector<double>();
   const int64_t events = run_.events;
-  HOOKE_RETURN_IF_ERROR(
-      Resolve(crossed, on_agenda ? agenda_.Due() : std::vector<Agenda::Occurrence>()));
+  HOOKE_RETURN_IF_ERROR(Resolve(
+      crossed, time_event_due ? time_events_.Due() : std::vector<TimeEvents::Occurrence>()));
   // An event at a jump is taken to give its impulse.
   if (jumps_ && run_.events == events) jumps_->Check(before);
   return absl::OkStatus();
 }
 
-absl::Status InstantHandler::Changed() {
-  run_.state.primed = false;
+absl::Status EventIteration::Changed() {
   HOOKE_RETURN_IF_ERROR(Normalize());
   FollowParameters();
   return Resolve({}, {});
 }
 
-void InstantHandler::Jump(const std::vector<double>& shift, const std::function<void()>& change) {
-  modes_.Reach({});
-  const Moment moment{shift};
-  shift_.Begin(moment);
-  shift_.Follow();
-  peaks_.Look();
+void EventIteration::Jump(const std::vector<double>& shift, const std::function<void()>& change) {
+  modes_.BeginInstant({});
+  const EventTimeSensitivity moment{shift};
+  saltation_.Begin(moment);
+  saltation_.Follow();
+  maxima_.Update();
   change();
-  modes_.Settle();
-  peaks_.Look();
-  shift_.End();
+  modes_.Choose();
+  maxima_.Update();
+  saltation_.End();
   Latch(&moment);
 }
 
-absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
-                                     const std::vector<Agenda::Occurrence>& due) {
-  const bool sensitive = grazes_.has_value() || peaks_.active();
-  std::vector<double> before = sensitive ? run_.state.modes : std::vector<double>();
-  if (modes_.Settle()) run_.state.primed = false;
-  if (sensitive) ShiftAcrossSwitches(std::move(before));
+absl::Status EventIteration::Resolve(std::span<const int64_t> crossed,
+                                     const std::vector<TimeEvents::Occurrence>& due) {
+  const bool sensitive = grazes_.has_value() || maxima_.active();
+  std::vector<double> before = sensitive ? run_.state().modes : std::vector<double>();
+  if (modes_.Choose() && sensitive) ShiftAcrossSwitches(std::move(before));
   Latch();
-  double blur = run_.settings.timeline.Rounding(run_.state.now);
+  double uncertainty = run_.settings.timeline.Rounding(run_.state().now);
   for (const int64_t k : crossed)
-    blur = std::fmax(blur, modes_.RateOf(k) == 0 ? 0 : modes_.BlurOf(k));
+    uncertainty = std::fmax(uncertainty, modes_.RateOf(k) == 0 ? 0 : modes_.TimeUncertaintyOf(k));
   // Their times are those from before any of them fires.
-  std::vector<Moment> moments(due.size());
+  std::vector<EventTimeSensitivity> moments(due.size());
   std::transform(due.begin(), due.end(), moments.begin(),
-                 [&](const auto& occurrence) { return MomentOf(occurrence); });
+                 [&](const auto& occurrence) { return SensitivityOf(occurrence); });
   auto next_due = due.begin();
   for (int round = 0;
        round == 0 || std::find(latched_.begin(), latched_.end(), true) != latched_.end(); ++round) {
@@ -143,23 +159,21 @@ absl::Status InstantHandler::Resolve(std::span<const int64_t> crossed,
       }
       if (!latched_[e]) continue;
       latched_[e] = false;
-      if (round == kMostRounds) run_.state.streaks[e] = kLongestStreak;
+      if (round == kMostRounds) zeno_counts_[e] = kZenoFirings;
       if (round == kMostRounds || (round == 0 && !crossed.empty()))
-        HOOKE_RETURN_IF_ERROR(CheckPileUp(e, blur));
+        HOOKE_RETURN_IF_ERROR(CheckZeno(e, uncertainty));
       HOOKE_RETURN_IF_ERROR(Fire(e, 0));
     }
   }
 
-  run_.state.clear_until = run_.state.now;
-  run_.state.switch_ahead = -1;
-  if (!run_.state.stopped) HOOKE_RETURN_IF_ERROR(CheckRequirements());
-  return agenda_.Read();
+  if (!run_.state().stopped) HOOKE_RETURN_IF_ERROR(CheckRequirements());
+  return time_events_.Read();
 }
 
-absl::Status InstantHandler::CheckRequirements() const {
+absl::Status EventIteration::CheckRequirements() const {
   for (const auto& [first, names, what, rule] : run_.system->requirements) {
     for (int64_t m = 0; m < names.size(); ++m) {
-      if (!Holds(run_.state.conditions[first + m])) continue;
+      if (!Holds(conditions_held_[first + m])) continue;
       return run_.Failure(absl::StrCat(what, " of the ", names.owner, " ",
                                        Quoted(names.MemberName(m)), " is no longer ", rule,
                                        "; add an event that stops what uses it up"));
@@ -168,11 +182,11 @@ absl::Status InstantHandler::CheckRequirements() const {
   return absl::OkStatus();
 }
 
-absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
-  RunState& state = run_.state;
-  const bool close = std::abs(state.now - state.last_fired[event]) <= kBlursApart * blur;
-  state.streaks[event] = close ? state.streaks[event] + 1 : 0;
-  if (state.streaks[event] < kLongestStreak) return absl::OkStatus();
+absl::Status EventIteration::CheckZeno(size_t event, double uncertainty) {
+  const RunState& state = run_.state();
+  const bool close = std::abs(state.now - last_fired_[event]) <= kUncertaintiesApart * uncertainty;
+  zeno_counts_[event] = close ? zeno_counts_[event] + 1 : 0;
+  if (zeno_counts_[event] < kZenoFirings) return absl::OkStatus();
   std::fill(latched_.begin(), latched_.end(), false);
   return run_.Failure(absl::StrCat(run_.system->events[event].label,
                                    " fires again and again with no time in between, so the run "
@@ -180,12 +194,11 @@ absl::Status InstantHandler::CheckPileUp(size_t event, double blur) {
                                    "that stops the run or the motion once it has died down"));
 }
 
-absl::Status InstantHandler::Fire(size_t event, int64_t row) {
+absl::Status EventIteration::Fire(size_t event, int64_t row) {
   const EventRule& rule = run_.system->events[event];
-  RunState& state = run_.state;
-  shift_.Begin(shifts_[event]);
-  shift_.Follow();
-  peaks_.Look();
+  saltation_.Begin(shifts_[event]);
+  saltation_.Follow();
+  maxima_.Update();
   if (run_.recorder != nullptr) run_.recorder->Firing(event, row);
   const std::vector<double>& values = actions_[event](run_.Here(), static_cast<double>(row));
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
@@ -196,6 +209,7 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
                                      Quoted(run_.system->layout->NameOf(rule.targets[j])), " to ",
                                      values[j * width], ", which is not a finite number"));
   }
+  RunState& state = run_.Discontinuity();
   const double* value = values.data();
   for (const auto [region, offset] : rule.targets) {
     if (region == Region::kState) {
@@ -209,20 +223,19 @@ absl::Status InstantHandler::Fire(size_t event, int64_t row) {
   }
   HOOKE_RETURN_IF_ERROR(Normalize());
   ++run_.events;
-  state.last_fired[event] = state.now;
+  last_fired_[event] = state.now;
   state.stopped |= rule.stop;
-  state.primed = false;
   FollowParameters();
   if (run_.recorder != nullptr) run_.recorder->Fired();
-  modes_.Settle();
-  peaks_.Look();
-  if (!state.stopped) shift_.End();
+  modes_.Choose();
+  maxima_.Update();
+  if (!state.stopped) saltation_.End();
   Latch(&shifts_[event]);
   return absl::OkStatus();
 }
 
-void InstantHandler::Latch(const Moment* shift) {
-  std::vector<double>& before = run_.state.conditions;
+void EventIteration::Latch(const EventTimeSensitivity* shift) {
+  std::vector<double>& before = conditions_held_;
   if (before.empty()) return;
   const std::vector<double>& now = conditions_(run_.Here());
   for (size_t e = 0; e < latched_.size(); ++e) {
@@ -237,32 +250,31 @@ void InstantHandler::Latch(const Moment* shift) {
 }
 
 // Switches that meet at one instant part when a parameter changes, so each is crossed on its own.
-void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
+void EventIteration::ShiftAcrossSwitches(std::vector<double> modes) {
   const int64_t count = run_.system->switches;
-  std::vector<double>& modes = run_.state.modes;
-  const std::vector<double> after = std::exchange(modes, std::move(before));
-  modes_.Refresh();
-  std::vector<double> held = run_.state.conditions;
+  const std::vector<double> after = run_.state().modes;
+  modes_.Replace(modes);
+  std::vector<double> held = conditions_held_;
   // One that changes only because another did moves with that one.
-  Moment shift{.recorded = kPresentInstant};
+  EventTimeSensitivity shift{.recorded = kPresentInstant};
   for (int64_t k = 0; k < count; ++k) {
     if (SameMode(modes[k], after[k])) continue;
     const bool resting = std::isnan(modes[k]) || modes[count + k] != 0;
     // The rates do not jump at a kink, but a peak may lie on it, and a recorded step may end there.
     const bool matters = Jumps(modes_.BlockOf(k).kind) || modes_.BlockOf(k).gives_impulse ||
-                         peaks_.active() || (run_.recorder != nullptr && !run_.method.adaptive);
-    if (!resting && modes_.OnSurface(k) && matters) shift = MomentOf(k);
-    shift_.Begin(shift);
-    const bool looks = peaks_.active() && !resting;
+                         maxima_.active() || (run_.recorder != nullptr && !run_.method.adaptive);
+    if (!resting && modes_.OnSurface(k) && matters) shift = SensitivityOf(k);
+    saltation_.Begin(shift);
+    const bool looks = maxima_.active() && !resting;
     if (looks) {
-      shift_.Follow();
-      peaks_.Look();
+      saltation_.Follow();
+      maxima_.Update();
     }
     modes[k] = after[k];
     modes[count + k] = after[count + k];
-    modes_.Refresh();
-    if (looks) peaks_.Look();
-    shift_.End();
+    modes_.Replace(modes);
+    if (looks) maxima_.Update();
+    saltation_.End();
     if (held.empty()) continue;
     const std::vector<double>& holds = conditions_(run_.Here());
     for (size_t e = 0; e < shifts_.size(); ++e) {
@@ -276,13 +288,13 @@ void InstantHandler::ShiftAcrossSwitches(std::vector<double> before) {
 }
 
 // A crossing moves so that its surface stays at the threshold: by -dg/dp over dg/dt.
-Moment InstantHandler::MomentOf(int64_t crossed) {
+EventTimeSensitivity EventIteration::SensitivityOf(int64_t crossed) {
   // An angle that has settled at pi wraps by rounding alone.
   if (modes_.BlockOf(crossed).kind == SwitchKind::kWrap &&
       surface_rates_(run_.Here())[crossed] == 0)
     return {.recorded = kPresentInstant};
   const int64_t directions = run_.system->directions;
-  Moment moment{.shift = std::vector<double>(directions)};
+  EventTimeSensitivity moment{.shift = std::vector<double>(directions)};
   if (run_.recorder != nullptr)
     moment.recorded = run_.recorder->InstantOf({Cause::Kind::kSurface, crossed});
   if (directions == 0) return moment;
@@ -293,8 +305,8 @@ Moment InstantHandler::MomentOf(int64_t crossed) {
   return moment;
 }
 
-Moment InstantHandler::MomentOf(const Agenda::Occurrence& occurrence) const {
-  Moment moment{.shift = agenda_.ShiftOf(occurrence)};
+EventTimeSensitivity EventIteration::SensitivityOf(const TimeEvents::Occurrence& occurrence) const {
+  EventTimeSensitivity moment{.shift = time_events_.ShiftOf(occurrence)};
   if (run_.recorder != nullptr && occurrence.entry >= 0)
     moment.recorded =
         run_.recorder->InstantOf({Cause::Kind::kSchedule, occurrence.entry, occurrence.ticks});

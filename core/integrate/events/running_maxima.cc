@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numbers>
 
-#include "core/integrate/driver/step_loop.h"
 #include "core/integrate/run/recorder.h"
 #include "core/system/sensitivity.h"
 
@@ -12,13 +11,13 @@ namespace {
 
 // An adaptive step may be long enough for several peaks.
 constexpr int kPartsOfAdaptiveStep = 8;
-// Samples this close to the ends of a stride show which way the value is heading there.
+// Samples this close to the ends of a step show which way the value is heading there.
 constexpr double kNearEnd = 1e-6;
-// A smooth peak is flat to rounding over about this share of a stride.
+// A smooth peak is flat to rounding over about this share of a pending.
 constexpr double kPeakWidth = 1e-9;
 
 // Where `f` is highest in [low, high], by golden sections.
-double Summit(double low, double high, const std::function<double(double)>& f) {
+double GoldenSectionMaximum(double low, double high, const std::function<double(double)>& f) {
   constexpr double kShare = 2 - std::numbers::phi;
   double best = low + kShare * (high - low);
   double height = f(best);
@@ -37,7 +36,7 @@ double Summit(double low, double high, const std::function<double(double)>& f) {
 
 }  // namespace
 
-PeakKeeper::PeakKeeper(Run& run) : run_(run) {
+RunningMaxima::RunningMaxima(Run& run) : run_(run) {
   if (!run.system->peaks) return;
   values_.emplace(run, "peaks", [](const System& system) { return *system->peaks; });
   fractions_ = {0, kNearEnd};
@@ -46,20 +45,20 @@ PeakKeeper::PeakKeeper(Run& run) : run_(run) {
   fractions_.insert(fractions_.end(), {1 - kNearEnd, 1});
 }
 
-bool PeakKeeper::Keep(size_t k, const std::vector<double>& values, bool wins_tie) {
+bool RunningMaxima::Keep(size_t k, const std::vector<double>& values, bool wins_tie) {
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
   const int64_t slot = run_.system->peak_slots[k];
   const double* value = &values[k * (layout.directions + 1)];
-  double& highest = run_.state.parameters[slot];
+  std::vector<double>& parameters = run_.Continuation().parameters;
+  double& highest = parameters[slot];
   // Once it has had no value, it has no highest one.
   if (std::isnan(highest) || *value < highest || (*value == highest && !wins_tie)) return false;
   highest = *value;
-  std::copy_n(value + 1, layout.directions,
-              run_.state.parameters.data() + layout.Derivative(slot, 0));
+  std::copy_n(value + 1, layout.directions, parameters.data() + layout.Derivative(slot, 0));
   return true;
 }
 
-void PeakKeeper::Look(bool wins_tie) {
+void RunningMaxima::Update(bool wins_tie) {
   if (!active()) return;
   const std::vector<double>& values = (*values_)(run_.Here());
   for (size_t k = 0; k < run_.system->peak_slots.size(); ++k) {
@@ -68,14 +67,13 @@ void PeakKeeper::Look(bool wins_tie) {
   }
 }
 
-void PeakKeeper::LookWithin(Strider& strider) {
+void RunningMaxima::UpdateWithin(PendingStep& pending) {
   if (!active()) return;
-  const Stride& stride = strider.stride();
-  const Step& step = stride.step;
-  const auto time_at = [&](double fraction) { return step.t + fraction * (stride.end - step.t); };
+  const Step& step = pending.step;
+  const auto time_at = [&](double fraction) { return step.t + fraction * (pending.end - step.t); };
   const auto at = [&](double fraction) -> const std::vector<double>& {
     const double time = time_at(fraction);
-    return (*values_)({time, strider.StateAt(time).data(), step.parameters, step.modes});
+    return (*values_)({time, pending.StateAt(time).data(), step.parameters, step.modes});
   };
   samples_.clear();
   for (const double fraction : fractions_) {
@@ -94,13 +92,13 @@ void PeakKeeper::LookWithin(Strider& strider) {
       const double widening =
           (fractions_[j + 1] - fractions_[j]) / (fractions_[j] - fractions_[j - 1]);
       if (middle + std::max(rise * widening, fall / widening) <=
-          run_.state.parameters[run_.system->peak_slots[k]]) {
+          run_.state().parameters[run_.system->peak_slots[k]]) {
         continue;
       }
-      const double top =
-          Summit(fractions_[j - 1], fractions_[j + 1], [&](double x) { return at(x)[entry]; });
+      const double top = GoldenSectionMaximum(fractions_[j - 1], fractions_[j + 1],
+                                              [&](double x) { return at(x)[entry]; });
       if (Keep(k, at(top), false) && run_.recorder != nullptr)
-        run_.recorder->PeakWithin(static_cast<int64_t>(k), strider, time_at(top));
+        run_.recorder->PeakWithin(static_cast<int64_t>(k), pending, time_at(top));
     }
   }
 }

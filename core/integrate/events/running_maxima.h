@@ -6,22 +6,20 @@
 
 #include <vector>
 
-#include "core/integrate/run/run.h"
+#include "core/integrate/run/pending_step.h"
 
 namespace hooke {
 
-class Strider;
-
-class PeakKeeper {
+class RunningMaxima {
  public:
-  explicit PeakKeeper(Run& run);
+  explicit RunningMaxima(Run& run);
 
   bool active() const { return values_.has_value(); }
 
   // Looks at the present state.
-  void Look(bool wins_tie = true);
-  // Looks between the ends of a stride that is not yet committed.
-  void LookWithin(Strider& strider);
+  void Update(bool wins_tie = true);
+  // Looks between the ends of a step.
+  void UpdateWithin(PendingStep& pending);
 
  private:
   // Whether `values` has a new highest value of peak k, which is then kept.
@@ -29,7 +27,7 @@ class PeakKeeper {
 
   Run& run_;
   std::optional<MovingEvaluator> values_;
-  std::vector<double> fractions_;  // Of a stride, at which it is sampled.
+  std::vector<double> fractions_;  // Of a step, at which it is sampled.
   std::vector<double> samples_;
 };
 

@@ -6,8 +6,8 @@
 
 namespace hooke {
 
-void TimeShift::Begin(const Moment& moment) {
-  if (run_.recorder != nullptr && !run_.state.stopped) run_.recorder->Follow(moment.recorded);
+void Saltation::Begin(const EventTimeSensitivity& moment) {
+  if (run_.recorder != nullptr && !run_.state().stopped) run_.recorder->Follow(moment.recorded);
   const std::vector<double>& shift = moment.shift;
   if (following_ || std::all_of(shift.begin(), shift.end(), [](double d) { return d == 0; }))
     return;
@@ -15,17 +15,17 @@ void TimeShift::Begin(const Moment& moment) {
   rates_before_ = rates_(run_.Here());
 }
 
-void TimeShift::Follow() {
+void Saltation::Follow() {
   if (shift_.empty() || following_) return;
   Add(rates_before_, 1);
   Publish(true);
 }
 
-void TimeShift::MarkFollowing() {
+void Saltation::MarkFollowing() {
   if (!shift_.empty()) Publish(true);
 }
 
-void TimeShift::End() {
+void Saltation::End() {
   if (shift_.empty()) return;
   std::vector<double> change = rates_(run_.Here());
   // Subtracted first, so that a rate which does not jump adds nothing however large the shift.
@@ -33,22 +33,21 @@ void TimeShift::End() {
   Add(change, -1);
   Publish(false);
   shift_.clear();
-  run_.state.primed = false;
 }
 
-void TimeShift::Add(const std::vector<double>& rates, double sign) {
+void Saltation::Add(const std::vector<double>& rates, double sign) {
   const size_t width = shift_.size() + 1;
   for (size_t i = 0; i < rates.size(); i += width) {
     for (size_t d = 0; d < shift_.size() && rates[i] != 0; ++d)
-      run_.state.z[i + 1 + d] += sign * rates[i] * shift_[d];
+      run_.Discontinuity().z[i + 1 + d] += sign * rates[i] * shift_[d];
   }
 }
 
-void TimeShift::Publish(bool following) {
+void Saltation::Publish(bool following) {
   following_ = following;
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
   for (int64_t d = 0; d < layout.directions; ++d)
-    run_.state.parameters[layout.TimeShift(d)] = following ? shift_[d] : 0;
+    run_.Discontinuity().parameters[layout.TimeShift(d)] = following ? shift_[d] : 0;
 }
 
 }  // namespace hooke

@@ -9,21 +9,26 @@
 namespace hooke {
 
 // How an instant moves with the parameters.
-struct Moment {
+struct EventTimeSensitivity {
   std::vector<double> shift;         // Its derivative along each direction.
   int64_t recorded = kFixedInstant;  // Its number in the run's recorder.
 };
 
-// Carries sensitivities across an instant whose time depends on the parameters.
+// Saltation: carries sensitivities s = dy/dp across an instant whose time τ depends on p.
 //
-// Between instants they are derivatives at a fixed time. An event acts on derivatives that follow
-// the instant as it moves, which differ from those by the rates times the instant's derivative.
-class TimeShift {
+// Between instants s is a derivative at a fixed time. An event y+ = R(y-, p) acts on derivatives
+// that follow the instant as it moves, which are s + f dτ/dp. With the rates f- before and f+
+// after,
+//
+//   s+ = ∂R/∂y (s- + f- dτ/dp) + ∂R/∂p - f+ dτ/dp.
+//
+// At a switch R changes nothing, which leaves s+ = s- + (f- - f+) dτ/dp.
+class Saltation {
  public:
-  explicit TimeShift(Run& run) : run_(run), rates_(RatesEvaluator(run)) {}
+  explicit Saltation(Run& run) : run_(run), rates_(RatesEvaluator(run)) {}
 
   // Notes how the present instant moves, and the rates before it.
-  void Begin(const Moment& moment);
+  void Begin(const EventTimeSensitivity& moment);
   // Makes the sensitivities follow the instant, unless they do already.
   void Follow();
   // The same, for sensitivities that were computed following it, as starting values are.

@@ -24,7 +24,7 @@ std::span<const EventRule::Instant> InstantsAt(const EventRule& event, double t,
 
 }  // namespace
 
-absl::Status Agenda::Read() {
+absl::Status TimeEvents::Read() {
   const std::vector<EventRule>& events = run_.system->events;
   if (events.empty()) return absl::OkStatus();
   const std::vector<double>& entries = schedule_(run_.Here());
@@ -36,7 +36,7 @@ absl::Status Agenda::Read() {
     if (events[e].trigger != Trigger::kEvery) continue;
     const double interval = Entry(events[e].entry + kInterval);
     const double from = Entry(events[e].entry + kFrom);
-    if (!(interval > 4 * timeline.Rounding(std::abs(run_.state.now) + run_.settings.span)) ||
+    if (!(interval > 4 * timeline.Rounding(std::abs(run_.state().now) + run_.settings.span)) ||
         !std::isfinite(interval + from)) {
       clocks_.clear();
       return run_.Failure(absl::StrFormat(
@@ -48,9 +48,9 @@ absl::Status Agenda::Read() {
   return absl::OkStatus();
 }
 
-double Agenda::Next() const {
+double TimeEvents::Next() const {
   const Timeline& timeline = run_.settings.timeline;
-  const double now = run_.state.now;
+  const double now = run_.state().now;
   double next = timeline.Never();
   const auto consider = [&](double time) {
     if (timeline.Before(now, time)) next = timeline.Earlier(next, time);
@@ -72,9 +72,9 @@ double Agenda::Next() const {
   return next;
 }
 
-std::vector<Agenda::Occurrence> Agenda::Due() const {
+std::vector<TimeEvents::Occurrence> TimeEvents::Due() const {
   const Timeline& timeline = run_.settings.timeline;
-  const double now = run_.state.now;
+  const double now = run_.state().now;
   std::vector<Occurrence> due;
   for (size_t e = 0; e < clocks_.size(); ++e) {
     const EventRule& event = run_.system->events[e];
@@ -96,7 +96,7 @@ std::vector<Agenda::Occurrence> Agenda::Due() const {
   return due;
 }
 
-std::vector<double> Agenda::ShiftOf(const Occurrence& occurrence) const {
+std::vector<double> TimeEvents::ShiftOf(const Occurrence& occurrence) const {
   std::vector<double> shift(run_.system->directions);
   for (int64_t d = 0; d < std::ssize(shift) && occurrence.entry >= 0; ++d) {
     shift[d] = Entry(occurrence.entry, 1 + d);

@@ -1,4 +1,4 @@
-// When the events that follow the clock are due.
+// Time events: those that follow the clock, and so are known before the step that ends on them.
 #pragma once
 
 #include <vector>
@@ -8,7 +8,7 @@
 namespace hooke {
 
 // It keeps no count of what has fired: all follows from the time and the parameters.
-class Agenda {
+class TimeEvents {
  public:
   struct Occurrence {
     size_t event = 0;
@@ -18,7 +18,7 @@ class Agenda {
     double ticks = 0;  // Signed intervals after that time, for an `every`.
   };
 
-  explicit Agenda(const Run& run)
+  explicit TimeEvents(const Run& run)
       : run_(run), schedule_(run.system, "schedule", run.system->schedule) {}
 
   // Reads the times from the parameters. Fails if an interval is not positive.

@@ -40,9 +40,9 @@ absl::StatusOr<std::vector<CellValue>> ResolveChanges(const Layout& layout,
                     selection->cells.size() == 1 ? "" : "s", ", not ", values.size());
     }
     if (!AllFinite(values)) return refuse(" must be set to a finite number");
-    if (name.ends_with(".grab") && std::ranges::min(values) < 0)
+    if (selection->role == Group::Role::kStiffness && std::ranges::min(values) < 0)
       return refuse(" is a stiffness, so it must not be negative");
-    if (name.ends_with(".pinned")) StopPinned(layout, name, values, result);
+    if (selection->role == Group::Role::kPin) StopPinned(layout, name, values, result);
     for (size_t k = 0; k < values.size(); ++k) {
       result.push_back({selection->cells[k], values[k]});
       if (group.set_flags) {
@@ -56,7 +56,7 @@ absl::StatusOr<std::vector<CellValue>> ResolveChanges(const Layout& layout,
 }
 
 absl::Status CheckChanged(const Run& run) {
-  const std::vector<double>& parameters = run.state.parameters;
+  const std::vector<double>& parameters = run.state().parameters;
   const auto bad = std::find_if(parameters.begin(), parameters.end(),
                                 [](double x) { return !std::isfinite(x); });
   if (bad != parameters.end()) {

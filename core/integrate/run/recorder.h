@@ -3,11 +3,9 @@
 
 #include <cstdint>
 
-#include "core/integrate/run/run.h"
+#include "core/integrate/run/pending_step.h"
 
 namespace hooke {
-
-class Strider;
 
 // What decides the time of an instant.
 struct Cause {
@@ -15,7 +13,7 @@ struct Cause {
 
   Kind kind = Kind::kSetting;
   int64_t entry = 0;  // Among the results of the function of that name.
-  double ticks = 0;   // As in Agenda::Occurrence.
+  double ticks = 0;   // As in TimeEvents::Occurrence.
 };
 
 // Stands for every instant whose time does not depend on the varied parameters.
@@ -37,10 +35,11 @@ class Recorder {
 
   // Before a step is taken, and before it is committed.
   virtual void Leaving() = 0;
-  virtual void Stepped(Strider& strider) = 0;
-  // Does what Stepper::Repeat does, or else returns false. The steps count from Sprinted on.
-  virtual bool Sprint(Stepper& stepper, const StepRange& range, const Step& first, double* z) = 0;
-  virtual void Sprinted() = 0;
+  virtual void Stepped(PendingStep& pending) = 0;
+  // Does what Stepper::Repeat does, or else returns false. The steps count from CommitBatch on.
+  virtual bool TakeBatch(Stepper& stepper, const StepRange& range, const Step& first,
+                         double* z) = 0;
+  virtual void CommitBatch() = 0;
 
   // A number for the present instant, which `cause` has brought about. It lasts until the next
   // step.
@@ -57,7 +56,7 @@ class Recorder {
 
   // Peak k takes its present value, or that at a time in a step which is not yet announced.
   virtual void Peak(int64_t k) = 0;
-  virtual void PeakWithin(int64_t k, Strider& strider, double time) = 0;
+  virtual void PeakWithin(int64_t k, PendingStep& pending, double time) = 0;
 };
 
 }  // namespace hooke

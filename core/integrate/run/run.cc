@@ -16,7 +16,7 @@ std::string Run::StateName(int64_t index) const {
 }
 
 absl::Status Run::Failure(const std::string& cause) const {
-  return absl::AbortedError(absl::StrFormat("at t = %.9g: %s", state.now, cause));
+  return absl::AbortedError(absl::StrFormat("at t = %.9g: %s", state_.now, cause));
 }
 
 void Run::WarnOnce(const std::string& kind, const std::string& warning) {
@@ -38,6 +38,12 @@ bool AllFinite(std::span<const double> values) {
   }
   for (const double value : values) carries |= carry(value);
   return carries >> 63 == 0;
+}
+
+double LargestSize(std::span<const double> values) {
+  double size = 0;
+  for (const double value : values) size = std::max(size, std::abs(value));
+  return size;
 }
 
 const std::vector<double>& MovingEvaluator::operator()(const Point& at) {
@@ -70,10 +76,10 @@ double SecondsPerEvaluation(const Run& run, int64_t evaluations) {
   const int64_t timed = std::clamp<int64_t>(evaluations / 100, 1, kMostTimed);
   LazyMachine rates(run.system, "rates", run.system->rates);
   std::vector<double> result(run.system->states);
-  const std::array<double, 2> clock = {run.state.now, 0};
+  const std::array<double, 2> clock = {run.state().now, 0};
   const auto evaluate = [&](double repeats) {
-    rates->Run({clock.data(), run.state.z.data(), run.state.parameters.data(),
-                run.state.modes.data(), result.data()},
+    rates->Run({clock.data(), run.state().z.data(), run.state().parameters.data(),
+                run.state().modes.data(), result.data()},
                repeats);
   };
   evaluate(static_cast<double>(evaluations));

@@ -46,10 +46,10 @@ absl::Status Sampler::Select(std::span<const std::string> patterns) {
   return absl::OkStatus();
 }
 
-void Sampler::Append(double t, const double* state, std::vector<double>& rows) {
+void Sampler::Append(double t, const double* state, std::vector<double>& rows,
+                     const double* outputs) {
   if (observer_) return observer_(t, state, rows);
-  const double* parameters = run_.state.parameters.data();
-  const double* outputs = nullptr;
+  const double* parameters = run_.state().parameters.data();
   const int64_t width = run_.system->directions + 1;
   const std::vector<Cell>& wanted = cells();
   rows.resize(rows.size() + 1 + wanted.size());
@@ -63,8 +63,7 @@ void Sampler::Append(double t, const double* state, std::vector<double>& rows) {
           0.0;
       continue;
     }
-    if (outputs == nullptr)
-      outputs = outputs_({t, state, parameters, run_.literal_modes.data()}).data();
+    if (outputs == nullptr) outputs = OutputsAt(t, state).data();
     const double value = *entry++ = outputs[cell.offset] + 0.0;
     if (!std::isfinite(value)) {
       const Layout& layout = *run_.system->layout;

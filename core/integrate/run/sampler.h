@@ -20,7 +20,12 @@ class Sampler {
   void Select(const std::vector<Cell>& cells) { selected_cells_ = cells; }
 
   // Appends the row for `state` at time `t`.
-  void Append(double t, const double* state, std::vector<double>& rows);
+  // `outputs` are the system's there, if they are known already.
+  void Append(double t, const double* state, std::vector<double>& rows,
+              const double* outputs = nullptr);
+  const std::vector<double>& OutputsAt(double t, const double* state) {
+    return outputs_({t, state, run_.state().parameters.data(), run_.literal_modes.data()});
+  }
 
   // Has `observer` do the work of Append.
   using Observer = std::function<void(double t, const double* state, std::vector<double>& rows)>;

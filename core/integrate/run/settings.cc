@@ -53,10 +53,12 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
                                settings.max_dt);
     if (dt > 0) settings.every = dt * std::max(1.0, std::round(settings.every / dt));
   }
-  if (run.method.adaptive && span != 0 && MayHidePulses(system.Plain()))
-    settings.max_dt = given(kMaxDt).value_or(std::abs(span) / kSamplesPerSpan);
   settings.every = given(kEvery).value_or(settings.every);
   settings.span = span == 0 ? kSamplesPerSpan * settings.every : std::abs(span);
+  if (run.method.adaptive && !given(kMaxDt) && MayHidePulses(system.Plain())) {
+    settings.max_dt = settings.span / kSamplesPerSpan;
+    settings.max_dt_grows = span == 0;
+  }
   if (!std::isfinite(settings.span + settings.every) ||
       !(settings.every > 0 && settings.rtol > 0 && settings.atol >= 0 && settings.max_dt > 0)) {
     return run.Failure(

@@ -178,7 +178,7 @@ Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Meth
                                 " is for second-order equations such as x'' = -x, and that of ",
                                 Quoted(name), " is not one; use `rk4`, or `auto`"));
   }
-  const bool of_points = method.name.ends_with("backward_euler");
+  const bool of_points = method.solves_points;
   if (system.points && system.points->solver.method != LinearMethod::kDirect && !of_points) {
     tracer.warnings.push_back(
         "`solver` is for `backward_euler` and `linearized_backward_euler`, so it has no effect "

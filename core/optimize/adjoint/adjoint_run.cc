@@ -53,10 +53,10 @@ absl::Status AdjointRun::StartPass() {
   HOOKE_ASSIGN_OR_RETURN(driver_, Driver::Create(request_));
   if (target_) tape_->StopAt(*target_);
   if (!checkpoints_.empty()) {
-    HOOKE_RETURN_IF_ERROR(driver_->Resume(checkpoints_.back()));
+    HOOKE_RETURN_IF_ERROR(driver_->Resume(checkpoints_.back().snapshot));
     tape_->Clear();
   }
-  stretch_start_ = driver_->run().state.accepted;
+  stretch_start_ = driver_->run().state().accepted;
   inherited_ = checkpoints_.size();
   stretches_ = 0;
   spacing_ = 1;
@@ -64,14 +64,13 @@ absl::Status AdjointRun::StartPass() {
 }
 
 void AdjointRun::TurnOver() {
-  const RunState& state = driver_->run().state;
+  const RunState& state = driver_->run().state();
   tape_->Snapshot();
   tape_->Clear();
   stretch_start_ = state.accepted;
   if (++stretches_ % spacing_ != 0) return;
-  checkpoints_.push_back(state);
-  const size_t bytes = sizeof(state) + sizeof(double) * (state.z.size() + state.parameters.size() +
-                                                         3 * state.modes.size());
+  checkpoints_.push_back({state.accepted, driver_->Snapshot()});
+  const size_t bytes = checkpoints_.back().snapshot.size();
   const size_t count = checkpoints_.size() - inherited_;
   if (count <= std::max(kFewestCheckpoints, kTapesOfCheckpoints * tape_bytes_ / bytes)) return;
   for (size_t k = 0; k < count / 2; ++k)
@@ -86,7 +85,7 @@ absl::StatusOr<AdjointRun::Status> AdjointRun::Record(const Slice& slice) {
   const Run& run = driver_->run();
   const bool ended = progress == Progress::kEnded;
   if (ended) cost_ = driver_->FinalCost()[0];
-  reversing_ = ended || run.state.accepted == target_;
+  reversing_ = ended || run.state().accepted == target_;
   if (reversing_) {
     sweep_.Load(*tape_, run, cost_);
   } else if (tape_->full()) {

@@ -63,7 +63,11 @@ class AdjointRun {
   bool reversing_ = false;
   std::optional<int64_t> target_;  // In accepted steps. The first pass runs to the end.
   int64_t stretch_start_ = 0;
-  std::vector<RunState> checkpoints_;
+  struct Checkpoint {
+    int64_t accepted = 0;
+    std::string snapshot;
+  };
+  std::vector<Checkpoint> checkpoints_;
   size_t inherited_ = 0;  // Checkpoints from earlier passes.
   int64_t stretches_ = 0;
   int64_t spacing_ = 1;  // Stretches from one checkpoint to the next.

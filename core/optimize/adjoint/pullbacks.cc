@@ -114,7 +114,7 @@ const Scheme& StandInScheme(const Method& method, bool implicit) {
       Scheme{.key = "radau's stand-in", .implicit = true, .residual = RadauEquations},
       RungeKuttaScheme("dopri5's stand-in", Dopri5Tableau().method),
       RungeKuttaScheme("dop853's stand-in", Dop853Tableau().method)};
-  return (*schemes)[implicit ? 0 : (method.name == "dopri5" ? 1 : 2)];
+  return (*schemes)[implicit ? 0 : (method.reverse_order == 5 ? 1 : 2)];
 }
 
 StepPullback::StepPullback(const System& system, const Reversal& reversal, const Scheme& scheme,
@@ -175,8 +175,8 @@ void StepPullback::Start(const Step& step, double* z, const Adjoints& sums) {
   std::fill(sums.state + system_->states, sums.state + size_, 0);
 }
 
-void StepPullback::Sprint(const StepRange& range, const Step& first, const double* path,
-                          const Adjoints& sums) {
+void StepPullback::Batch(const StepRange& range, const Step& first, const double* path,
+                         const Adjoints& sums) {
   const auto last = static_cast<int64_t>(range.last - range.first);
   if (Loops().backward) {
     LazyMachine& backward = loops_->forward ? from_records_ : from_states_;

@@ -76,7 +76,7 @@ class StepPullback {
   // Stepper::Repeat, which also writes RecordSize() numbers for each step to `path`.
   void Record(Stepper& stepper, const StepRange& range, const Step& first, double* z, double* path);
   // Of those steps, in place. It gives no adjoints of times.
-  void Sprint(const StepRange& range, const Step& first, const double* path, const Adjoints& sums);
+  void Batch(const StepRange& range, const Step& first, const double* path, const Adjoints& sums);
 
  private:
   Function TraceStep(bool within) const;

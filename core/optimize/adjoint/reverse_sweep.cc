@@ -32,15 +32,15 @@ void ReverseSweep::Load(Tape& tape, const Run& run, double cost) {
   tape_ = &tape;
   run_ = &run;
   left_ = tape.entries().size();
-  values_.assign(run.state.parameters.begin(),
-                 run.state.parameters.begin() + std::ssize(parameters_));
+  values_.assign(run.state().parameters.begin(),
+                 run.state().parameters.begin() + std::ssize(parameters_));
   if (!last) return;
   state_.resize(tape.size());
   result_.resize(tape.size());
-  end_ = run.state.now;
+  end_ = run.state().now;
   usual_ = std::abs(cost);
   weights_ = {1};
-  now_ = Pull(*plain_->cost, "cost", {end_, tape.At(z), values_.data(), run.state.modes.data()});
+  now_ = Pull(*plain_->cost, "cost", {end_, tape.At(z), values_.data(), run.state().modes.data()});
 }
 
 Point ReverseSweep::PointOf(const Entry& entry) {
@@ -233,13 +233,13 @@ void ReverseSweep::Reverse(const Entry& entry) {
       return ReverseInitial(entry);
     case Entry::Kind::kStep:
       return ReverseStep(entry);
-    case Entry::Kind::kSprint: {
+    case Entry::Kind::kBatch: {
       const double* numbers = tape_->At(entry.data);
       const StepRange range{numbers[0], numbers[1], numbers[2], numbers[3]};
       const Step first{.h = range.h, .parameters = values_.data(), .modes = tape_->At(entry.modes)};
       now_ = 0;
-      return entry.pullback->Sprint(range, first, tape_->At(entry.path),
-                                    {nullptr, state_.data(), parameters_.data()});
+      return entry.pullback->Batch(range, first, tape_->At(entry.path),
+                                   {nullptr, state_.data(), parameters_.data()});
     }
     case Entry::Kind::kInstant: {
       const double weight = take_instant();
@@ -283,15 +283,14 @@ bool ReverseSweep::Advance(const Slice& slice) {
   const std::vector<Entry>& entries = tape_->entries();
   for (int64_t work = 0; left_ > 0 && !broken_;) {
     const Entry& entry = entries[--left_];
-    const bool sprint = entry.kind == Entry::Kind::kSprint;
+    const bool batch = entry.kind == Entry::Kind::kBatch;
     if (entry.kind == Entry::Kind::kStep && !watching_) Watch(entry);
     Reverse(entry);
     if (unstarted_ != nullptr &&
         (left_ == 0 || entries[left_ - 1].kind != Entry::Kind::kPeakWithin))
       ReverseStepStart(*std::exchange(unstarted_, nullptr));
-    if (sprint || (entry.kind == Entry::Kind::kStep && ++steps_ % kStepsPerWatch == 0))
-      Watch(entry);
-    work += (sprint ? entry.count : 1) * std::ssize(state_);
+    if (batch || (entry.kind == Entry::Kind::kStep && ++steps_ % kStepsPerWatch == 0)) Watch(entry);
+    work += (batch ? entry.count : 1) * std::ssize(state_);
     if (work < kStatesPerLook) continue;
     work = 0;
     if (slice.Expired()) break;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/integrate/driver/step_loop.h"
-
 namespace hooke {
 namespace {
 
@@ -45,7 +43,7 @@ void Tape::Attach(const Run& run) {
   run_ = &run;
   rates_.emplace(RatesEvaluator(run));
   width_ = run.system->directions + 1;
-  per_step_ = size_ = run.method.adaptive ? plain_->states : std::ssize(run.state.z);
+  per_step_ = size_ = run.method.adaptive ? plain_->states : std::ssize(run.state().z);
   entries_.reserve(64);
 }
 
@@ -61,12 +59,12 @@ void Tape::Clear() {
   entries_.clear();
   used_ = 0;
   z_ = modes_ = -1;
-  first_step_ = run_->state.accepted;
+  first_step_ = run_->state().accepted;
   instant_ = kUnnamedInstant;
   open_step_.reset();
   slope_.reset();
-  anchor_ = run_->state.anchor;
-  h_ = run_->state.h;
+  anchor_ = run_->state().anchor;
+  h_ = run_->state().h;
   Snapshot();
 }
 
@@ -75,19 +73,19 @@ int64_t Tape::Space() const {
   const auto left =
       static_cast<int64_t>(bytes_ - entries_.size() * sizeof(Entry)) / int64_t{sizeof(double)} -
       used_;
-  return std::max(left / (per_step_ + 1), first_step_ + kFewestSteps - run_->state.accepted);
+  return std::max(left / (per_step_ + 1), first_step_ + kFewestSteps - run_->state().accepted);
 }
 
 int64_t Tape::Room() const {
-  return broken_ ? 0 : std::min(Space(), stop_at_ - run_->state.accepted);
+  return broken_ ? 0 : std::min(Space(), stop_at_ - run_->state().accepted);
 }
 
 int64_t Tape::Allocate(int64_t count) {
   if (used_ + count > capacity_) {
     // Pages that are never written cost nothing, so the room for all fixed steps is taken at once.
-    const double steps = run_->state.h == 0 || run_->method.adaptive
+    const double steps = run_->state().h == 0 || run_->method.adaptive
                              ? 0
-                             : run_->settings.span / std::abs(run_->state.h);
+                             : run_->settings.span / std::abs(run_->state().h);
     const double expected =
         std::min(1.25 * steps * static_cast<double>(per_step_), static_cast<double>(bytes_) / 7);
     capacity_ = std::max({2 * (used_ + count), static_cast<int64_t>(expected), int64_t{256}});
@@ -117,7 +115,7 @@ int64_t Tape::KeepModes(const double* modes) {
 }
 
 int64_t Tape::Snapshot() {
-  const double* z = run_->state.z.data();
+  const double* z = run_->state().z.data();
   const bool excused = std::exchange(excused_, false);
   if (z_ >= 0 && width_ == 1 && SameBits(At(z_), z, size_)) return z_;
   const int64_t kept = Keep(z, size_);
@@ -132,9 +130,9 @@ int64_t Tape::Snapshot() {
 Tape::Entry Tape::Here(Kind kind) {
   return {.kind = kind,
           .sliding = run_->sliding,
-          .t = run_->state.now,
+          .t = run_->state().now,
           .z = Snapshot(),
-          .modes = KeepModes(run_->state.modes.data())};
+          .modes = KeepModes(run_->state().modes.data())};
 }
 
 int64_t Tape::Velocity() {
@@ -152,79 +150,77 @@ StepPullback* Tape::PullbackOf(const Scheme* scheme) {
   }
 
   // Longer records would have stretches run again, which costs more than they save.
-  const double longest_record =
-      static_cast<double>(bytes_) / sizeof(double) * std::abs(run_->state.h) / run_->settings.span;
+  const double longest_record = static_cast<double>(bytes_) / sizeof(double) *
+                                std::abs(run_->state().h) / run_->settings.span;
   return &known.emplace_back(run_->sliding ? plain_.Sliding() : plain_, reversal_, *scheme,
                              mobility_.Any() && !run_->method.adaptive, longest_record - 1);
 }
 
 void Tape::Leaving() {
   Follow(run_->method.adaptive ? kFixedInstant : kPresentInstant);
-  restarts_ = !run_->state.primed;
+  restarts_ = !run_->memory_valid();
 }
 
-// The step that the strider holds, up to `time` if that is before its end.
-Tape::Entry Tape::StepTo(Strider& strider, std::optional<double> time) {
-  const Stride& stride = strider.stride();
-  const Step& step = stride.step;
+// The step that is pending, up to `time` if that is before its end.
+Tape::Entry Tape::StepTo(PendingStep& pending, std::optional<double> time) {
+  const Step& step = pending.step;
   const int64_t n = plain_->states;
   Entry entry{.sliding = run_->sliding,
               .t = time.value_or(step.end),
               .z = Snapshot(),
               .modes = KeepModes(step.modes),
               .step = {step.t, step.h, step.end}};
-  const auto keep_at = [&](double t) { return Keep(strider.StateAt(t).data(), n); };
+  const auto keep_at = [&](double t) { return Keep(pending.StateAt(t).data(), n); };
   if (run_->method.adaptive) {
-    entry.pullback = PullbackOf(&StandInScheme(run_->method, stride.implicit));
+    entry.pullback = PullbackOf(&StandInScheme(run_->method, pending.implicit));
     if (time) entry.step = {step.t, *time - step.t, *time};
-    const bool at_end = !time || *time == stride.end;
-    entry.data = entry.solved = at_end ? Keep(strider.next().data(), n) : keep_at(*time);
-    for (size_t j = 0; stride.implicit && j < kStageNodes.size(); ++j)
+    const bool at_end = !time || *time == pending.end;
+    entry.data = entry.solved = at_end ? Keep(pending.next.data(), n) : keep_at(*time);
+    for (size_t j = 0; pending.implicit && j < kStageNodes.size(); ++j)
       keep_at(step.t + kStageNodes[j] * entry.step[1]);
     return entry;
   }
-  entry.pullback = PullbackOf(strider.stepper().SchemeFor(step.h, run_->state.z.data()));
+  entry.pullback = PullbackOf(pending.stepper().SchemeFor(step.h, run_->state().z.data()));
   entry.cut = time.has_value();
   entry.data = entry.solved =
-      time && *time != stride.end ? keep_at(*time) : Keep(strider.next().data(), size_);
+      time && *time != pending.end ? keep_at(*time) : Keep(pending.next.data(), size_);
   if (time) entry.solved = keep_at(step.t + step.h);
-  if (!stride.shortened) entry.grid = run_->state.grid + 1;
+  if (!pending.shortened) entry.grid = run_->state().grid + 1;
   return entry;
 }
 
-void Tape::Stepped(Strider& strider) {
-  const Stride& stride = strider.stride();
-  const RunState& state = run_->state;
-  Entry& entry =
-      entries_.emplace_back(StepTo(strider, stride.cut ? std::optional(stride.end) : std::nullopt));
+void Tape::Stepped(PendingStep& pending) {
+  const RunState& state = run_->state();
+  Entry& entry = entries_.emplace_back(
+      StepTo(pending, pending.truncated ? std::optional(pending.end) : std::nullopt));
   z_ = entry.data;
   instant_ = kFixedInstant;
   if (run_->method.adaptive) return;
-  entry.restarts = restarts_ || stride.step.modes != state.modes.data();
+  entry.restarts = restarts_ || pending.step.modes != state.modes.data();
   entry.anchors = state.anchor != anchor_ || state.h != h_;
   anchor_ = state.anchor;
   h_ = state.h;
-  if (stride.cut) {
-    const Interpolant& polynomial = strider.interpolant();
-    const double fraction = (stride.end - stride.step.t) / stride.step.h;
+  if (pending.truncated) {
+    const Interpolant& polynomial = pending.interpolant();
+    const double fraction = (pending.end - pending.step.t) / pending.step.h;
     const int64_t n = plain_->states;
     crossed_.reset();
-    if (!stride.crossed.empty() && !run_->sliding) crossed_ = stride.crossed[0];
+    if (!pending.crossed.empty() && !run_->sliding) crossed_ = pending.crossed[0];
     slope_ = Allocate(n);
     for (int64_t i = 0; i < n; ++i) {
       double slope = 0;
       for (int k = polynomial.degree; k > 0; --k)
         slope = slope * fraction + k * polynomial.coefficients[k * n + i];
-      At(*slope_)[i] = slope / stride.step.h;
+      At(*slope_)[i] = slope / pending.step.h;
     }
-  } else if (stride.shortened) {
+  } else if (pending.shortened) {
     open_step_ = entries_.size() - 1;
   } else if (mobility_.grid) {
     instant_ = kUnnamedInstant;
   }
 }
 
-bool Tape::Sprint(Stepper& stepper, const StepRange& range, const Step& first, double* z) {
+bool Tape::TakeBatch(Stepper& stepper, const StepRange& range, const Step& first, double* z) {
   const Scheme* scheme = stepper.SchemeFor(range.h, z);
   if (mobility_.grid || scheme == nullptr || !scheme->step) return false;
   StepPullback* pullback = PullbackOf(scheme);
@@ -232,20 +228,20 @@ bool Tape::Sprint(Stepper& stepper, const StepRange& range, const Step& first, d
   const auto steps = static_cast<int64_t>(range.last - range.first + 1);
   per_step_ = std::max(size_, pullback->RecordSize());
   if (steps > Space()) return false;
-  sprint_ = Here(Kind::kSprint);
-  sprint_.pullback = pullback;
-  sprint_.count = steps;
-  sprint_.data = Allocate(sizeof(range) / sizeof(double));
-  std::memcpy(At(sprint_.data), &range, sizeof(range));
-  sprint_.path = Allocate(steps * pullback->RecordSize());
-  pullback->Record(stepper, range, first, z, At(sprint_.path));
-  sprint_.solved = Keep(z, size_);
+  batch_ = Here(Kind::kBatch);
+  batch_.pullback = pullback;
+  batch_.count = steps;
+  batch_.data = Allocate(sizeof(range) / sizeof(double));
+  std::memcpy(At(batch_.data), &range, sizeof(range));
+  batch_.path = Allocate(steps * pullback->RecordSize());
+  pullback->Record(stepper, range, first, z, At(batch_.path));
+  batch_.solved = Keep(z, size_);
   return true;
 }
 
-void Tape::Sprinted() {
-  entries_.push_back(sprint_);
-  z_ = sprint_.solved;
+void Tape::CommitBatch() {
+  entries_.push_back(batch_);
+  z_ = batch_.solved;
   instant_ = kFixedInstant;
 }
 
@@ -286,7 +282,7 @@ void Tape::Firing(size_t event, int64_t row) {
   Entry& entry = entries_.emplace_back(Here(Kind::kEvent));
   entry.number = static_cast<int64_t>(event);
   entry.row = row;
-  const std::vector<double>& parameters = run_->state.parameters;
+  const std::vector<double>& parameters = run_->state().parameters;
   parameters_.resize(plain_->parameters.size());
   if (!plain_->follow.body.empty())
     std::copy_n(parameters.begin(), parameters_.size(), parameters_.begin());
@@ -299,7 +295,7 @@ void Tape::Fired() {
   Entry& entry = entries_[firing_];
   entry.data = used_;
   const auto keep_if_changed = [&](int64_t offset) {
-    if (SameBits(&parameters_[offset], &run_->state.parameters[offset], 1)) return;
+    if (SameBits(&parameters_[offset], &run_->state().parameters[offset], 1)) return;
     double* pair = At(Allocate(2));
     pair[0] = static_cast<double>(offset);
     pair[1] = parameters_[offset];
@@ -324,8 +320,8 @@ void Tape::Normalizing() {
 
 void Tape::Peak(int64_t k) { entries_.emplace_back(Here(Kind::kPeak)).number = k; }
 
-void Tape::PeakWithin(int64_t k, Strider& strider, double time) {
-  Entry& entry = entries_.emplace_back(StepTo(strider, time));
+void Tape::PeakWithin(int64_t k, PendingStep& pending, double time) {
+  Entry& entry = entries_.emplace_back(StepTo(pending, time));
   entry.kind = Kind::kPeakWithin;
   entry.number = k;
 }

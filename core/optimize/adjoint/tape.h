@@ -33,7 +33,7 @@ class Tape final : public Recorder {
     enum class Kind : uint8_t {
       kInitial,
       kStep,
-      kSprint,   // Of `count` steps. `data` is its StepRange, and `path` has their records.
+      kBatch,    // Of `count` steps. `data` is its StepRange, and `path` has their records.
       kInstant,  // Instant `number` is at `cause`, or else is the present one. `data` is the
                  // velocity.
       kMove,     // To instant `number`, at the velocity in `data`.
@@ -80,16 +80,16 @@ class Tape final : public Recorder {
   void Started() override;
   int64_t Room() const override;
   void Leaving() override;
-  void Stepped(Strider& strider) override;
-  bool Sprint(Stepper& stepper, const StepRange& range, const Step& first, double* z) override;
-  void Sprinted() override;
+  void Stepped(PendingStep& pending) override;
+  bool TakeBatch(Stepper& stepper, const StepRange& range, const Step& first, double* z) override;
+  void CommitBatch() override;
   int64_t InstantOf(const Cause& cause) override;
   void Follow(int64_t instant) override;
   void Firing(size_t event, int64_t row) override;
   void Fired() override;
   void Normalizing() override;
   void Peak(int64_t k) override;
-  void PeakWithin(int64_t k, Strider& strider, double time) override;
+  void PeakWithin(int64_t k, PendingStep& pending, double time) override;
 
  private:
   int64_t Space() const;
@@ -99,7 +99,7 @@ class Tape final : public Recorder {
   int64_t KeepModes(const double* modes);
   int64_t Velocity();
   Entry Here(Entry::Kind kind);
-  Entry StepTo(Strider& strider, std::optional<double> time);
+  Entry StepTo(PendingStep& pending, std::optional<double> time);
   StepPullback* PullbackOf(const Scheme* scheme);
 
   const System& plain_;
@@ -130,7 +130,7 @@ class Tape final : public Recorder {
   double anchor_ = 0, h_ = 0;
   bool excused_ = false;  // Whether the state is known to have changed since `z_`.
   size_t firing_ = 0;
-  Entry sprint_;
+  Entry batch_;
   std::vector<double> parameters_;  // Before the event that is firing.
 };
 

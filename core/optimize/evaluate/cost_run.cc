@@ -18,7 +18,7 @@ constexpr int64_t kDirectionsPerAdjoint = 2;
 absl::Status CheckCost(const Objective& objective, const Run& run, double cost) {
   if (std::isfinite(cost)) return absl::OkStatus();
   for (const auto& [text, flags, count] : objective.waypoints) {
-    const auto first = run.state.parameters.begin() + flags;
+    const auto first = run.state().parameters.begin() + flags;
     if (std::find(first, first + count, 0) == first + count) continue;
     return run.Failure(absl::StrCat("the run has ended without passing the time in ", Quoted(text),
                                     ", so the cost has no value"));
@@ -40,8 +40,8 @@ double AccuracyOf(const Model& model) {
   const System& system = *request.system;
   const double rounding = system->single_precision ? 1e-6 : 1e-14;
   if (!request.method.adaptive) return rounding;
-  const Run run{
-      .system = system, .method = request.method, .state = {.parameters = system->parameters}};
+  Run run(system, request.method);
+  run.Discontinuity().parameters = system->parameters;
   const absl::StatusOr<RunSettings> settings = ReadSettings(run);
   return std::max(rounding, settings.ok() ? settings->rtol : 0);
 }

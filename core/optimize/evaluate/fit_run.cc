@@ -95,7 +95,7 @@ void FitRun::Observe(double time, const double* state, std::vector<double>& sign
   const std::vector<Measurements::Reading>& readings = experiment().readings;
   size_t end = next_reading_;
   while (end < readings.size() && timeline.Same(time, readings[end].time)) ++end;
-  Record({time, state, run.state.parameters.data(), run.literal_modes.data()}, end);
+  Record({time, state, run.state().parameters.data(), run.literal_modes.data()}, end);
   if (end == readings.size() || !failure_.ok() || timeline.Before(readings[end].time, time))
     signal.push_back(time);
 }
@@ -143,13 +143,13 @@ absl::StatusOr<bool> FitRun::AdvanceBatch(const Slice& slice) {
   std::vector<std::string> warnings = driver_->TakeWarnings();
   if (const auto& readings = experiment().readings; next_reading_ < readings.size()) {
     const double time = readings[next_reading_].time;
-    if (!run.state.stopped || run.settings.timeline.Before(time, run.state.now))
+    if (!run.state().stopped || run.settings.timeline.Before(time, run.state().now))
       return run.Failure(absl::StrCat("the run does not cover the measurement at t = ", time));
-    warnings.push_back(absl::StrCat("an event stops the run at t = ", run.state.now,
+    warnings.push_back(absl::StrCat("an event stops the run at t = ", run.state().now,
                                     ", so later measurements are compared with its last sample"));
-    Record(
-        {run.state.now, run.state.z.data(), run.state.parameters.data(), run.literal_modes.data()},
-        readings.size());
+    Record({run.state().now, run.state().z.data(), run.state().parameters.data(),
+            run.literal_modes.data()},
+           readings.size());
     HOOKE_RETURN_IF_ERROR(failure_);
   }
   for (const std::string& warning : warnings) {

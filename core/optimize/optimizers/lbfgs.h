@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/optimize/optimizers/archive.h"
+#include "core/integrate/run/archive.h"
 
 namespace hooke {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/optimize/optimizers/archive.h"
+#include "core/integrate/run/archive.h"
 
 namespace hooke {
 

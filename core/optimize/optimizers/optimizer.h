@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/optimize/optimizers/archive.h"
+#include "core/integrate/run/archive.h"
 #include "core/optimize/optimizers/least_squares.h"
 
 namespace hooke {

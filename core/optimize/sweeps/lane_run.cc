@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <typeinfo>
 
 #include "absl/strings/str_cat.h"
 #include "core/integrate/checks/stability.h"
@@ -53,20 +52,18 @@ struct LaneRun::Kernels {
 
 std::optional<LaneRun::Kernels> LaneRun::KernelsFor(const RunRequest& request) {
   const System& system = *request.system;
-  if (request.method.adaptive || request.method.implicit || system->step_size_reads_state ||
-      !system->events.empty() || !system->requirements.empty() || system->contact ||
-      system->substeps.count > 1 || system->states == 0 || system->states > kMostStatesInLanes ||
-      system->parameters.size() > kMostParametersInLanes) {
+  if (!request.method.traced || request.method.adaptive || request.method.implicit ||
+      system->step_size_reads_state || !system->events.empty() || !system->requirements.empty() ||
+      system->contact || system->substeps.count > 1 || system->states == 0 ||
+      system->states > kMostStatesInLanes || system->parameters.size() > kMostParametersInLanes) {
     return std::nullopt;
   }
-  Run run{.system = system, .method = request.method};
+  Run run(system, request.method);
   const ModeKeeper modes(run, request.locate_switches);
   if (!modes.moving().empty() || !modes.timed().empty()) return std::nullopt;
-  // A class derived from it takes decisions between its kernels.
   const std::unique_ptr<Stepper> owner = request.method.make(system, 0);
-  Stepper& stepper = *owner;
-  if (typeid(stepper) != typeid(SchemeStepper)) return std::nullopt;
-  const auto [start, step, repeat] = static_cast<SchemeStepper&>(stepper).Functions();
+  const SchemeStepper stepper(system, *owner->SchemeFor(0, nullptr));
+  const auto [start, step, repeat] = stepper.Functions();
 
   const bool short_step = Kernel(step, system->engine).work() <= kShortStepWork;
   Kernels kernels{.count = NativeLanes() * (short_step ? 8 : 1),
@@ -167,11 +164,12 @@ void LaneRun::DoubtUnlessLikeFirst(const std::vector<double>& wide) {
 // The steps are those of the first lane. Returns whether they are ordinary ones.
 bool LaneRun::PlanSteps() {
   const System& system = *request_.system;
-  Run run{.system = system, .method = request_.method};
-  run.state.z.resize(system->states);
+  Run run(system, request_.method);
+  RunState& state = run.Discontinuity();
+  state.z.resize(system->states);
   for (size_t k = 0; k < parameters_.size(); k += count_)
-    run.state.parameters.push_back(parameters_[k]);
-  run.state.modes = kernels_.modes;
+    state.parameters.push_back(parameters_[k]);
+  state.modes = kernels_.modes;
   const absl::StatusOr<RunSettings> settings = ReadSettings(run);
   if (!settings.ok() || !settings->until) return false;
   timeline_ = settings->timeline;

@@ -112,8 +112,8 @@ absl::Status SweepPart::StartMember(int64_t member) {
                          ResolveChanges(*system->layout, changes));
   for (const auto& [cell, value] : values) request.parameters[cell.offset] = value;
   HOOKE_ASSIGN_OR_RETURN(driver_, Driver::Create(std::move(request)));
-  return AllFinite(driver_->run().state.parameters) ? absl::OkStatus()
-                                                    : CheckChanged(driver_->run());
+  return AllFinite(driver_->run().state().parameters) ? absl::OkStatus()
+                                                      : CheckChanged(driver_->run());
 }
 
 // A model of a member's own may have other columns.
@@ -134,7 +134,7 @@ absl::StatusOr<bool> SweepPart::AdvanceMember(int64_t member, const Slice& slice
   HOOKE_ASSIGN_OR_RETURN(const Progress progress,
                          driver_->Advance(Goal::End(), {.deadline = slice.deadline}, nullptr));
   if (progress == Progress::kUnfinished) return false;
-  const RunState& state = driver_->run().state;
+  const RunState& state = driver_->run().state();
   const bool shares = Shares(member);
   if (shares) driver_->sampler().Select(sweep_->cells_);
   std::vector<double> sample;

@@ -222,8 +222,9 @@ std::vector<Group> Particles::HandleGroups() {
         {std::string(".grab_") + kAxes[axis], {Region::kParameter, Handles() + 2 * count_ + axis}});
   }
   for (auto& [group, number] : Names()) {
-    group.quantities = {{".pinned", {Region::kParameter, Handles() + number}},
-                        {".grab", {Region::kParameter, Handles() + count_ + number}}};
+    group.quantities = {
+        {".pinned", {Region::kParameter, Handles() + number}, 1, Group::Role::kPin},
+        {".grab", {Region::kParameter, Handles() + count_ + number}, 1, Group::Role::kStiffness}};
     groups.push_back(std::move(group));
   }
   return groups;

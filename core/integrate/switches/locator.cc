@@ -1,4 +1,4 @@
-#include "core/integrate/events/locator.h"
+#include "core/integrate/switches/locator.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "core/integrate/events/modes.h"
+#include "core/integrate/switches/modes.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,6 +8,9 @@ namespace {
 
 // Switches inside switches settle a level a pass, and coupled sliding ones in a few.
 constexpr int kMostPasses = 50;
+// Switches that read only time are looked for this many steps ahead, in at most this many scans.
+constexpr double kStepsScanned = 1024;
+constexpr int kMostScans = 1000;
 
 bool IsTwoSided(SwitchKind kind) {
   return kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
@@ -38,6 +41,8 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
     : run_(run),
       locate_(locate),
       count_(run.system->switches),
+      bounds_(2 * count_),
+      slack_(2 * count_),
       values_(count_),
       noise_(count_),
       speeds_(count_),
@@ -52,12 +57,35 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
   for (int64_t k = 0; k < count_; ++k) {
     if (HasMode(k)) (BlockOf(k).reads_state ? moving_ : timed_).push_back(k);
   }
-  RunState& state = run.state;
-  state.modes.assign(count_, kNan);
-  state.modes.resize(2 * count_);
-  state.bounds.resize(2 * count_);
-  state.slack.resize(2 * count_);
+  std::vector<double> modes(count_, kNan);
+  modes.resize(2 * count_);
+  Replace(std::move(modes));
+}
+
+void ModeKeeper::Persist(Archive& archive) {
+  archive(suspended_, bounds_, slack_, lookahead_);
+  if (archive.restoring() && std::ssize(run_.state().modes) == 2 * count_) Refresh();
+}
+
+void ModeKeeper::Replace(std::vector<double> modes) {
+  run_.Discontinuity().modes = std::move(modes);
   Refresh();
+}
+
+void ModeKeeper::LookAhead(Locator& locator, double target, double limit) {
+  const Timeline& timeline = run_.settings.timeline;
+  const double direction = timeline.direction;
+  const Path path{.scale = direction, .coefficients = run_.state().z.data()};
+  auto& [clear_until, next] = lookahead_;
+  for (int scan = 0; scan < kMostScans && next < 0 && !timeline.Before(target, clear_until);
+       ++scan) {
+    const double horizon = timeline.Earlier(clear_until + kStepsScanned * run_.state().h, limit);
+    if (!timeline.Before(clear_until, horizon)) return;
+    const Crossing crossing =
+        locator.Find(path, direction * clear_until, direction * horizon, timed_, ranges());
+    clear_until = direction * crossing.x;
+    if (!crossing.switches.empty()) next = crossing.switches[0];
+  }
 }
 
 bool ModeKeeper::HasMode(int64_t k) const {
@@ -71,7 +99,7 @@ bool ModeKeeper::HasMode(int64_t k) const {
 }
 
 void ModeKeeper::Refresh() {
-  run_.literal_modes = run_.state.modes;
+  run_.literal_modes = run_.state().modes;
   sliding_ = 0;
   for (int64_t k = 0; k < count_; ++k) {
     sliding_ += Slides(k) ? 1 : 0;
@@ -101,8 +129,9 @@ double ModeKeeper::ModeAt(int64_t k, double surface) const {
 }
 
 bool ModeKeeper::SetMode(int64_t k, double mode, bool slides) {
-  std::vector<double>& modes = run_.state.modes;
-  const bool changed = !SameMode(modes[k], mode);
+  const bool changed = !SameMode(run_.state().modes[k], mode);
+  if (!changed && slides == Slides(k)) return false;
+  std::vector<double>& modes = run_.Discontinuity().modes;
   sliding_ += (slides ? 1 : 0) - (Slides(k) ? 1 : 0);
   run_.sliding = sliding_ > 0;
   modes[k] = mode;
@@ -117,31 +146,29 @@ const std::vector<double>& ModeKeeper::Rates(int64_t held) {
   const std::vector<double>& frozen = rates_(here);
   if (AllFinite(frozen)) return frozen;
   std::vector<double> modes = run_.literal_modes;
-  if (held >= 0) modes[held] = run_.state.modes[held];
+  if (held >= 0) modes[held] = run_.state().modes[held];
   here.modes = modes.data();
   return rates_(here);
 }
 
-void ModeKeeper::Reach(std::span<const int64_t> crossed) {
+void ModeKeeper::BeginInstant(std::span<const int64_t> crossed) {
   if (count_ == 0) return;
   const std::vector<double>& values = surfaces_(run_.Here());
   const auto distance = [&](int64_t k) {
     return std::abs(values[k] - Nearest(k, values[k]).value);
   };
-  const std::vector<double>& slack = run_.state.slack;
   for (int64_t k = 0; k < count_; ++k) {
-    residuals_[k] = Slides(k) ? distance(k) : std::max(slack[2 * k], slack[2 * k + 1]);
+    residuals_[k] = Slides(k) ? distance(k) : std::max(slack_[2 * k], slack_[2 * k + 1]);
   }
   std::fill(jumped_to_.begin(), jumped_to_.end(), kNan);
   std::fill(came_from_.begin(), came_from_.end(), kNan);
-  const std::vector<double>& bounds = run_.state.bounds;
   for (const int64_t k : crossed) {
-    if (Slides(k) || !std::isfinite(values[k]) || std::isnan(bounds[2 * k])) continue;
+    if (Slides(k) || !std::isfinite(values[k]) || std::isnan(bounds_[2 * k])) continue;
     // A surface that is out of range but heading back has jumped there, as at a pole.
     const double rate = run_.settings.timeline.direction * Rates()[k];
-    if (rate != 0 && BlockOf(k).kind == SwitchKind::kSign) came_from_[k] = run_.state.modes[k];
+    if (rate != 0 && BlockOf(k).kind == SwitchKind::kSign) came_from_[k] = run_.state().modes[k];
     const bool jumped =
-        rate < 0 ? values[k] > bounds[2 * k + 1] : rate > 0 && values[k] < bounds[2 * k];
+        rate < 0 ? values[k] > bounds_[2 * k + 1] : rate > 0 && values[k] < bounds_[2 * k];
     if (jumped && distance(k) > 2 * residuals_[k]) {
       jumped_to_[k] = values[k];
     } else if (distance(k) <= 2 * residuals_[k] + 1e-6 * run_.settings.span * std::abs(rate)) {
@@ -159,7 +186,7 @@ bool ModeKeeper::FollowValues() {
   values_ = surfaces_(run_.Here());
   const std::vector<double>& spread = spread_(run_.Here());
   speeds_ = Rates();
-  const double blur = 4 * run_.settings.timeline.Rounding(run_.state.now);
+  const double blur = 4 * run_.settings.timeline.Rounding(run_.state().now);
   bool changed = false;
   for (int64_t k = 0; k < count_; ++k) {
     const double drift = std::isfinite(speeds_[k]) ? blur * std::abs(speeds_[k]) : 0;
@@ -171,7 +198,7 @@ bool ModeKeeper::FollowValues() {
 }
 
 bool ModeKeeper::FollowMotion(int64_t k) {
-  const double before = run_.state.modes[k];
+  const double before = run_.state().modes[k];
   const SwitchBlock& block = BlockOf(k);
   const Threshold threshold = Nearest(k, values_[k]);
   const double direction = run_.settings.timeline.direction;
@@ -196,12 +223,12 @@ bool ModeKeeper::FollowMotion(int64_t k) {
   } else {
     SetMode(k, ModeAt(k, values_[k]));
   }
-  return !SameMode(before, run_.state.modes[k]);
+  return !SameMode(before, run_.state().modes[k]);
 }
 
-bool ModeKeeper::Settle() {
+bool ModeKeeper::Choose() {
   if (count_ == 0) return false;
-  const std::vector<double> before = run_.state.modes;
+  const std::vector<double> before = run_.state().modes;
   for (int pass = 0; pass < kMostPasses; ++pass) {
     if (FollowValues()) continue;
     bool changed = false;
@@ -211,11 +238,12 @@ bool ModeKeeper::Settle() {
     if (!changed) break;
   }
   SetBounds();
-  return !std::equal(before.begin(), before.end(), run_.state.modes.begin(), SameMode);
+  lookahead_ = {.clear_until = run_.state().now};
+  return !std::equal(before.begin(), before.end(), run_.state().modes.begin(), SameMode);
 }
 
 void ModeKeeper::SetBounds() {
-  RunState& state = run_.state;
+  const RunState& state = run_.state();
   for (int64_t k = 0; k < count_; ++k) {
     const SwitchBlock& block = BlockOf(k);
     const double mode = state.modes[k];
@@ -239,10 +267,10 @@ void ModeKeeper::SetBounds() {
       if (Slides(k)) return 8 * kEpsilon * std::max(1.0, std::abs(mode));
       return margin < noise_[k] ? noise_[k] - residuals_[k] + std::max(0.0, -margin) : 0;
     };
-    state.bounds[2 * k] = range.low;
-    state.bounds[2 * k + 1] = range.high;
-    state.slack[2 * k] = slack(values_[k] - range.low);
-    state.slack[2 * k + 1] = slack(range.high - values_[k]);
+    bounds_[2 * k] = range.low;
+    bounds_[2 * k + 1] = range.high;
+    slack_[2 * k] = slack(values_[k] - range.low);
+    slack_[2 * k + 1] = slack(range.high - values_[k]);
   }
 }
 

@@ -1,4 +1,4 @@
-// Saves an optimizer's members as bytes, or restores them, through one list of those members.
+// Saves an object's members as bytes, or restores them, through one list of those members.
 #pragma once
 
 #include <cstdint>
@@ -21,7 +21,8 @@ class Archive {
   bool restoring() const { return restoring_; }
   // Whether the members took exactly the bytes that there were.
   bool complete() const { return !overrun_ && unread_.empty(); }
-  const std::string& bytes() const { return written_; }
+  const std::string& bytes() const& { return written_; }
+  std::string bytes() && { return std::move(written_); }
 
   template <typename... Members>
   void operator()(Members&... members) {
@@ -31,10 +32,10 @@ class Archive {
  private:
   template <typename T>
   void Visit(T& member) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      Copy(&member, sizeof(T));
-    } else if constexpr (requires { member.Persist(*this); }) {
+    if constexpr (requires { member.Persist(*this); }) {
       member.Persist(*this);
+    } else if constexpr (std::is_trivially_copyable_v<T>) {
+      Copy(&member, sizeof(T));
     } else {
       uint64_t size = member.size();
       Visit(size);
@@ -42,7 +43,11 @@ class Archive {
         overrun_ |= size > unread_.size();
         member.resize(overrun_ ? 0 : size);
       }
-      for (auto& item : member) Visit(item);
+      if constexpr (std::is_same_v<T, std::vector<double>>) {
+        if (!member.empty()) Copy(member.data(), member.size() * sizeof(double));
+      } else {
+        for (auto& item : member) Visit(item);
+      }
     }
   }
 

@@ -1,4 +1,4 @@
-#include "core/optimize/optimizers/archive.h"
+#include "core/integrate/run/archive.h"
 
 #include "core/expr/ir/op.h"
 
