@@ -3,7 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "absl/strings/str_cat.h"
-#include "tests/scene_files.h"
+#include "tests/client/scenes.h"
 
 namespace hooke::client {
 namespace {

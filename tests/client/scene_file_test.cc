@@ -3,7 +3,7 @@
 
 #include "scene_file/overrides.h"
 #include "tests/client/folder.h"
-#include "tests/scene_files.h"
+#include "tests/client/scenes.h"
 
 namespace hooke::client {
 namespace {
