@@ -21,6 +21,7 @@ hooke_library(hooke_server_base
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc
           store/job_queue.cc store/sqlite_job_queue.cc
+          store/migration/migrate.cc store/migration/scene_upgrade.cc
   PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3 ZLIB::ZLIB)
 
 add_subdirectory(store/nats)
@@ -31,7 +32,8 @@ hooke_library(hooke_server_backend
           jobs/shard_workers.cc jobs/shared_sweep.cc
           scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
-          sessions/session_handlers.cc sessions/session_registry.cc sessions/timeline.cc
+          sessions/session_handlers.cc sessions/session_registry.cc
+          sessions/recorded_simulation.cc sessions/replay.cc
           sessions/control.cc sessions/plant.cc sessions/session_control.cc
           sessions/session_play.cc sessions/watch.cc
           simulation/search.cc simulation/simulation_handlers.cc simulation/sweep.cc

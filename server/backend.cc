@@ -15,6 +15,9 @@ namespace hooke::server {
 
 namespace {
 
+// How long the start waits for the sessions of an earlier format.
+constexpr std::chrono::seconds kLongestRecomputing(10);
+
 void SetGauges(const Scheduler& scheduler, const SessionRegistry& registry) {
   const auto set = [](const char* name, const char* help, size_t count) {
     Gauge(name, help).Set(static_cast<double>(count));
@@ -64,8 +67,9 @@ absl::StatusOr<std::unique_ptr<Backend>> Backend::Start(const BackendOptions& op
   Parts& parts = *backend->parts_;
   const bool kept = !options.data.empty();
   if (kept) HOOKE_RETURN_IF_ERROR(parts.database.Open());
-  HOOKE_RETURN_IF_ERROR(parts.jobs.Start(kept));
   if (kept) HOOKE_RETURN_IF_ERROR(parts.registry.ResumePlaying());
+  if (kept) HOOKE_RETURN_IF_ERROR(parts.registry.RecomputeOld(kLongestRecomputing));
+  HOOKE_RETURN_IF_ERROR(parts.jobs.Start(kept));
   return backend;
 }
 

@@ -67,6 +67,9 @@ class SamplePrinter {
     HOOKE_RETURN_IF_ERROR(Print(lines));
     if constexpr (requires { response.warnings(); }) Warn(response.warnings());
     const v1::Session& session = response.session();
+    if constexpr (!std::is_same_v<Response, v1::StepSessionResponse>) {
+      if (state_ == v1::SESSION_STATE_UNSPECIFIED && !session.note().empty()) Say(session.note());
+    }
     if (!response.has_session() || std::exchange(state_, session.state()) == session.state()) {
       return absl::OkStatus();
     }

@@ -172,6 +172,8 @@ v1::ModelDescription Model::Describe() const {
   return description;
 }
 
+const Layout& Model::layout() const { return *(*request_->system)->layout; }
+
 absl::Status Model::RequireEnd() const {
   return summary_.has_until()
              ? absl::OkStatus()

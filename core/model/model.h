@@ -18,6 +18,7 @@
 
 namespace hooke {
 
+struct Layout;
 struct Method;
 struct RunRequest;
 
@@ -34,6 +35,8 @@ class Model {
   ~Model();
 
   v1::ModelDescription Describe() const;
+  // The names of its states, parameters and outputs. See core/system/layout.h.
+  const Layout& layout() const;
 
   // A simulation at the scene's start. It may outlive the model. Its first Advance fires the events
   // due at the start and gives the first sample. A run fails here if the scene has no `until`; a

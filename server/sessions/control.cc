@@ -8,7 +8,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
-#include "core/integrate/driver/driver.h"
+#include "core/system/layout.h"
 #include "server/base/errors.h"
 #include "server/base/metrics.h"
 #include "server/sessions/plant.h"
@@ -90,7 +90,7 @@ class ControlLoop {
   }
 
   absl::Status DeclareInputs(const v1::ControlOpen& open, v1::ControlLayout& shapes) {
-    const Layout& layout = *(*plant_.model().request().system)->layout;
+    const Layout& layout = plant_.model().layout();
     for (const std::string& name : open.inputs()) {
       const std::optional<Selection> found = layout.Find(name);
       if (!found) {

@@ -33,7 +33,7 @@ class UnstoredPlant final : public Plant {
 
   TaskOr<Reading> Step(Routine& routine, const ChangeList& inputs, Interval& interval) override {
     if (!inputs.empty()) HOOKE_CO_RETURN_IF_ERROR(simulation_->Set(PlainChanges(inputs)));
-    co_return co_await Reach(routine, GoalOf(interval.Next(*simulation_)));
+    co_return co_await Reach(routine, interval.Next(*simulation_));
   }
 
   TaskOr<Reading> Reset(Routine& routine, const v1::ControlReset& reset) override {
@@ -93,7 +93,7 @@ class UnstoredPlant final : public Plant {
 Interval::Interval(const v1::ControlOpen& open)
     : steps_(open.has_steps() ? open.steps() : 1), seconds_(open.by()) {}
 
-store::v1::HistoryEntry Interval::Next(const Simulation& simulation) {
+Goal Interval::Next(const Simulation& simulation) {
   if (seconds_ == 0) return StepsAhead(simulation, steps_);
   const double now = simulation.time();
   if (last_goal_ != now) {
@@ -104,9 +104,7 @@ store::v1::HistoryEntry Interval::Next(const Simulation& simulation) {
   last_goal_ = time;
   if (ComesToUntil(simulation, time) && !ComesToUntil(simulation, now))
     time = simulation.until().value_or(time);
-  store::v1::HistoryEntry goal;
-  goal.set_time(time);
-  return goal;
+  return Goal::Time(time);
 }
 
 Reading Reading::Of(const Simulation& simulation, bool stopped, std::string failure) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/model/model.h"
-#include "server/sessions/timeline.h"
+#include "server/sessions/recorded_simulation.h"
 
 namespace hooke::server {
 
@@ -18,7 +18,7 @@ class Interval {
   explicit Interval(const v1::ControlOpen& open);
 
   // The goal of the step that `simulation` takes next.
-  store::v1::HistoryEntry Next(const Simulation& simulation);
+  Goal Next(const Simulation& simulation);
 
  private:
   int64_t steps_;

@@ -11,16 +11,12 @@
 namespace hooke::server {
 namespace {
 
-using store::v1::HistoryEntry;
-
 constexpr std::chrono::seconds kPlayStoreInterval(1);
 
-HistoryEntry GoalOfStep(const v1::StepSessionRequest& request, const Simulation& simulation) {
+Goal GoalOfStep(const v1::StepSessionRequest& request, const Simulation& simulation) {
   if (request.has_steps()) return StepsAhead(simulation, request.steps());
-  HistoryEntry goal;
-  goal.set_time(request.has_to() ? request.to()
-                                 : simulation.time() + simulation.direction() * request.by());
-  return goal;
+  return Goal::Time(request.has_to() ? request.to()
+                                     : simulation.time() + simulation.direction() * request.by());
 }
 
 }  // namespace
@@ -30,10 +26,10 @@ TaskOr<std::string> Session::Create(Routine& routine, const v1::Scene& scene,
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
   HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
-  HOOKE_CO_ASSIGN_OR_RETURN(timeline_, co_await Timeline::Begin(routine, *model_));
+  HOOKE_CO_ASSIGN_OR_RETURN(recorded_, co_await RecordedSimulation::Begin(routine, *model_));
   Publish();
   warnings_.clear();  // The first frame has them.
-  SessionUpdate first = timeline_->TakeUpdate();
+  SessionUpdate first = recorded_->TakeUpdate();
   first.record = CurrentState();
   first.request = key;
   MarkStored();
@@ -66,19 +62,34 @@ TaskOr<Origin> Session::Present(Routine& routine) {
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
   HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
-  co_return timeline_->simulation().Present();
+  co_return recorded_->simulation().Present();
 }
 
 TaskOr<std::string> Session::Fork(Routine& routine, const RequestKey& key) {
   WaitList::Member turn(turns_, routine);
   HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
-  HOOKE_CO_RETURN_IF_ERROR(StoreWhatWasPlayed());
+  HOOKE_CO_RETURN_IF_ERROR(co_await DoStoreState(routine));
   v1::Session copy = state_;
   copy.set_name(kSessions.NewName());
   *copy.mutable_create_time() = Now();
   if (copy.state() == v1::SESSION_STATE_PLAYING) copy.set_state(v1::SESSION_STATE_PAUSED);
   copy.clear_speed();
   co_return context_.store.Fork(name_, copy, key);
+}
+
+Task<> Session::StoreState(Routine& routine) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  co_return co_await DoStoreState(routine);
+}
+
+Task<> Session::Recompute(Routine& routine) {
+  WaitList::Member turn(turns_, routine);
+  HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  recorded_->AddCheckpoint();
+  HOOKE_CO_RETURN_IF_ERROR(StoreWhatWasPlayed());
+  co_return context_.store.MarkRecomputed(name_);
 }
 
 void Session::MarkDeleted() {
@@ -113,7 +124,7 @@ TaskOr<CommandResult> Session::Command(Routine& routine, const RequestKey& key, 
   // A plain refusal has changed nothing, and should not cost a replay.
   const bool refused =
       absl::IsInvalidArgument(result.status()) || absl::IsFailedPrecondition(result.status());
-  if (!result.ok() && !(refused && timeline_ && !timeline_->changed())) Undo();
+  if (!result.ok() && !(refused && recorded_ && !recorded_->changed())) Undo();
   co_return result;
 }
 
@@ -146,7 +157,7 @@ Task<> Session::DoStep(Routine& routine, const v1::StepSessionRequest& request) 
     HOOKE_CO_RETURN_IF_ERROR(co_await DoSet(routine, request.changes()));
   }
   SetState(v1::SESSION_STATE_PAUSED);
-  const HistoryEntry goal = GoalOfStep(request, timeline_->simulation());
+  const Goal goal = GoalOfStep(request, recorded_->simulation());
   const auto advance = [&](const Slice& slice) { return Advance(goal, slice); };
   const absl::Status status = co_await routine.RunInSlices(advance);
 
@@ -155,7 +166,7 @@ Task<> Session::DoStep(Routine& routine, const v1::StepSessionRequest& request) 
 
 Task<> Session::DoSet(Routine& routine, const ChangeList& changes) {
   HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
-  HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("changes", timeline_->Set(changes)));
+  HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("changes", recorded_->Set(changes)));
   if (!unread_) unread_.emplace(*model_);
   for (const v1::Change& change : changes) {
     if (auto warning = unread_->WarnOnce(change.name())) warnings_.push_back(*std::move(warning));
@@ -165,13 +176,16 @@ Task<> Session::DoSet(Routine& routine, const ChangeList& changes) {
 }
 
 Task<> Session::DoRewind(Routine& routine, double time) {
-  HOOKE_CO_RETURN_IF_ERROR(co_await Replay(routine, time));
+  HOOKE_CO_ASSIGN_OR_RETURN(Replay replay, co_await ReplayUpTo(routine, time));
+  HOOKE_CO_ASSIGN_OR_RETURN(recorded_,
+                            co_await RecordedSimulation::Rewind(routine, std::move(replay), time));
+  recorded_->simulation().TakeWarnings();  // They were reported the first time round.
   SetState(v1::SESSION_STATE_PAUSED);
   co_return absl::OkStatus();
 }
 
-absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& slice) {
-  const absl::StatusOr<Progress> progress = timeline_->Advance(goal, slice);
+absl::StatusOr<bool> Session::Advance(const Goal& goal, const Slice& slice) {
+  const absl::StatusOr<Progress> progress = recorded_->Advance(goal, slice);
   CollectWarnings();
   if (absl::IsAborted(progress.status())) {
     SetState(v1::SESSION_STATE_FAILED, std::string(progress.status().message()));
@@ -184,36 +198,48 @@ absl::StatusOr<bool> Session::Advance(const HistoryEntry& goal, const Slice& sli
   }
   // The end of a step is shown once it is stored.
   const bool reached = *progress == Progress::kReached;
-  if ((!reached || goal.has_pace()) && frames_.IsDue(timeline_->simulation())) Publish();
+  if ((!reached || goal.kind == Goal::Kind::kPace) && frames_.IsDue(recorded_->simulation()))
+    Publish();
   return reached;
 }
 
-Task<> Session::Replay(Routine& routine, std::optional<double> time) {
+TaskOr<Replay> Session::ReplayUpTo(Routine& routine, std::optional<double> time) {
   if (!model_) {
     HOOKE_CO_ASSIGN_OR_RETURN(v1::Scene scene, context_.store.GetScene(name_));
     HOOKE_CO_ASSIGN_OR_RETURN(model_, BuildModel(scene, context_.limits));
   }
-  HOOKE_CO_ASSIGN_OR_RETURN(
-      auto replayed, co_await Timeline::Replay(routine, *model_, context_.store, name_, time));
-  if (!time && replayed->simulation().time() != state_.time()) {
+  co_return co_await ReplayHistory(routine, *model_, context_.store, name_, time);
+}
+
+Task<> Session::Load(Routine& routine) {
+  HOOKE_CO_ASSIGN_OR_RETURN(Replay replay, co_await ReplayUpTo(routine, std::nullopt));
+  if (replay.last_time != state_.time()) {
     co_return absl::DataLossError(
         "the server's store is damaged: the session's history ends at t = " +
-        ExactText(replayed->simulation().time()) + ", and not at " + ExactText(state_.time()) +
+        ExactText(replay.last_time) + ", and not at " + ExactText(state_.time()) +
         "; rewind it to go on");
   }
-  timeline_ = std::move(replayed);
-  timeline_->simulation().TakeWarnings();  // They were reported the first time round.
-  co_return absl::OkStatus();
+  if (std::string note = DescribeRecomputation(replay); !note.empty()) {
+    state_.set_note(std::move(note));
+  }
+  if (replay.divergence) {
+    const std::string& failure = replay.divergence->failure;
+    SetState(failure.empty() ? v1::SESSION_STATE_ENDED : v1::SESSION_STATE_FAILED, failure);
+  }
+  recorded_ = RecordedSimulation::Resume(std::move(replay));
+  recorded_->simulation().TakeWarnings();  // They were reported the first time round.
+  owes_state_ = !recorded_->ends_with_checkpoint();
+  co_return StoreWhatWasPlayed();
 }
 
 Task<> Session::LoadIfNeeded(Routine& routine) {
-  if (!timeline_) HOOKE_CO_RETURN_IF_ERROR(co_await Replay(routine, std::nullopt));
+  if (!recorded_) HOOKE_CO_RETURN_IF_ERROR(co_await Load(routine));
   if (!frames_.newest()) Publish();
   co_return absl::OkStatus();
 }
 
 void Session::Undo() {
-  timeline_.reset();
+  recorded_.reset();
   clock_.reset();
   warnings_.clear();
   state_ = stored_;  // Only the holder of the turn writes it.
@@ -228,27 +254,27 @@ void Session::SetState(v1::SessionState state, const std::string& failure) {
 }
 
 const v1::Session& Session::CurrentState() {
-  if (timeline_) {
-    state_.set_time(timeline_->simulation().time());
-    state_.set_steps(timeline_->simulation().steps());
+  if (recorded_) {
+    state_.set_time(recorded_->simulation().time());
+    state_.set_steps(recorded_->simulation().steps());
   }
   return state_;
 }
 
 void Session::CollectWarnings() {
-  const std::vector<std::string> raised = timeline_->simulation().TakeWarnings();
+  const std::vector<std::string> raised = recorded_->simulation().TakeWarnings();
   frames_.AddWarnings(raised);
   warnings_.insert(warnings_.end(), raised.begin(), raised.end());
 }
 
 void Session::Publish() {
   CollectWarnings();
-  frames_.Publish(CurrentState(), timeline_->simulation());
+  frames_.Publish(CurrentState(), recorded_->simulation());
 }
 
 absl::Status Session::Store(Durability durability, const RequestKey& key) {
   return Commit(durability, [&] {
-    SessionUpdate update = timeline_ ? timeline_->TakeUpdate() : SessionUpdate{};
+    SessionUpdate update = recorded_ ? recorded_->TakeUpdate() : SessionUpdate{};
     update.request = key;
     return update;
   });
@@ -261,6 +287,7 @@ absl::Status Session::Commit(Durability durability, const std::function<SessionU
     update.record = CurrentState();
     update.outcome = state_.failure();
     status = context_.store.Update(update, durability);
+    if (status.ok() && !update.rows.empty()) owes_state_ = update.rows.back().checkpoint.empty();
   } catch (...) {
     status = CurrentExceptionAsStatus();
   }
@@ -272,13 +299,21 @@ absl::Status Session::Commit(Durability durability, const std::function<SessionU
       ++losses_;
       last_loss_ = status;
     }
-    Undo();  // The timeline has given its rows away.
+    Undo();  // The simulation has given its rows away.
   }
   return status;
 }
 
+Task<> Session::DoStoreState(Routine& routine) {
+  HOOKE_CO_RETURN_IF_ERROR(StoreWhatWasPlayed());
+  if (!owes_state_) co_return absl::OkStatus();
+  HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
+  recorded_->AddCheckpoint();
+  co_return StoreWhatWasPlayed();
+}
+
 absl::Status Session::StoreWhatWasPlayed() {
-  if (!timeline_ || !timeline_->changed()) return absl::OkStatus();
+  if (!recorded_ || !recorded_->changed()) return absl::OkStatus();
   return Store(Durability::kProcessDeath);
 }
 

@@ -16,7 +16,7 @@
 #include "server/sessions/frame_publisher.h"
 #include "server/sessions/plant.h"
 #include "server/sessions/play_clock.h"
-#include "server/sessions/timeline.h"
+#include "server/sessions/recorded_simulation.h"
 #include "server/store/session_store.h"
 
 namespace hooke::server {
@@ -67,14 +67,18 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Where it stands once the commands before this have had their turns.
   TaskOr<Origin> Present(Routine& routine);
+  const std::string& name() const { return name_; }
   const Limits& limits() const { return context_.limits; }
 
   // Goes on playing, for a session that was stored so. Call it before any other use.
   void Resume() { StartFollowing(); }
 
-  // Stores the steps that were played or controlled, or undoes them. It requires the turn, or that
-  // no routine is left.
-  absl::Status StoreWhatWasPlayed();
+  // Stores all that was done to it and its state, however large, so that loading it computes
+  // nothing.
+  Task<> StoreState(Routine& routine);
+
+  // Gives a session of an earlier format its first state of this one.
+  Task<> Recompute(Routine& routine);
 
   // Ends every routine that uses the session, now or later, with NOT_FOUND.
   void MarkDeleted();
@@ -91,7 +95,7 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   class ControlledSession;
 
-  // Changes `timeline_` and `state_`.
+  // Changes `recorded_` and `state_`.
   using Action = std::function<Task<>()>;
 
   // Takes a turn and performs `action`, or undoes it.
@@ -117,10 +121,12 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Advances for one slice, and sets the state if the simulation ends or fails. Returns whether it
   // can go no further toward the goal.
-  absl::StatusOr<bool> Advance(const store::v1::HistoryEntry& goal, const Slice& slice);
+  absl::StatusOr<bool> Advance(const Goal& goal, const Slice& slice);
 
-  // Makes `timeline_` from the store: up to `time`, or else all of it.
-  Task<> Replay(Routine& routine, std::optional<double> time);
+  // Replays the stored history: up to `time`, or else all of it.
+  TaskOr<Replay> ReplayUpTo(Routine& routine, std::optional<double> time);
+  // Makes `recorded_` from the store. What it had to recompute for that is stored.
+  Task<> Load(Routine& routine);
   Task<> LoadIfNeeded(Routine& routine);
 
   // Forgets all that was not stored.
@@ -132,6 +138,8 @@ class Session : public std::enable_shared_from_this<Session> {
   void Publish();
 
   // These undo if they fail.
+  Task<> DoStoreState(Routine& routine);
+  absl::Status StoreWhatWasPlayed();  // Or controlled.
   absl::Status Store(Durability durability, const RequestKey& key = {});
   absl::Status Commit(Durability durability, const std::function<SessionUpdate()>& history);
   void MarkStored();
@@ -144,12 +152,14 @@ class Session : public std::enable_shared_from_this<Session> {
   // Owned by the routine that is first in `turns_`.
   v1::Session state_;
   std::shared_ptr<const Model> model_;
-  std::unique_ptr<Timeline> timeline_;      // Null unless it is loaded.
-  std::optional<PlayClock> clock_;          // Unset until the first tick at a speed.
-  std::vector<std::string> warnings_;       // For the command under way.
-  std::optional<UnreadParameters> unread_;  // Unset until the first change.
+  std::unique_ptr<RecordedSimulation> recorded_;  // Null unless it is loaded.
+  std::optional<PlayClock> clock_;                // Unset until the first tick at a speed.
+  std::vector<std::string> warnings_;             // For the command under way.
+  std::optional<UnreadParameters> unread_;        // Unset until the first change.
   Clock::time_point next_store_;
   bool following_ = false;
+  // Whether the stored history is known to end without a checkpoint.
+  bool owes_state_ = false;
   bool store_is_planned_ = false;
   // Whether a control loop has been answered for steps that are not stored, and how often such
   // steps could not be stored, with the last cause.

@@ -30,7 +30,7 @@ class Session::ControlledSession final : public Plant {
     HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
     HOOKE_CO_RETURN_IF_ERROR(co_await Prepare(routine));
     const v1::Session before = session.CurrentState();
-    const size_t mark = session.timeline_->Mark();
+    const size_t mark = session.recorded_->Mark();
     const absl::Status taken = co_await TakeStep(routine, inputs, interval);
     if (!taken.ok()) {
       if (!absl::IsInvalidArgument(taken)) StoreOnlyUpTo(mark, before);
@@ -54,9 +54,10 @@ class Session::ControlledSession final : public Plant {
     WaitList::Member turn(session_->turns_, routine);
     HOOKE_CO_RETURN_IF_ERROR(co_await turn.WaitUntilFirst());
     HOOKE_CO_RETURN_IF_ERROR(co_await Prepare(routine));
-    HOOKE_CO_ASSIGN_OR_RETURN(auto fresh, co_await Timeline::Begin(routine, *model_));
+    HOOKE_CO_ASSIGN_OR_RETURN(auto fresh, co_await RecordedSimulation::Begin(routine, *model_));
     if (!reset.changes().empty()) HOOKE_CO_RETURN_IF_ERROR(fresh->Set(reset.changes()));
-    session_->timeline_ = std::move(fresh);
+    session_->recorded_ = std::move(fresh);
+    session_->state_.clear_note();
     session_->SetState(v1::SESSION_STATE_PAUSED);
     HOOKE_CO_RETURN_IF_ERROR(session_->Store(Durability::kProcessDeath));
     co_return Read();
@@ -118,9 +119,9 @@ class Session::ControlledSession final : public Plant {
   // INVALID_ARGUMENT only for the inputs.
   Task<> TakeStep(Routine& routine, const ChangeList& inputs, Interval& interval) {
     Session& session = *session_;
-    if (!inputs.empty()) HOOKE_CO_RETURN_IF_ERROR(session.timeline_->Set(inputs));
+    if (!inputs.empty()) HOOKE_CO_RETURN_IF_ERROR(session.recorded_->Set(inputs));
     session.SetState(v1::SESSION_STATE_PAUSED);
-    const store::v1::HistoryEntry goal = interval.Next(session.timeline_->simulation());
+    const Goal goal = interval.Next(session.recorded_->simulation());
     while (true) {
       const absl::StatusOr<bool> over = session.Advance(goal, NextSlice());
       if (!over.ok()) co_return absl::AbortedError(over.status().message());
@@ -132,8 +133,7 @@ class Session::ControlledSession final : public Plant {
   // Undoes a step that was cut short, and keeps those before it.
   void StoreOnlyUpTo(size_t mark, const v1::Session& record) {
     Session& session = *session_;
-    session.timeline_->ForgetAfter(mark);
-    SessionUpdate earlier = session.timeline_->TakeUpdate();
+    SessionUpdate earlier = session.recorded_->TakeUpdateUpTo(mark);
     session.Undo();
     session.state_ = record;
     session.Commit(Durability::kProcessDeath, [&] { return std::move(earlier); }).IgnoreError();
@@ -144,7 +144,7 @@ class Session::ControlledSession final : public Plant {
     session.Publish();
     frame_ = session.frames_.newest();
     Reading reading =
-        Reading::Of(session.timeline_->simulation(),
+        Reading::Of(session.recorded_->simulation(),
                     session.state_.state() == v1::SESSION_STATE_ENDED, session.state_.failure());
     reading.row = frame_->row;
     reading.warnings = std::exchange(session.warnings_, {});

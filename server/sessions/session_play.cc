@@ -59,10 +59,10 @@ Task<> Session::Follow(Routine& routine) {
 
 TaskOr<bool> Session::Tick(Routine& routine) {
   HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
-  const Simulation& simulation = timeline_->simulation();
+  if (state_.state() != v1::SESSION_STATE_PLAYING) co_return true;  // Recomputing it has failed.
+  const Simulation& simulation = recorded_->simulation();
   if (!clock_) clock_.emplace(simulation.time(), state_.speed() * simulation.direction());
-  store::v1::HistoryEntry goal;
-  goal.set_pace(clock_->Target(Clock::now()));
+  const Goal goal = Goal::Pace(clock_->Target(Clock::now()));
   HOOKE_CO_ASSIGN_OR_RETURN(const bool reached, Advance(goal, NextSlice()));
   warnings_.clear();  // They are for watchers alone.
 
@@ -72,7 +72,7 @@ TaskOr<bool> Session::Tick(Routine& routine) {
     co_return true;
   }
   if (reached) clock_->MarkReached();
-  if (Clock::now() >= next_store_ && timeline_->CheapToStore()) {
+  if (Clock::now() >= next_store_ && recorded_->CheapToStore()) {
     HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kProcessDeath));
   }
   co_return reached;

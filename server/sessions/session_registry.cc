@@ -1,11 +1,48 @@
 #include "server/sessions/session_registry.h"
 
+#include <functional>
+#include <future>
 #include <utility>
 #include <vector>
 
+#include "server/base/event_count.h"
 #include "server/base/log.h"
 
 namespace hooke::server {
+namespace {
+
+// The result is ready once `body` has ended.
+std::future<void> SpawnInBackground(Scheduler& scheduler, Routine::Body body) {
+  const auto ended = std::make_shared<std::promise<void>>();
+  std::future<void> result = ended->get_future();
+  scheduler.Spawn(Priority::kBackground, std::move(body),
+                  [ended](const absl::Status&) { ended->set_value(); });
+  return result;
+}
+
+// Runs `method` of `session` in a routine of its own, which is all that deleting the session
+// interrupts. Logs `failure` if it fails.
+Task<> RunApart(Routine& caller, std::shared_ptr<Session> session,
+                Task<> (Session::*method)(Routine&), const char* failure) {
+  const auto ended = std::make_shared<EventCount>();
+  const auto on_done = [ended, failure, name = session->name()](const absl::Status& status) {
+    if (!status.ok() && !absl::IsNotFound(status)) LogError(failure, status, {{"session", name}});
+    ended->Notify();
+  };
+  caller.scheduler().Spawn(Priority::kBackground, std::bind_front(method, std::move(session)),
+                           on_done);
+  co_return co_await ended->WaitAfter(caller, 0);
+}
+
+Task<> StoreStates(Routine& routine, std::vector<std::shared_ptr<Session>> sessions) {
+  for (std::shared_ptr<Session>& session : sessions) {
+    HOOKE_CO_RETURN_IF_ERROR(co_await RunApart(routine, std::move(session), &Session::StoreState,
+                                               "a session's state was not stored"));
+  }
+  co_return absl::OkStatus();
+}
+
+}  // namespace
 
 TaskOr<std::shared_ptr<Session>> SessionRegistry::Create(Routine& routine, const v1::Scene& scene,
                                                          const RequestKey& key) {
@@ -60,13 +97,52 @@ absl::Status SessionRegistry::ResumePlaying() {
   return absl::OkStatus();
 }
 
+absl::Status SessionRegistry::RecomputeOld(Clock::duration patience) {
+  HOOKE_ASSIGN_OR_RETURN(const SessionStore::Names old, context_.store.ListToRecompute());
+  if (old.empty()) return absl::OkStatus();
+  LogInfo("recomputing the sessions of an earlier release",
+          {{"sessions", std::to_string(old.size())}});
+  const auto recompute = [this, old](Routine& routine) { return RecomputeEach(routine, old); };
+  SpawnInBackground(context_.scheduler, recompute).wait_for(patience);
+  return absl::OkStatus();
+}
+
+Task<> SessionRegistry::RecomputeEach(Routine& routine, const SessionStore::Names& sessions) {
+  constexpr const char* kFailure = "a session cannot be recomputed";
+  for (const auto& [owner, name] : sessions) {
+    const absl::StatusOr<std::shared_ptr<Session>> session = Find(owner, name);
+    if (!session.ok()) {
+      if (!absl::IsNotFound(session.status()))
+        LogError(kFailure, session.status(), {{"session", name}});
+      continue;
+    }
+    HOOKE_CO_RETURN_IF_ERROR(co_await RunApart(routine, *session, &Session::Recompute, kFailure));
+    // A store's sessions may not all fit in memory, so each leaves unless someone else has a share.
+    const std::lock_guard lock(mutex_);
+    if (session->use_count() == 2) entries_.erase(name);
+  }
+  LogInfo("the sessions of an earlier release are recomputed");
+  co_return absl::OkStatus();
+}
+
 void SessionRegistry::StoreAll() {
+  const std::vector<std::shared_ptr<Session>> sessions = InMemory(/*only_idle=*/false);
+  if (sessions.empty()) return;
+  Scheduler scheduler(1);
+  SpawnInBackground(scheduler, [&](Routine& routine) {
+    return StoreStates(routine, sessions);
+  }).wait();
+}
+
+std::vector<std::shared_ptr<Session>> SessionRegistry::InMemory(bool only_idle) const {
+  std::vector<std::shared_ptr<Session>> sessions;
   const std::lock_guard lock(mutex_);
   for (const auto& [name, entry] : entries_) {
-    const absl::Status stored = entry.session->StoreWhatWasPlayed();
-    if (!stored.ok())
-      LogError("a session's last steps were not stored", stored, {{"session", name}});
+    if (!only_idle || (!entry.used && entry.session.use_count() == 1)) {
+      sessions.push_back(entry.session);
+    }
   }
+  return sessions;
 }
 
 size_t SessionRegistry::in_memory() const {
@@ -93,6 +169,7 @@ std::shared_ptr<Session> SessionRegistry::Remove(const std::string& name) {
 Task<> SessionRegistry::KeepSweeping(Routine& routine) {
   while (true) {
     HOOKE_CO_RETURN_IF_ERROR(co_await routine.Park(Clock::now() + idle_time_));
+    HOOKE_CO_RETURN_IF_ERROR(co_await StoreStates(routine, InMemory(/*only_idle=*/true)));
     Sweep();
   }
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "server/sessions/session.h"
 
@@ -29,7 +30,11 @@ class SessionRegistry {
   // Goes on with the sessions that were playing when the last server ended. Call it first, once.
   absl::Status ResumePlaying();
 
-  // Stores what sessions have done since they were last stored. Call it after Scheduler::Join.
+  // Recomputes the sessions of an earlier format, one after another. It waits `patience` at most,
+  // and the rest then follow in the background.
+  absl::Status RecomputeOld(Clock::duration patience);
+
+  // Stores what sessions have done, and their states. Call it after Scheduler::Join.
   void StoreAll();
 
   size_t in_memory() const;
@@ -47,6 +52,11 @@ class SessionRegistry {
 
   // Returns null if it was not in memory.
   std::shared_ptr<Session> Remove(const std::string& name);
+
+  Task<> RecomputeEach(Routine& routine, const SessionStore::Names& sessions);
+
+  // Those in memory, or only those that the next sweep will remove.
+  std::vector<std::shared_ptr<Session>> InMemory(bool only_idle) const;
 
   Task<> KeepSweeping(Routine& routine);
   void Sweep();

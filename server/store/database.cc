@@ -13,8 +13,9 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "core/base/status_macros.h"
+#include "server/base/log.h"
 #include "server/base/metrics.h"
-#include "server/store/schema.h"
+#include "server/store/migration/migrate.h"
 
 namespace hooke::server {
 namespace {
@@ -54,11 +55,10 @@ absl::Status CheckOrCreateTables(SQLite::Database& connection) {
   connection.exec(
       "PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 16777216; PRAGMA foreign_keys = ON");
   if (version == kStoreFormatVersion) return absl::OkStatus();
+  if (!empty) LogInfo(absl::StrCat("migrating the store from format ", version));
   SQLite::Transaction transaction(connection);
-  if (empty) connection.exec(kSchema);
-  connection.exec(kMigrationTo2);
-  connection.exec(absl::StrFormat("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                  kApplicationId, kStoreFormatVersion));
+  Migrate(connection, version);
+  connection.exec(absl::StrCat("PRAGMA application_id = ", kApplicationId));
   transaction.commit();
   return absl::OkStatus();
 }

@@ -20,9 +20,6 @@
 
 namespace hooke::server {
 
-// The layout of the tables and of what they hold. A store with a higher one is refused.
-inline constexpr int kStoreFormatVersion = 2;
-
 // Runs statements inside one transaction. Failures are thrown, and Database turns them to statuses.
 class Sql {
  public:

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "server/store/database.h"
@@ -36,6 +37,16 @@ Message Unseal(const SQLite::Statement& row, int column) {
     throw SQLite::Exception("a " + Message().GetTypeName() + " fails its checksum", SQLITE_CORRUPT);
   }
   return Sql::Parse<Message>(message);
+}
+
+// Nothing if the message in `column` is damaged.
+template <typename Message>
+std::optional<Message> TryToUnseal(const SQLite::Statement& row, int column) {
+  try {
+    return Unseal<Message>(row, column);
+  } catch (const SQLite::Exception&) {
+    return std::nullopt;
+  }
 }
 
 template <typename... Values>

@@ -95,15 +95,23 @@ absl::StatusOr<Message> ReadOne(Database& database, const char* query, const std
 
 // `row` has a record, its checksum and its name.
 v1::Session RecordOrDamage(const SQLite::Statement& row) {
-  try {
-    return Unseal<v1::Session>(row, 0);
-  } catch (const SQLite::Exception&) {
-    v1::Session damaged;
-    damaged.set_name(row.getColumn(2).getString());
-    damaged.set_state(v1::SESSION_STATE_FAILED);
-    damaged.set_failure("its record in the server's store is damaged");
-    return damaged;
-  }
+  if (auto record = TryToUnseal<v1::Session>(row, 0)) return *std::move(record);
+  v1::Session damaged;
+  damaged.set_name(row.getColumn(2).getString());
+  damaged.set_state(v1::SESSION_STATE_FAILED);
+  damaged.set_failure("its record in the server's store is damaged");
+  return damaged;
+}
+
+// `query` selects owners and names.
+absl::StatusOr<SessionStore::Names> ReadNames(Database& database, const char* query) {
+  return database.Read([&](Sql& sql) -> absl::StatusOr<SessionStore::Names> {
+    SessionStore::Names names;
+    SQLite::Statement rows = sql.Query(query);
+    while (rows.executeStep())
+      names.emplace_back(rows.getColumn(0).getString(), rows.getColumn(1).getString());
+    return names;
+  });
 }
 
 }  // namespace
@@ -216,14 +224,20 @@ absl::StatusOr<Page<v1::Session>> SessionStore::List(const std::string& owner,
   });
 }
 
-absl::StatusOr<std::vector<std::pair<std::string, std::string>>> SessionStore::ListPlaying() {
-  using Names = std::vector<std::pair<std::string, std::string>>;
-  return database_.Read([&](Sql& sql) -> absl::StatusOr<Names> {
-    Names names;
-    SQLite::Statement rows = sql.Query("SELECT owner, name FROM sessions WHERE playing");
-    while (rows.executeStep())
-      names.emplace_back(rows.getColumn(0).getString(), rows.getColumn(1).getString());
-    return names;
+absl::StatusOr<SessionStore::Names> SessionStore::ListPlaying() {
+  return ReadNames(database_, "SELECT owner, name FROM sessions WHERE playing");
+}
+
+absl::StatusOr<SessionStore::Names> SessionStore::ListToRecompute() {
+  return ReadNames(database_,
+                   "SELECT owner, name FROM sessions_to_recompute JOIN sessions ON name = session "
+                   "ORDER BY sequence");
+}
+
+absl::Status SessionStore::MarkRecomputed(const std::string& name) {
+  return database_.Write(Durability::kProcessDeath, [&](Sql& sql) {
+    sql.Execute("DELETE FROM sessions_to_recompute WHERE session = ?", name);
+    return absl::OkStatus();
   });
 }
 

@@ -64,8 +64,14 @@ class SessionStore {
   absl::StatusOr<v1::Scene> GetScene(const std::string& name);
   // A session whose record is damaged is listed as failed, so that it can be found and deleted.
   absl::StatusOr<Page<v1::Session>> List(const std::string& owner, const PageQuery& query);
-  // The owner and name of each.
-  absl::StatusOr<std::vector<std::pair<std::string, std::string>>> ListPlaying();
+
+  // The owner and the name of each.
+  using Names = std::vector<std::pair<std::string, std::string>>;
+  absl::StatusOr<Names> ListPlaying();
+
+  // The sessions of an earlier format, until each is marked as recomputed.
+  absl::StatusOr<Names> ListToRecompute();
+  absl::Status MarkRecomputed(const std::string& name);
 
   // The progress of the oldest row that is left, if older ones have been dropped.
   absl::StatusOr<std::optional<double>> FindHorizon(const std::string& name);

@@ -21,16 +21,6 @@ absl::StatusOr<v1::Job> ReadJob(Sql& sql, const std::string& owner, const std::s
   return Unseal<v1::Job>(row, 0);
 }
 
-// Nothing if the message in `column` is damaged.
-template <typename Message>
-std::optional<Message> TryToUnseal(const SQLite::Statement& row, int column) {
-  try {
-    return Unseal<Message>(row, column);
-  } catch (const SQLite::Exception&) {
-    return std::nullopt;
-  }
-}
-
 // For workers, which must get past a damaged row: what cannot be read of it is left out.
 v1::Job SalvageJob(Sql& sql, const std::string& name) {
   SQLite::Statement row = sql.Query("SELECT record, checksum FROM jobs WHERE name = ?", name);

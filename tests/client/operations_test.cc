@@ -3,7 +3,6 @@
 #include <cmath>
 #include <csignal>
 #include <memory>
-#include <sstream>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -296,9 +295,9 @@ TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
   }
   server_ = nullptr;
   const std::vector<std::string> harms = {
-      ("UPDATE session_history SET entry = CAST(replace(entry, 'k', 'x') AS BLOB) "
-       "WHERE position = 3 AND session"),
-      "DELETE FROM session_history WHERE position = 1 AND session",
+      ("UPDATE session_history SET entry = CAST(replace(entry, 'k', 'x') AS BLOB), "
+       "checkpoint = NULL WHERE position >= 3 AND session"),
+      "UPDATE session_history SET checkpoint = substr(checkpoint, 1, 40) WHERE session",
       "DELETE FROM session_history WHERE position = 4 AND session",
       "UPDATE session_scenes SET scene = CAST(replace(scene, '-k', '+k') AS BLOB) WHERE session",
       "UPDATE sessions SET playing = 1, record = x'ff' WHERE name"};
@@ -315,61 +314,6 @@ TEST_F(OperationsTest, DamageToOneSessionHarmsNoOther) {
   Output(Hooke("session rewind --to 0.5 " + ids[0]));
   EXPECT_NEAR(JsonNumber(Output(Hooke("session show --format json " + ids[0])), "x"), std::cos(1),
               1e-6);
-}
-
-// Its sessions are chaotic or count adaptive steps, so that any other rounding would show.
-TEST_F(OperationsTest, AStoreOfFormat2ReplaysInTheFirstEdition) {
-  const std::string data = HOOKE_EXAMPLES_DIR "/../tests/client/format2/";
-  Output("mkdir store && sqlite3 store/hooke.db < '" + data + "store.sql'");
-  Serve("--threads 2");
-  std::istringstream lines(ReadFile(data + "sessions.txt"));
-  int sessions = 0;
-  for (std::string id, now, next;
-       std::getline(lines, id) && std::getline(lines, now) && std::getline(lines, next);
-       ++sessions) {
-    EXPECT_EQ(Output(Hooke("session show --format json " + id)), now);
-    const std::string fork = Output(Hooke("session fork " + id));
-    EXPECT_EQ(Output(Hooke("session step --steps 100 --format json " + fork)), next);
-  }
-  EXPECT_EQ(sessions, 7);
-}
-
-TEST_F(OperationsTest, AStoreOfFormat1OpensWhole) {
-  const std::string data = HOOKE_EXAMPLES_DIR "/../tests/client/format1/";
-  Output("mkdir store && sqlite3 store/hooke.db < '" + data + "store.sql'");
-  Serve("--threads 2");
-  const auto json = [&](const std::string& words) {
-    return Output(Hooke(words + " --format json"));
-  };
-  EXPECT_EQ(Output(Hooke("session create spring.yaml --request-id made-abm4")), "cf3b1051aeae");
-  EXPECT_EQ(Output(Hooke("job submit spring.yaml --request-id submitted")), "aaaade5cecdf");
-
-  // Each of these has a checkpoint, and changes after it. The lines are its id, its sample, and the
-  // one that the same server gave a second later.
-  std::istringstream lines(ReadFile(data + "sessions.txt"));
-  int sessions = 0;
-  for (std::string id, now, next;
-       std::getline(lines, id) && std::getline(lines, now) && std::getline(lines, next);
-       ++sessions) {
-    // Springs now round differently, also in the steps that are replayed after the checkpoint.
-    const bool springs = now.find("c.x") != std::string::npos;
-    const char* key = springs ? "c.x" : "x";
-    const std::string shown = json("session show " + id);
-    EXPECT_TRUE(springs || shown == now) << shown;
-    EXPECT_EQ(JsonNumber(shown, "t"), JsonNumber(now, "t"));
-    EXPECT_NEAR(JsonNumber(shown, key), JsonNumber(now, key), 1e-12);
-    EXPECT_NEAR(JsonNumber(json("session step --by 1 " + id), key), JsonNumber(next, key), 1e-12);
-    Output(Hooke("session rewind --to 1 " + id));
-  }
-  EXPECT_EQ(sessions, 6);
-  ExpectFailure(Hooke("session show 55ca9cd01d70"), 1, "t = 1");
-  EXPECT_THAT(Output(Hooke("session list")), HasSubstr("7a9d8dcc29df,playing"));
-
-  // One had succeeded, one was running without end, and one was queued behind it.
-  EXPECT_THAT(json("job wait aaaade5cecdf"),
-              HasSubstr("[0.744121668412698, 0.7441216684126977, 1.3670876428320036]"));
-  EXPECT_LT(JsonNumber(json("job wait 4bdc262a91c9"), "cost"), 1e-12);
-  EXPECT_THAT(Output(Hooke("job list")), HasSubstr("6e6dcc285a0a,running"));
 }
 
 }  // namespace

@@ -1,7 +1,9 @@
 import os
 import signal
+import sqlite3
 import subprocess
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -29,18 +31,31 @@ class Server:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.address = f"unix:{folder}/socket"
+        self.log = self.folder / "log"
         self.process = None
 
-    def start(self, *flags):
-        log = self.folder / "log"
-        with log.open("w") as errors:
+    def launch(self, *flags):
+        with self.log.open("w") as errors:
             self.process = subprocess.Popen(
                 [BIN / "hooke-server", "--listen", self.address, "--data", self.folder, *flags],
                 stderr=errors,
             )
+
+    def start(self, *flags):
+        self.launch(*flags)
+        log = self.log
         eventually(lambda: "listening on" in log.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, log.read_text()
         return log.read_text()
+
+    def stop(self):
+        self.process.terminate()
+        assert self.process.wait() == 0
+
+    def sql(self, statement, *values):
+        """Runs a statement on the store, and returns its rows."""
+        with closing(sqlite3.connect(self.folder / "hooke.db", isolation_level=None)) as store:
+            return store.execute(statement, values).fetchall()
 
     def kill(self):
         if self.process is not None:

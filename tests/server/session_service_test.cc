@@ -46,8 +46,7 @@ TEST_F(SessionServiceTest, ABadRequestNamesItsFieldAndChangesNothing) {
 }
 
 TEST_F(SessionServiceTest, AKilledServerLosesNoBit) {
-  // The last one takes long enough to be restored from a checkpoint.
-  for (const char* integrator : {"dt: '0.001'", "method: 'dopri5'", "dt: '1e-6'"}) {
+  for (const char* integrator : {"dt: '0.001'", "method: 'dopri5'", "method: 'radau'"}) {
     const v1::Scene scene = Lorenz(absl::StrFormat("integrator { %s }", integrator));
     const std::string calm = Create(scene);
     const std::string shaken = Create(scene);

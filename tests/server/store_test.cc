@@ -32,7 +32,7 @@ TEST(DatabaseTest, ADirectoryServesOneServerAtATime) {
 }
 
 TEST(DatabaseTest, ANewerOrForeignStoreIsRefusedUntouched) {
-  for (const std::string change : {"PRAGMA user_version = 3", "PRAGMA application_id = 7"}) {
+  for (const std::string change : {"PRAGMA user_version = 4", "PRAGMA application_id = 7"}) {
     const TemporaryDirectory directory;
     {
       Database database(directory / "data");

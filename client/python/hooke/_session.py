@@ -22,7 +22,10 @@ from hooke.v1 import session_service_pb2 as api
 
 @dataclass(frozen=True)
 class SessionStatus:
-    """`state` is `paused`, `playing`, `ended` or `failed`."""
+    """`state` is `paused`, `playing`, `ended` or `failed`.
+
+    `note` says so if the state had to be recomputed, as after an upgrade.
+    """
 
     id: str
     label: str
@@ -31,6 +34,7 @@ class SessionStatus:
     steps: int
     failure: str | None
     created: datetime
+    note: str | None = None
 
 
 def session_status(session: api.Session) -> SessionStatus:
@@ -42,6 +46,7 @@ def session_status(session: api.Session) -> SessionStatus:
         session.steps,
         session.failure or None,
         session.create_time.ToDatetime(UTC),
+        session.note or None,
     )
 
 

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "server/store/migration/scene_upgrade.h"
 
 namespace hooke::server {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 using Entry = NatsStream::Entry;
 
 constexpr int64_t kIterationsInAPage = 256;
+constexpr int kHeadFormat = 3;
 constexpr size_t kLongestJobId = 32;
 
 absl::Status Lagging() {
@@ -52,6 +54,7 @@ absl::Status NatsJobRecords::Add(const std::string& owner, const std::string& ba
     store::v1::JobHead head;
     *head.mutable_job() = jobs[i];
     head.set_batch(batch);
+    head.set_format(kHeadFormat);
     HOOKE_ASSIGN_OR_RETURN(*head.mutable_scene(),
                            jobs_.WriteBlob(key, scenes[i]->SerializeAsString()));
     entries.push_back({.subject = "head." + key, .data = head.SerializeAsString()});
@@ -122,7 +125,9 @@ absl::StatusOr<v1::Job> NatsJobRecords::Describe(const Standing& job) {
 }
 
 absl::StatusOr<v1::Scene> NatsJobRecords::ReadScene(const Standing& job) {
-  return jobs_.ReadBlobAs<v1::Scene>(job.head.scene());
+  HOOKE_ASSIGN_OR_RETURN(v1::Scene scene, jobs_.ReadBlobAs<v1::Scene>(job.head.scene()));
+  if (job.head.format() < kHeadFormat) UpgradeScene(scene);
+  return scene;
 }
 
 absl::StatusOr<std::string> NatsJobRecords::ReadCheckpoint(const Standing& job) {

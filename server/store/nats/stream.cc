@@ -13,7 +13,10 @@ namespace hooke::server {
 namespace {
 
 // A stream's description. A change to the subjects or to queue.proto needs a new one.
-constexpr std::string_view kQueueFormat = "hooke queue, format 1";
+constexpr std::string_view kQueueFormat = "hooke queue, format 3";
+// That of 0.1.0 and 0.2.0, whose messages are read as they are. Declaring such a stream gives it
+// the new description, which keeps those releases from starting on it.
+constexpr std::string_view kEarlierQueueFormat = "hooke queue, format 1";
 
 constexpr int kClusterReplicas = 3;
 constexpr size_t kLargestInlineBlob = 16 << 10;
@@ -86,6 +89,13 @@ absl::Status NatsStream::Declare() {
     }
     if (status != NATS_OK) return StreamStatus(status, code);
     const char* format = info->Config->Description;
+    if (format != nullptr && format == kEarlierQueueFormat) {
+      jsStreamConfig config = *info->Config;
+      config.Description = kQueueFormat.data();
+      const natsStatus updated =
+          js_UpdateStream(nullptr, connection_.jetstream(), &config, nullptr, &code);
+      return StreamStatus(updated, code);
+    }
     if (format == nullptr || format != kQueueFormat) {
       refusal = absl::UnavailableError(
           absl::StrCat("the stream ", name_, " belongs to a newer release or another program"));

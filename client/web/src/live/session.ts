@@ -61,6 +61,7 @@ export class LiveSession {
   private readonly stop = new AbortController();
   private readonly unsent = new Map<string, number>();
   private unshown: Row | undefined;
+  private noted = false;
   private sending: Promise<string> | undefined;
 
   /** `scene` is the session's own, and `reading` that of its source. */
@@ -256,6 +257,8 @@ export class LiveSession {
   private note({ session, warnings }: WatchSessionResponse): void {
     if (warnings.length > 0) this.warn(warnings);
     if (!session) return;
+    if (session.note && !this.noted) this.warn([session.note]);
+    this.noted = true;
     this.state.value = session.state;
     this.failure.value = session.failure;
     if (session.speed > 0) this.speed.value = session.speed;

@@ -92,4 +92,14 @@ DROP TABLE requests_without_owner;
 CREATE INDEX requests_by_time ON requests (time);
 )sql";
 
+// In format 3 a history ends with a checkpoint, unless the state is large. Making those of older
+// sessions takes the solver and may take long, so it is no part of the migration's transaction: a
+// session is recomputed when it is first loaded, and the server loads those that are listed here.
+inline constexpr char kMigrationTo3[] = R"sql(
+CREATE TABLE sessions_to_recompute (
+  session TEXT PRIMARY KEY REFERENCES sessions (name) ON DELETE CASCADE
+);
+INSERT INTO sessions_to_recompute SELECT name FROM sessions;
+)sql";
+
 }  // namespace hooke::server
