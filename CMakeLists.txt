@@ -2,12 +2,14 @@ cmake_minimum_required(VERSION 3.25)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+  # Without this it does not cache what uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${CCACHE}")
 endif()
 
 project(hooke VERSION 0.3.0 LANGUAGES C CXX)
 
 option(HOOKE_TESTS "Build the tests" ON)
+option(HOOKE_TSAN "Build the server and the tests with ThreadSanitizer" OFF)
 option(HOOKE_FUZZ "Build the fuzzers, as `./dev fuzz` does" OFF)
 
 include(cmake/Toolchain.cmake)
@@ -20,7 +22,6 @@ add_subdirectory(proto)
 add_subdirectory(core)
 add_subdirectory(scene_file)
 add_subdirectory(client)
-option(HOOKE_TSAN "Build the server and the tests with ThreadSanitizer" OFF)
 if(HOOKE_TSAN)
   add_compile_options(-fsanitize=thread -g1 -O0)
   add_link_options(-fsanitize=thread)

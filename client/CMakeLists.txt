@@ -42,10 +42,10 @@ add_executable(hooke
 hooke_strict(hooke)
 hooke_unity(hooke)
 hooke_optimize_lightly(hooke)
+hooke_use_precompiled(hooke hooke_headers_grpc)
 target_link_libraries(hooke PRIVATE hooke_cli_output hooke_picture hooke_pipe_proto CLI11::CLI11 gRPC::grpc++)
-# Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
+hooke_do_not_optimize(cli/command_line.cc)
 set_source_files_properties(cli/command_line.cc PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
 
 add_subdirectory(python)

@@ -28,6 +28,36 @@ function(hooke_strict target)
   target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 endfunction()
 
+# Parsing the libraries' headers takes seconds in every unit, so they are precompiled, once for each
+# set of options: a header can only be used with the options that it was compiled with.
+if(HOOKE_TSAN OR HOOKE_FUZZ)
+  set(CMAKE_DISABLE_PRECOMPILE_HEADERS ON)
+endif()
+
+# hooke_precompile(NAME OPTIONS HEADER...) defines what hooke_use_precompiled(TARGET NAME) uses.
+function(hooke_precompile name options)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/empty.cc" CONTENT "")
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL "${PROJECT_BINARY_DIR}/empty.cc")
+  target_compile_options(${name} PRIVATE ${options})
+  target_precompile_headers(${name} PRIVATE
+    <algorithm> <array> <chrono> <cmath> <complex> <condition_variable> <deque> <filesystem>
+    <functional> <map> <memory> <mutex> <numeric> <optional> <span> <string> <thread>
+    <unordered_map> <variant> <vector>
+    <absl/container/flat_hash_map.h> <absl/container/flat_hash_set.h> <absl/status/statusor.h>
+    <absl/strings/str_cat.h> <absl/strings/str_format.h> <absl/strings/str_join.h>
+    <absl/strings/str_split.h>
+    <google/protobuf/descriptor.pb.h> <google/protobuf/wire_format.h> ${ARGN})
+endfunction()
+
+function(hooke_use_precompiled target name)
+  set_target_properties(${target} PROPERTIES PRECOMPILE_HEADERS_REUSE_FROM ${name})
+endfunction()
+
+hooke_precompile(hooke_headers "")
+hooke_precompile(hooke_headers_light $<$<CONFIG:Release>:-O1>)
+# For the targets that link gRPC, which adds -pthread.
+hooke_precompile(hooke_headers_grpc "$<$<CONFIG:Release>:-O1>;-pthread" <grpcpp/grpcpp.h>)
+
 # Most of a file's compile time goes to its headers, so files are compiled several at a time. Two
 # files of one target must therefore not define the same private name.
 function(hooke_unity target)
@@ -37,6 +67,12 @@ endfunction()
 # For code that is in no hot path, where -O2 would only slow the build.
 function(hooke_optimize_lightly target)
   target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+  hooke_use_precompiled(${target} hooke_headers_light)
+endfunction()
+
+# For a source whose templates take long to optimize and no time to run, such as CLI11's.
+function(hooke_do_not_optimize source)
+  set_source_files_properties(${source} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 # hooke_library(NAME SOURCES a.cc ... [PUBLIC libs...] [PRIVATE libs...])
@@ -45,5 +81,6 @@ function(hooke_library name)
   add_library(${name} STATIC ${ARG_SOURCES})
   hooke_strict(${name})
   hooke_unity(${name})
+  hooke_use_precompiled(${name} hooke_headers)
   target_link_libraries(${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
 endfunction()

@@ -1,10 +1,13 @@
 find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 find_library(SLEEF_LIBRARY sleef REQUIRED)
-find_library(LBFGSB_LIBRARY lbfgsb REQUIRED)
+find_library(BLAS_LIBRARY blas REQUIRED)
+find_library(LAPACK_LIBRARY lapack REQUIRED)
+find_library(GFORTRAN_LIBRARY libgfortran.so.5 REQUIRED)
 find_library(NLOPT_LIBRARY nlopt REQUIRED)
 find_library(CMINPACK_LIBRARY cminpack REQUIRED)
 find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
+include("${PROJECT_SOURCE_DIR}/cmake/Lbfgsb.cmake")
 
 hooke_library(hooke_base
   SOURCES base/input_error.cc base/text.cc
@@ -43,16 +46,21 @@ hooke_library(hooke_linear
 
 # Linked statically, LLVM adds a few milliseconds to a process's start in place of twenty.
 llvm_map_components_to_libnames(llvm_libraries orcjit passes nativecodegen)
-hooke_library(hooke_jit
-  SOURCES
-    jit/emit.cc jit/kernel.cc jit/lanes.cc jit/native.cc jit/packs.cc jit/routine.cc
-  PUBLIC hooke_linear
+hooke_library(hooke_native
+  SOURCES jit/emit.cc jit/lanes.cc jit/native.cc jit/packs.cc
+  PUBLIC hooke_expr
   PRIVATE ${llvm_libraries} "${SLEEF_LIBRARY}")
-target_include_directories(hooke_jit SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+target_include_directories(hooke_native SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
+# Its time goes to LLVM's own code.
+hooke_optimize_lightly(hooke_native)
+
+hooke_library(hooke_jit
+  SOURCES jit/compilation_unit.cc jit/kernel.cc
+  PUBLIC hooke_linear hooke_native)
 
 hooke_library(hooke_system
   SOURCES
-    system/definition.cc system/layout.cc system/sensitivity.cc system/sliding.cc
+    system/definition.cc system/functions.cc system/layout.cc system/sensitivity.cc system/sliding.cc
     system/switches.cc system/system.cc system/wraps.cc
   PUBLIC hooke_jit)
 
@@ -122,7 +130,7 @@ hooke_library(hooke_integrate
     integrate/switches/locator.cc
     integrate/switches/modes.cc
   PUBLIC hooke_strands hooke_scene_proto
-  PRIVATE Eigen3::Eigen hooke_checkpoint_proto)
+  PRIVATE Eigen3::Eigen hooke_checkpoint_proto "${LAPACK_LIBRARY}")
 
 # Saved states are stamped with a hash of the sources, so that no other build reads their private
 # part.
@@ -168,8 +176,8 @@ hooke_library(hooke_model
     model/mechanics/energy_watch.cc
     model/mechanics/obstacles.cc
     model/mechanics/point_model.cc
-    model/mechanics/surroundings.cc
-    model/mechanics/vectors.cc
+    model/mechanics/space/surroundings.cc
+    model/mechanics/space/vectors.cc
     model/mechanics/world.cc
     model/mechanics/bodies/bodies.cc
     model/mechanics/bodies/body_dynamics.cc
@@ -177,7 +185,7 @@ hooke_library(hooke_model
     model/mechanics/bodies/rotation.cc
     model/mechanics/particles/attachment.cc
     model/mechanics/particles/growth.cc
-    model/mechanics/particles/newtons_law.cc
+    model/mechanics/newtons_law.cc
     model/mechanics/particles/particles.cc
     model/mechanics/particles/strand.cc
     model/mechanics/particles/strand_forces.cc
@@ -190,7 +198,7 @@ hooke_library(hooke_model
     model/objective/measurements.cc
     model/objective/objective.cc
     model/objective/search_options.cc
-    model/objective/unread_parameters.cc
+    model/unread_parameters.cc
   PUBLIC hooke_integrate)
 # It runs once for each scene, and is the largest part to build.
 hooke_optimize_lightly(hooke_model)
@@ -201,12 +209,13 @@ hooke_library(hooke_optimize
     optimize/optimization.cc
     optimize/sweep.cc
     optimize/adjoint/adjoint_run.cc
-    optimize/adjoint/influence.cc
+    optimize/adjoint/activity.cc
     optimize/adjoint/pullbacks.cc
     optimize/adjoint/reverse_sweep.cc
     optimize/adjoint/step_loops.cc
     optimize/adjoint/tape.cc
     optimize/evaluate/cost_run.cc
+    optimize/evaluate/evaluation.cc
     optimize/evaluate/failure_cause.cc
     optimize/evaluate/fit_report.cc
     optimize/evaluate/fit_run.cc
@@ -215,15 +224,17 @@ hooke_library(hooke_optimize
     optimize/optimizers/descent.cc
     optimize/optimizers/global_search.cc
     optimize/optimizers/lbfgs.cc
-    optimize/optimizers/least_squares.cc
+    optimize/problem/least_squares.cc
     optimize/optimizers/levenberg_marquardt.cc
     optimize/optimizers/nlopt_adapter.cc
     optimize/optimizers/optimizer.cc
-    optimize/optimizers/search.cc
+    optimize/optimizers/lbfgs_driver.cc
     optimize/sweeps/lane_run.cc
-    optimize/sweeps/sweep_part.cc
+    optimize/sweep_part.cc
   PUBLIC hooke_model
-  PRIVATE "${LBFGSB_LIBRARY}" "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}")
+  PRIVATE "${NLOPT_LIBRARY}" "${CMINPACK_LIBRARY}" "${LAPACK_LIBRARY}" "${BLAS_LIBRARY}"
+          "${GFORTRAN_LIBRARY}")
+target_sources(hooke_optimize PRIVATE "${LBFGSB_OBJECT}")
 target_include_directories(hooke_optimize SYSTEM PRIVATE "${CMINPACK_INCLUDE_DIR}")
 
 add_library(hooke_core INTERFACE)
@@ -231,5 +242,4 @@ add_library(hooke::core ALIAS hooke_core)
 target_link_libraries(hooke_core INTERFACE hooke_optimize)
 
 # op.cc defines a macro that changes what a header declares.
-set_source_files_properties(expr/ir/op.cc integrate/schemes/spectrum.cc
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(expr/ir/op.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -24,6 +24,7 @@ target_link_libraries(hooke_service_proto PUBLIC hooke_api_proto gRPC::grpc++)
 # This is all glue and gRPC's headers: read them once, and spend little time optimizing.
 set_target_properties(hooke_service_proto PROPERTIES UNITY_BUILD ON)
 hooke_optimize_lightly(hooke_service_proto)
+hooke_use_precompiled(hooke_service_proto hooke_headers_grpc)
 
 # A session's stored history, which holds messages of the API.
 hooke_proto_library(hooke_history_proto PROTOS hooke/store/v1/history.proto PUBLIC hooke_api_proto)

@@ -56,6 +56,7 @@ hooke_library(hooke_server_rpc
   PUBLIC hooke_server_backend
   PRIVATE hooke_health_proto hooke_service_proto gRPC::grpc++_reflection)
 hooke_optimize_lightly(hooke_server_rpc)
+hooke_use_precompiled(hooke_server_rpc hooke_headers_grpc)
 
 add_subdirectory(http)
 
@@ -65,9 +66,8 @@ hooke_strict(hooke-server)
 hooke_unity(hooke-server)
 set_source_files_properties(allocator.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hooke_optimize_lightly(hooke-server)
-# Parsing a command line takes no time, and optimizing CLI11's templates takes a lot.
+hooke_do_not_optimize(flags.cc)
 set_source_files_properties(flags.cc PROPERTIES
-  COMPILE_OPTIONS -O0
   COMPILE_DEFINITIONS "HOOKE_VERSION=\"${PROJECT_VERSION}\"")
 target_link_libraries(hooke-server
   PRIVATE absl::synchronization hooke_scene_file hooke_server_rpc hooke_server_gateway CLI11::CLI11)

@@ -1,13 +1,17 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+hooke_precompile(hooke_test_headers "-O0;-pthread" <gmock/gmock.h> <gtest/gtest.h>)
+target_link_libraries(hooke_test_headers PRIVATE GTest::gmock)
+
 # hooke_test(NAME SOURCES a_test.cc ... [LIBRARIES libs...])
 function(hooke_test name)
   cmake_parse_arguments(PARSE_ARGV 1 ARG "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${ARG_SOURCES})
   hooke_strict(${name})
   # Tests spend their time in the libraries and the compiler, not in their own code.
-  target_compile_options(${name} PRIVATE -O0)
+  target_compile_options(${name} PRIVATE -O0 -pthread)
+  hooke_use_precompiled(${name} hooke_test_headers)
   target_link_libraries(${name} PRIVATE ${ARG_LIBRARIES} GTest::gmock GTest::gtest_main)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -72,7 +72,7 @@ class Emitter {
   llvm::Type* TypeOf(llvm::Type* scalar, bool wide) const {
     return wide ? llvm::FixedVectorType::get(scalar, width_) : scalar;
   }
-  llvm::Value* Spread(llvm::Value* value, bool wide) {
+  llvm::Value* Splat(llvm::Value* value, bool wide) {
     return wide && !value->getType()->isVectorTy() ? ir_.CreateVectorSplat(width_, value) : value;
   }
 
@@ -235,7 +235,7 @@ class Emitter {
   void Write(const Code::Write& write) {
     const bool wide = WideSlot(write.slot);
     llvm::Value* entry = Locate(write.slot, write.address);
-    llvm::Value* value = Spread(Real(write.value), wide);
+    llvm::Value* value = Splat(Real(write.value), wide);
     Put(write.add ? ir_.CreateFAdd(Read(entry, wide), value) : value, entry);
   }
 
@@ -277,7 +277,7 @@ class Emitter {
 
   llvm::Value* Truth(llvm::Value* condition) {
     const bool wide = condition->getType()->isVectorTy();
-    return ir_.CreateSelect(condition, Spread(Real(1.0), wide), Spread(Real(0.0), wide));
+    return ir_.CreateSelect(condition, Splat(Real(1.0), wide), Splat(Real(0.0), wide));
   }
 
   // A condition that the innermost loop does not change, or an equality, comes out the same pass
@@ -295,10 +295,10 @@ class Emitter {
 
   llvm::Value* RealResult(const Code::Instruction& in, bool wide) {
     if (in.op == Op::kLoad) return LoadResult(in, wide);
-    llvm::Value* a = Spread(Real(in.args[0]), wide);
-    llvm::Value* b = Spread(Real(in.args[1]), wide);
-    llvm::Value* c = Spread(Real(in.args[2]), wide);
-    llvm::Value* zero = Spread(Real(0.0), wide);
+    llvm::Value* a = Splat(Real(in.args[0]), wide);
+    llvm::Value* b = Splat(Real(in.args[1]), wide);
+    llvm::Value* c = Splat(Real(in.args[2]), wide);
+    llvm::Value* zero = Splat(Real(0.0), wide);
     switch (in.op) {
       case Op::kSearch:
         if (wide) return SearchInLanes(in, a);
@@ -344,7 +344,7 @@ class Emitter {
 
   template <typename OfLane>
   llvm::Value* LaneByLane(const OfLane& of_lane) {
-    llvm::Value* result = Spread(Real(0.0), true);
+    llvm::Value* result = Splat(Real(0.0), true);
     for (int32_t lane = 0; lane < width_; ++lane)
       result = ir_.CreateInsertElement(result, of_lane(lane), lane);
     return result;

@@ -98,7 +98,7 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
       task.passes = lanes.count * (std::isfinite(passes) ? passes : 1);
       work_ += task.passes *
                static_cast<double>(lowered.code.instructions.size() + lowered.code.writes.size());
-      task.routine = Routine::For(std::move(lowered.code));
+      task.unit = CompilationUnit::For(std::move(lowered.code));
       bindings.push_back(std::move(lowered.bindings));
     }
     for (const Binding& binding : bindings.back()) last_use[binding.array] = tasks_.size();
@@ -156,22 +156,22 @@ Machine::Machine(std::shared_ptr<const Kernel> kernel)
   steps_.reserve(kernel_->tasks_.size());
   for (const Kernel::Task& task : kernel_->tasks_) {
     Step& step = steps_.emplace_back(Step{.slots = slots_.data() + task.first_slot, .task = &task});
-    if (!task.routine) continue;
-    step.entry = task.routine->Ready(kernel_->engine_);
-    if (step.entry == nullptr || NeedsRegisters(task.routine->code()))
-      step.registers = task.routine->code().NewRegisters();
+    if (!task.unit) continue;
+    step.entry = task.unit->Ready(kernel_->engine_);
+    if (step.entry == nullptr || NeedsRegisters(task.unit->code()))
+      step.registers = task.unit->code().NewRegisters();
   }
   for (const SolverFactory& factory : kernel_->solvers_) factorizations_.push_back({factory()});
 }
 
 void Machine::RunSlowly(Step& step, double repeats) {
   const Kernel::Task& task = *step.task;
-  if (!task.routine) return RunSolve(task, step.slots);
-  step.entry = task.routine->Prepare(kernel_->engine_, task.passes * repeats);
+  if (!task.unit) return RunSolve(task, step.slots);
+  step.entry = task.unit->Prepare(kernel_->engine_, task.passes * repeats);
   if (step.entry != nullptr) {
     step.entry(step.slots, step.registers.data());
   } else {
-    Interpret(task.routine->code(), step.slots, step.registers.data());
+    Interpret(task.unit->code(), step.slots, step.registers.data());
   }
 }
 

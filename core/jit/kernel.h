@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "core/expr/ir/program.h"
+#include "core/jit/compilation_unit.h"
 #include "core/jit/lanes.h"
-#include "core/jit/routine.h"
 #include "core/linear/linear_solver.h"
 
 namespace hooke {
@@ -44,7 +44,7 @@ class Kernel {
     std::vector<std::pair<size_t, int64_t>> patches;
   };
   struct Task {
-    std::shared_ptr<Routine> routine;  // Null for a solve.
+    std::shared_ptr<CompilationUnit> unit;  // Null for a solve.
     double passes = 1;
     size_t first_slot = 0;  // A solve has three: the matrix, the right side and the solution.
     Solve solve;

@@ -7,13 +7,13 @@
 #include "core/base/guarded.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "core/optimize/evaluate/cost_run.h"
+#include "core/optimize/evaluate/evaluation.h"
 #include "core/optimize/evaluate/failure_cause.h"
 #include "core/optimize/evaluate/fit_report.h"
 #include "core/optimize/optimizers/descent.h"
 #include "core/optimize/optimizers/global_search.h"
+#include "core/optimize/optimizers/lbfgs_driver.h"
 #include "core/optimize/optimizers/levenberg_marquardt.h"
-#include "core/optimize/optimizers/search.h"
 
 namespace hooke {
 namespace {
@@ -34,7 +34,7 @@ std::unique_ptr<Optimizer> OptimizerFor(const Objective& objective, SearchOption
                    : Kind::kLbfgs;
       return OptimizerFor(objective, method, std::move(task));
     case Kind::kLbfgs:
-      return std::make_unique<Search>(std::move(task));
+      return std::make_unique<LbfgsDriver>(std::move(task));
     case Kind::kLevenbergMarquardt:
       return std::make_unique<LevenbergMarquardt>(std::move(task));
     case Kind::kAdam:
@@ -97,38 +97,25 @@ std::unique_ptr<Optimizer> Optimization::NewOptimizer() const {
 absl::StatusOr<bool> Optimization::Evaluate(const Slice& slice) {
   const std::vector<double> point = space_->PointAt(optimizer_->wanted());
   const absl::StatusOr<bool> finished = Guarded([&] {
-    if (model_->objective()->fit) {
-      if (!fit_run_) fit_run_ = std::make_unique<FitRun>(model_, point, optimizer_->need());
-      return fit_run_->Advance(slice);
-    }
-    const bool plain = optimizer_->need() == Optimizer::Need::kValue;
-    if (!run_)
-      run_ = std::make_unique<CostRun>(model_, point,
-                                       plain ? CostRun::Need::kValue : CostRun::Need::kGradient);
-    return run_->Advance(slice);
+    if (!evaluation_) evaluation_ = Evaluation::Start(model_, point, optimizer_->need());
+    return evaluation_->Advance(slice);
   });
   if (finished.ok() ? !*finished : !absl::IsAborted(finished.status())) return finished;
   ++evaluations_;
-  const std::unique_ptr<CostRun> run = std::move(run_);
-  const std::unique_ptr<FitRun> fit_run = std::move(fit_run_);
+  const std::unique_ptr<Evaluation> evaluation = std::move(evaluation_);
   if (!finished.ok()) {
     first_failure_.Update(finished.status());
     optimizer_->SupplyFailure();
     return true;
   }
-  Optimizer::Evaluation evaluation;
-  if (run) {
-    const double sign = SignOf(*model_);
-    evaluation = {.value = sign * run->cost(), .gradient = run->gradient()};
-    for (double& slope : evaluation.gradient) slope *= sign;
-  } else {
-    evaluation = std::move(fit_run->evaluation());
-  }
-  const std::vector<double> variables = evaluation.point = optimizer_->wanted();
-  space_->ToVariables(point, evaluation);
-  optimizer_->Supply(std::move(evaluation));
-  if (optimizer_->best()->point == variables)
-    warnings_ = run ? run->warnings() : fit_run->warnings();
+  Evaluated found = std::move(evaluation->result());
+  const double sign = SignOf(*model_);
+  found.value *= sign;
+  for (double& slope : found.gradient) slope *= sign;
+  const std::vector<double> variables = found.point = optimizer_->wanted();
+  space_->ToVariables(point, found);
+  optimizer_->Supply(std::move(found));
+  if (optimizer_->best()->point == variables) warnings_ = evaluation->warnings();
   return true;
 }
 
@@ -136,13 +123,13 @@ absl::StatusOr<bool> Optimization::Evaluate(const Slice& slice) {
 absl::StatusOr<bool> Optimization::Report(const Slice& slice) {
   const std::vector<double> point = space_->PointAt(optimizer_->best()->point);
   report_has_errors_ &= std::ssize(point) <= kMostFittedValues;
-  if (!fit_run_) {
-    fit_run_ = std::make_unique<FitRun>(
-        model_, point, report_has_errors_ ? Optimizer::Need::kResiduals : Optimizer::Need::kValue);
+  if (!report_run_) {
+    report_run_ = std::make_unique<FitRun>(model_, point,
+                                           report_has_errors_ ? Need::kResiduals : Need::kValue);
   }
-  const absl::StatusOr<bool> finished = Guarded([&] { return fit_run_->Advance(slice); });
+  const absl::StatusOr<bool> finished = Guarded([&] { return report_run_->Advance(slice); });
   if (finished.ok() && !*finished) return false;
-  const std::unique_ptr<FitRun> run = std::move(fit_run_);
+  const std::unique_ptr<FitRun> run = std::move(report_run_);
   if (!finished.ok()) return std::exchange(report_has_errors_, false) ? false : finished;
   report_ = ReportFit(*model_->objective()->fit, *space_, point, *run, accuracy_);
   return true;

@@ -13,7 +13,7 @@
 
 namespace hooke {
 
-class CostRun;
+class Evaluation;
 class FailureCause;
 class FitRun;
 class GradientChecker;
@@ -38,13 +38,12 @@ class GradientRun {
  private:
   GradientRun(std::shared_ptr<const Model> model, bool check);
   absl::StatusOr<bool> Check(const Slice& slice);
-  absl::StatusOr<bool> AdvanceBeside(const Slice& slice);
 
   std::shared_ptr<const Model> model_;
   bool check_;
   std::unique_ptr<const SearchSpace> space_;
-  std::unique_ptr<CostRun> run_, beside_;
-  std::unique_ptr<FitRun> fit_run_, fit_beside_;  // In their place, for a fit.
+  std::unique_ptr<Evaluation> evaluation_;
+  std::unique_ptr<Evaluation> beside_;  // At a point that the checker asks for.
   std::unique_ptr<GradientChecker> checker_;
   std::unique_ptr<FailureCause> cause_;  // Once the run has failed.
 };
@@ -83,13 +82,13 @@ class Optimization {
   const std::unique_ptr<const SearchSpace> space_;
   const double accuracy_;
   std::unique_ptr<Optimizer> optimizer_;
-  std::unique_ptr<CostRun> run_;
-  std::unique_ptr<FitRun> fit_run_;
+  std::unique_ptr<Evaluation> evaluation_;
   int64_t evaluations_ = 0;
   std::vector<std::string> warnings_;  // Of the simulation at the best point.
   absl::Status first_failure_;
   std::unique_ptr<FailureCause> cause_;  // Once the search has ended without a point.
   bool report_has_errors_ = true;        // Whether the run for `report_` takes derivatives.
+  std::unique_ptr<FitRun> report_run_;
   std::optional<v1::Optimum> report_;
 };
 

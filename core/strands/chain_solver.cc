@@ -11,7 +11,7 @@ constexpr double kTolerance = 1e-8;
 constexpr double kRounding = 1e-14;
 // The energy's rounding hides what a move of fewer tolerances gains.
 constexpr double kHiddenMove = 1e3;
-// A collapsing strand takes over a hundred in single steps.
+// A collapsing strand takes over a hundred iterations in some steps.
 constexpr int kMostNewtonIterations = 1000;
 constexpr double kShareFactor = 4;
 constexpr double kLeastShare = 1e-6;
@@ -22,11 +22,11 @@ constexpr double kFirstPenalty = 1e3;
 constexpr double kPenaltyGrowth = 10;
 constexpr double kLargestPenalty = 1e9;
 // The forces are updated once a move is below this share of what they have yet to close.
-constexpr double kSettledMove = 0.5;
+constexpr double kUpdateBelow = 0.5;
 // Friction's limit follows the normal force this many times, since the two may chase each other.
 constexpr int kMostRefits = 6;
 constexpr int kLongestStage = 60;
-constexpr double kReachInTolerances = 1e3;
+constexpr double kMarginInTolerances = 1e3;
 
 }  // namespace
 
@@ -57,7 +57,7 @@ bool ChainSolver::Solve(const SharedArguments& shared, int64_t bundle) {
   Guess();
   while (AnyLane([](int /*k*/) { return true; })) {
     FindDirection();
-    Search();
+    LineSearch();
     Review();
   }
   space_.Run(Pass::kOutcome);
@@ -85,16 +85,16 @@ void ChainSolver::Begin() {
         .rounding = kRounding * space_.report(Report::kExtent, k)};
     space_.control(Control::kPenalty, k) = kFirstPenalty;
     space_.control(Control::kRefitting, k) = 1;
-    space_.control(Control::kReach, k) =
-        kReachInTolerances * (kTolerance * lane.size + lane.rounding);
+    space_.control(Control::kContactMargin, k) =
+        kMarginInTolerances * (kTolerance * lane.size + lane.rounding);
   }
   for (int obstacle = 0; obstacle < obstacles_; ++obstacle) {
-    space_.Run(Pass::kRecall, obstacle);
+    space_.Run(Pass::kWarmStart, obstacle);
     touched_[obstacle] = AnyLane([&](int k) { return space_.report(Report::kDepth, k) > 0; });
   }
 }
 
-// Where the velocities lead, with the lengths kept if they can be.
+// The first shift is where the velocities lead, with the lengths kept if they can be.
 void ChainSolver::Guess() {
   if (space_.linearized) {
     space_.Run(Pass::kHeldMove);
@@ -212,7 +212,7 @@ void ChainSolver::Bend() {
   space_.Swap(Slot::kDirection, Slot::kCorrection);
 }
 
-void ChainSolver::Search() {
+void ChainSolver::LineSearch() {
   Bend();
   for (int k = 0; k < space_.lanes; ++k)
     space_.control(Control::kFraction, k) = lanes_[k].done ? 0 : 1;
@@ -258,7 +258,7 @@ bool ChainSolver::Judge(int k) {
   const bool whole = space_.control(Control::kFraction, k) == 1;
   if (violation <= lane.tolerance) {
     lane.done = lane.closing && space_.report(Report::kSurprise, k) <= kHiddenMove * lane.tolerance;
-  } else if (lane.closing || (whole && lane.move <= kSettledMove * violation)) {
+  } else if (lane.closing || (whole && lane.move <= kUpdateBelow * violation)) {
     space_.control(Control::kUpdating, k) = 1;
     return true;
   }

@@ -1,8 +1,17 @@
 // Newton's method for one step of a bundle of chains.
 //
-// It minimizes the step's energy (see assembly.h) with the exact stiffness, less its negative
-// parts where that has a bad pivot, and searches along a curve that does not stretch segments. The
-// lanes iterate together, but each decides for itself, so none affects another's result.
+// A backward Euler step of length h moves the nodes by the shift d that minimizes the incremental
+// potential (see assembly.h)
+//
+//   E(d) = sum_i m_i |d_i - h v_i|^2 / (2 h^2) - f . d + U(x + d),
+//
+// where f are the applied forces and U holds the elastic energy, damping and contact. Each
+// iteration solves (M/h^2 + U'') p = -E'(d) for a direction p. Where that matrix has a pivot that
+// is not positive, the negative parts of U'' are left out, as little as will do. A backtracking
+// line search then runs along a curve that does not stretch segments, until Armijo's condition
+// holds: E(d + a p) <= E(d) + 1e-4 a E'(d) . p.
+//
+// The lanes iterate together, but each decides for itself, so none affects another's result.
 #pragma once
 
 #include <memory>
@@ -50,7 +59,7 @@ class ChainSolver {
   bool LeaveOutMore();
   void FindDirection();
   void Bend();
-  void Search();
+  void LineSearch();
   bool Backtrack(int k);
   bool Judge(int k);
   void Review();

@@ -10,16 +10,16 @@ namespace hooke::strands {
 namespace {
 
 // Traces the passes of a step one after another, each writing tables that none has read yet.
-class StepTrace {
+class ChainTracer {
  public:
   // Its first arguments are the slots before Slot::kReport.
-  StepTrace(const Batch& batch, bool linearized)
+  ChainTracer(const Batch& batch, bool linearized)
       : out(batch.tables->inputs.graph),
         tables_(*batch.tables),
         linearized_(linearized),
         arrays_(tables_.Arguments()),
         views_(out.Arguments(std::span(arrays_).first(Slot::kReport))),
-        modes_(out.Temporary(tables_.form.nodes * kSettledFields)) {
+        modes_(out.Temporary(tables_.form.nodes * kFrozenFields)) {
     for (int slot = Slot::kReport; slot < Slot::kCount; ++slot) views_.emplace_back(Zeros(slot));
     Add(batch.TraceLoad());
   }
@@ -36,8 +36,8 @@ class StepTrace {
     Convert(views_[Slot::kShift] = Zeros(Slot::kShift), packed, false);
   }
 
-  void Settle(const View& modes) {
-    ForObstacles(modes, [&](int k) { return TraceSettledModes(tables_, k, modes_); });
+  void FreezeContactModes(const View& modes) {
+    ForObstacles(modes, [&](int k) { return TraceFrozenModes(tables_, k, modes_); });
   }
 
   // What the shift must bring to zero.
@@ -55,7 +55,7 @@ class StepTrace {
       });
     }
     Add(TraceGradient(tables_, linearized_));
-    ForObstacles(modes, [&](int k) { return TraceSettledForces(tables_, k, modes_); });
+    ForObstacles(modes, [&](int k) { return TraceFrozenForces(tables_, k, modes_); });
     const Expr i = tables_.node;
     const Vector lag =
         tables_.Get(Slot::kShift, 0, i) -
@@ -68,7 +68,7 @@ class StepTrace {
 
   View Outcome(const View& modes) {
     Add(TraceOutcome(tables_));
-    ForObstacles(modes, [&](int k) { return TraceSettledOutcome(tables_, k, modes_); });
+    ForObstacles(modes, [&](int k) { return TraceFrozenOutcome(tables_, k, modes_); });
     return views_[Slot::kOutcome];
   }
 
@@ -87,8 +87,8 @@ class StepTrace {
     out.Call(pass, views);
   }
 
-  template <typename Trace>
-  void ForObstacles(const View& modes, const Trace& trace) {
+  template <typename PerObstacle>
+  void ForObstacles(const View& modes, const PerObstacle& trace) {
     for (int k = 0; k < tables_.inputs.model.obstacles; ++k)
       Add({trace(k)}, modes.Part(k * modes_.size, modes_.size));
   }
@@ -133,7 +133,7 @@ struct ChainTangent::Kernels {
     const int64_t shift_size = tables[Slot::kShift].array->size;
     const int64_t unknowns = tables.form.nodes * tables.axes;
 
-    StepTrace equations(batch, linearized);
+    ChainTracer equations(batch, linearized);
     equations.SetShift(equations.out.Argument(unknowns));
     const View residual = equations.Residual(equations.out.Argument(equations.modes_size()));
     equations.out.Copy(equations.out.Argument(unknowns), residual);
@@ -141,22 +141,22 @@ struct ChainTangent::Kernels {
     const Jacobian jacobian = JacobianOf(function, kSolvedShift, kFixedMatrix, true);
 
     // Both kernels start from the solver's table of the shift.
-    const auto begin = [&](StepTrace& trace) {
+    const auto begin = [&](ChainTracer& trace) {
       std::vector<View> views(function.arguments.begin(),
                               function.arguments.begin() + kSolvedShift);
       views.push_back(trace.Packed(trace.out.Argument(shift_size)));
       views.emplace_back(trace.out.Argument(trace.modes_size()));
       return views;
     };
-    StepTrace first(batch, linearized);
+    ChainTracer first(batch, linearized);
     std::vector<View> views = begin(first);
     first.SetShift(views[kSolvedShift]);
-    first.Settle(views[kContactModes]);
+    first.FreezeContactModes(views[kContactModes]);
     views.insert(views.end(), {View(), first.out.Argument(jacobian.pattern->entries())});
     first.out.Call(jacobian.function, views);
-    settle = std::make_shared<const Kernel>(Peeled(first.out.Finish()), engine);
+    freeze = std::make_shared<const Kernel>(Peeled(first.out.Finish()), engine);
 
-    StepTrace second(batch, linearized);
+    ChainTracer second(batch, linearized);
     Builder& out = second.out;
     views = begin(second);
     const View fixed = out.Argument(jacobian.pattern->entries());
@@ -175,7 +175,7 @@ struct ChainTangent::Kernels {
         std::make_shared<const Kernel>(Peeled(Tangent(out.Finish(), active, directions)), engine);
   }
 
-  std::shared_ptr<const Kernel> settle;  // The contacts' modes, and the matrix.
+  std::shared_ptr<const Kernel> freeze;  // The contacts' modes, and the matrix.
   std::shared_ptr<const Kernel> move;
 };
 
@@ -184,7 +184,7 @@ ChainTangent::ChainTangent(const System& system, const Batch& batch, bool linear
     : kernels_(system.Cached<Kernels>(
           absl::StrCat(batch.key, linearized ? " linearized" : "", " tangent ", directions),
           [&] { return Kernels(batch, linearized, directions, system->engine); })),
-      settle_(kernels_.settle),
+      freeze_(kernels_.freeze),
       move_(kernels_.move),
       modes_(kernels_.move->sizes()[kContactModes]),
       matrix_(kernels_.move->sizes()[kFixedMatrix]),
@@ -199,7 +199,7 @@ const double* ChainTangent::Of(Workspace& space, const SharedArguments& shared,
       matrix_.data(),      outcome_.data(),       tangents.state,      tangents.parameters,
       tangents.others,     tangents.common,       tangent_.data()};
   std::copy(rest.begin(), rest.end(), std::copy(shared.begin(), shared.end(), arguments.begin()));
-  settle_.RunOn(arguments);
+  freeze_.RunOn(arguments);
   move_.RunOn(arguments);
   return tangent_.data();
 }

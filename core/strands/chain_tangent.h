@@ -1,7 +1,8 @@
 // Derivatives of a chain's step, by the implicit function theorem.
 //
-// The solved shift brings the step's equations to zero, with each contact keeping its mode. One
-// more Newton move with a fixed matrix changes nothing, and its derivative is that of the solution.
+// The solved shift d brings the step's equations r(d, x) to zero, with each contact keeping its
+// mode. One more Newton move, d - r_d^-1 r, changes nothing. With d and r_d held constant, its
+// derivative by the inputs x is -r_d^-1 r_x, which is that of the solution.
 #pragma once
 
 #include <memory>
@@ -33,7 +34,7 @@ class ChainTangent {
  private:
   struct Kernels;
   const Kernels& kernels_;
-  Machine settle_, move_;
+  Machine freeze_, move_;
   std::vector<double> modes_, matrix_, outcome_, tangent_;
 };
 

@@ -8,11 +8,11 @@ namespace {
 // The fields of one obstacle in Slot::kContacts. Forces are those on the obstacle's surface.
 struct Field {
   enum : uint8_t {
-    kPush,   // The estimate of the normal force.
-    kLimit,  // Of friction.
-    kGrip,   // The estimate of friction.
+    kNormalForce,  // The estimate of the normal force.
+    kLimit,        // Of friction.
+    kFriction,     // The estimate of friction.
     // The plane of slipping and the surface's own move, which only an update changes.
-    kNormal = kGrip + 3,
+    kNormal = kFriction + 3,
     kCarry = kNormal + 3,
     // The modes: what friction would be without its limit, its share of that limit as the last
     // iteration foresaw it, and whether the node presses.
@@ -24,27 +24,27 @@ struct Field {
 };
 static_assert(int{Field::kCount} == Tables::kContactFields);
 
-// The fields of a settled contact.
-struct Settled {
-  enum : uint8_t { kPressed, kStuck, kPush, kGap, kGrip, kSlip = kGrip + 3 };
+// The fields of a contact whose mode is frozen, for the derivative of a solved step.
+struct FrozenMode {
+  enum : uint8_t { kPressed, kStuck, kNormalForce, kGap, kFriction, kSlip = kFriction + 3 };
 };
 
 constexpr double kTiny = 1e-150;
 // In a solved step, as shares of the node's place and move: the widest gap that is a touch, and the
 // longest slip that is none.
-constexpr double kSettledShare = 1e-7;
-// A settled contact is this much stiffer than the node's inertia, and than its strand.
-constexpr double kSettledOverInertia = 1e8;
-constexpr double kSettledOverStrand = 1e4;
+constexpr double kTouchShare = 1e-7;
+// A frozen contact is this much stiffer than the node's inertia, and than its strand.
+constexpr double kFrozenOverInertia = 1e8;
+constexpr double kFrozenOverStrand = 1e4;
 
 Vector Limited(const Vector& vector, Expr limit) {
   return Min(limit / Max(Norm(vector), kTiny), 1) * vector;
 }
 
 // A node against an obstacle.
-class Meeting {
+class NodeContact {
  public:
-  Meeting(const Tables& tables, int obstacle, Vector moved)
+  NodeContact(const Tables& tables, int obstacle, Vector moved)
       : shift(std::move(moved)),
         free(tables.given(Given::kFree)),
         penalty(tables.control(Control::kPenalty) * tables.given(Given::kWeight)),
@@ -63,8 +63,8 @@ class Meeting {
     velocity.assign(there.velocity.begin(), there.velocity.begin() + tables.axes);
     carry = tables.inputs.step_length() * velocity;
   }
-  Meeting(const Tables& tables, int obstacle, int slot)
-      : Meeting(tables, obstacle, tables.Get(slot, 0, tables.node)) {}
+  NodeContact(const Tables& tables, int obstacle, int slot)
+      : NodeContact(tables, obstacle, tables.Get(slot, 0, tables.node)) {}
 
   Expr Kept(int field) const { return tables_[Slot::kContacts](first_ + field, tables_.node); }
   Vector KeptVector(int field) const {
@@ -76,10 +76,10 @@ class Meeting {
 
   bool Rough() const { return !friction.Is(0.0); }
   // The normal force, but negative where the node is clear.
-  Expr Demand() const { return free * (Kept(Field::kPush) - penalty * gap); }
+  Expr Demand() const { return free * (Kept(Field::kNormalForce) - penalty * gap); }
   Expr Push() const { return Max(Demand(), 0); }
   Vector Pull() const {
-    return KeptVector(Field::kGrip) +
+    return KeptVector(Field::kFriction) +
            penalty * Across(shift - KeptVector(Field::kCarry), KeptVector(Field::kNormal));
   }
   // The derivative of the normal along an axis.
@@ -117,13 +117,14 @@ class Meeting {
 };
 
 // The stores that give friction a new estimate and limit, where `wanted`.
-void Regrip(Statement& statement, const Meeting& at, const Vector& pull, Expr limit, Expr wanted) {
+void UpdateFriction(Statement& statement, const NodeContact& at, const Vector& pull, Expr limit,
+                    Expr wanted) {
   const Vector grip = Limited(Across(pull, at.normal), limit);
   const auto keep = [&](int field, const Vector& values) {
     at.Keep(statement, field, Select(wanted, values, at.KeptVector(field)));
   };
   at.Keep(statement, Field::kLimit, {Select(wanted, limit, at.Kept(Field::kLimit))});
-  keep(Field::kGrip, grip);
+  keep(Field::kFriction, grip);
   keep(Field::kNormal, at.normal);
   keep(Field::kCarry, at.carry);
   keep(Field::kPull, Vector(grip.size()));
@@ -131,29 +132,29 @@ void Regrip(Statement& statement, const Meeting& at, const Vector& pull, Expr li
 
 Vector ModesAt(const View& modes, const Tables& tables, int field, int count) {
   Vector values(count);
-  for (int k = 0; k < count; ++k) values[k] = modes[tables.node * kSettledFields + (field + k)];
+  for (int k = 0; k < count; ++k) values[k] = modes[tables.node * kFrozenFields + (field + k)];
   return values;
 }
 
 }  // namespace
 
-Statements TraceRecall(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Meeting(tables, obstacle, Vector(tables.axes)).carry);
+Statements TraceWarmStart(const Tables& tables, int obstacle) {
+  const NodeContact at(tables, obstacle, NodeContact(tables, obstacle, Vector(tables.axes)).carry);
   const Vector force = tables.Get(Slot::kGiven, Given::kContactForce, tables.node);
-  const Expr push = Select(Less(at.gap, tables.control(Control::kReach)),
+  const Expr push = Select(Less(at.gap, tables.control(Control::kContactMargin)),
                            at.free * Max(Dot(force, at.normal), 0), 0);
   Statement statement = tables.EachNode();
-  at.Keep(statement, Field::kPush, {push});
+  at.Keep(statement, Field::kNormalForce, {push});
   at.Keep(statement, Field::kPressed, {0});
-  if (at.Rough()) Regrip(statement, at, -1 * force, at.friction * push, 1);
+  if (at.Rough()) UpdateFriction(statement, at, -1 * force, at.friction * push, 1);
   Statement survey = tables.EachNode();
   survey.carried = true;
-  survey.stores = {tables.Largest(Report::kDepth, at.Kept(Field::kPush))};
+  survey.stores = {tables.Largest(Report::kDepth, at.Kept(Field::kNormalForce))};
   return {statement, tables.Cleared({Report::kDepth}), survey};
 }
 
 Statements TraceDepth(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Slot::kTrialShift);
+  const NodeContact at(tables, obstacle, Slot::kTrialShift);
   Statement statement = tables.EachNode();
   statement.carried = true;
   statement.stores = {tables.Largest(Report::kDepth, -(at.free * at.gap))};
@@ -161,12 +162,12 @@ Statements TraceDepth(const Tables& tables, int obstacle) {
 }
 
 Statements TraceContactEnergy(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Slot::kTrialShift);
+  const NodeContact at(tables, obstacle, Slot::kTrialShift);
   const Expr i = tables.node;
   const Expr push = at.Push();
   const Expr give = 1 / at.penalty;
   Expr energy = 0.5 * (push * push);
-  Expr violation = Abs(push - at.Kept(Field::kPush));
+  Expr violation = Abs(push - at.Kept(Field::kNormalForce));
   Expr surprise = at.Kept(Field::kPressed) * (push - at.Demand());
   if (at.Rough()) {
     const Vector pull = at.Pull();
@@ -174,7 +175,7 @@ Statements TraceContactEnergy(const Tables& tables, int obstacle) {
     const Expr limit = at.Kept(Field::kLimit);
     const Expr held = Min(size, limit);
     energy += held * (size - 0.5 * held);
-    violation = Max(violation, Norm(Limited(pull, limit) - at.KeptVector(Field::kGrip)));
+    violation = Max(violation, Norm(Limited(pull, limit) - at.KeptVector(Field::kFriction)));
     const Vector last = at.KeptVector(Field::kPull);
     surprise = Max(surprise, Select(Less(Dot(last, last), limit * limit), size - held, 0));
   }
@@ -182,7 +183,7 @@ Statements TraceContactEnergy(const Tables& tables, int obstacle) {
   tables[Slot::kEnergies].Add(each, 0, i, {give * energy});
   const Table& scratch = tables[Slot::kOutcome];
   scratch.Put(each, 0, i,
-              {push + at.Kept(Field::kPush), give * violation,
+              {push + at.Kept(Field::kNormalForce), give * violation,
                (give * tables.control(Control::kPenalty)) * surprise});
   Statement survey = tables.EachNode();
   survey.carried = true;
@@ -195,7 +196,7 @@ Statements TraceContactEnergy(const Tables& tables, int obstacle) {
 // The share is the dual variable of Chan, Golub and Mulet (1999), SIAM J. Sci. Comput. 20(6).
 // Without it, Newton's method jumps from slipping one way to the other, and never sticks.
 Statements TraceContactModes(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Slot::kShift);
+  const NodeContact at(tables, obstacle, Slot::kShift);
   Statement statement = tables.EachNode();
   at.Keep(statement, Field::kPressed, {Less(0, at.Demand())});
   if (!at.Rough()) return {statement};
@@ -212,7 +213,7 @@ Statements TraceContactModes(const Tables& tables, int obstacle) {
 }
 
 Statements TraceContactForces(const Tables& tables, int obstacle, bool exact) {
-  const Meeting at(tables, obstacle, Slot::kShift);
+  const NodeContact at(tables, obstacle, Slot::kShift);
   const Expr push = at.Push();
   const Expr bowing = exact ? (1 - tables.control(Control::kDefinite)) * push : 0;
   const Expr stiffness = Select(Less(0, push), at.penalty, 0);
@@ -249,21 +250,23 @@ Statements TraceContactForces(const Tables& tables, int obstacle, bool exact) {
 }
 
 Statements TraceContactUpdate(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Slot::kShift);
+  const NodeContact at(tables, obstacle, Slot::kShift);
   const Expr updating = tables.control(Control::kUpdating);
   Statement statement = tables.EachNode();
-  at.Keep(statement, Field::kPush, {Select(updating, at.Push(), at.Kept(Field::kPush))});
+  at.Keep(statement, Field::kNormalForce,
+          {Select(updating, at.Push(), at.Kept(Field::kNormalForce))});
   if (at.Rough()) {
-    Regrip(statement, at, at.KeptVector(Field::kGrip) + at.penalty * (at.shift - at.carry),
-           Select(tables.control(Control::kRefitting), at.friction * at.Push(),
-                  at.Kept(Field::kLimit)),
-           updating);
+    UpdateFriction(statement, at,
+                   at.KeptVector(Field::kFriction) + at.penalty * (at.shift - at.carry),
+                   Select(tables.control(Control::kRefitting), at.friction * at.Push(),
+                          at.Kept(Field::kLimit)),
+                   updating);
   }
   return {statement};
 }
 
 Statements TraceContactOutcome(const Tables& tables, int obstacle) {
-  const Meeting at(tables, obstacle, Slot::kShift);
+  const NodeContact at(tables, obstacle, Slot::kShift);
   const Table& outcome = tables[Slot::kOutcome];
   Statement statement = tables.EachNode();
   Vector force = at.Push() * at.normal;
@@ -276,11 +279,11 @@ Statements TraceContactOutcome(const Tables& tables, int obstacle) {
   return {statement};
 }
 
-Statement TraceSettledModes(const Tables& tables, int obstacle, const View& modes) {
-  const Meeting at(tables, obstacle, Slot::kShift);
+Statement TraceFrozenModes(const Tables& tables, int obstacle, const View& modes) {
+  const NodeContact at(tables, obstacle, Slot::kShift);
   const Vector force = tables.Get(Slot::kGiven, Given::kContactForce, tables.node);
-  const Expr close = kSettledShare * (Norm(tables.Get(Slot::kGiven, Given::kStart, tables.node)) +
-                                      Norm(at.shift) + Norm(force) / tables.given(Given::kWeight));
+  const Expr close = kTouchShare * (Norm(tables.Get(Slot::kGiven, Given::kStart, tables.node)) +
+                                    Norm(at.shift) + Norm(force) / tables.given(Given::kWeight));
   const Expr push = Dot(force, at.normal);
   Vector slip = Across(at.shift - at.carry, at.normal);
   Vector grip = Across(-1 * force, at.normal);
@@ -291,39 +294,39 @@ Statement TraceSettledModes(const Tables& tables, int obstacle, const View& mode
     values.insert(values.end(), vector->begin(), vector->end());
   }
   Statement statement = tables.EachNode();
-  for (int field = 0; field < kSettledFields; ++field) {
+  for (int field = 0; field < kFrozenFields; ++field) {
     statement.stores.push_back(
-        {modes.array, modes.Address(tables.node * kSettledFields + field), values[field]});
+        {modes.array, modes.Address(tables.node * kFrozenFields + field), values[field]});
   }
   return statement;
 }
 
-Statement TraceSettledForces(const Tables& tables, int obstacle, const View& modes) {
-  const Meeting at(tables, obstacle, Slot::kShift);
-  const Vector mode = ModesAt(modes, tables, 0, Settled::kGrip);
+Statement TraceFrozenForces(const Tables& tables, int obstacle, const View& modes) {
+  const NodeContact at(tables, obstacle, Slot::kShift);
+  const Vector mode = ModesAt(modes, tables, 0, FrozenMode::kFriction);
   const Expr rest = tables.given(Given::kRest);
-  const Expr penalty = kSettledOverInertia * tables.given(Given::kWeight) +
-                       kSettledOverStrand * (tables.given(Given::kStretch) +
-                                             tables.given(Given::kBend) / (rest * rest));
-  const Expr push = mode[Settled::kPush] - penalty * (at.gap - mode[Settled::kGap]);
+  const Expr penalty = kFrozenOverInertia * tables.given(Given::kWeight) +
+                       kFrozenOverStrand * (tables.given(Given::kStretch) +
+                                            tables.given(Given::kBend) / (rest * rest));
+  const Expr push = mode[FrozenMode::kNormalForce] - penalty * (at.gap - mode[FrozenMode::kGap]);
   Vector gradient = -push * at.normal;
   if (at.Rough()) {
     const Vector slip = Across(at.shift - at.carry, at.normal);
-    const Vector stuck = ModesAt(modes, tables, Settled::kGrip, tables.axes) +
-                         penalty * (slip - ModesAt(modes, tables, Settled::kSlip, tables.axes));
-    gradient = gradient + Select(mode[Settled::kStuck], stuck,
+    const Vector stuck = ModesAt(modes, tables, FrozenMode::kFriction, tables.axes) +
+                         penalty * (slip - ModesAt(modes, tables, FrozenMode::kSlip, tables.axes));
+    gradient = gradient + Select(mode[FrozenMode::kStuck], stuck,
                                  (at.friction * push / Max(Norm(slip), kTiny)) * slip);
   }
   Statement statement = tables.EachNode();
   tables[Slot::kGradient].Add(statement, 0, tables.node,
-                              Select(mode[Settled::kPressed], gradient, Vector(tables.axes)));
+                              Select(mode[FrozenMode::kPressed], gradient, Vector(tables.axes)));
   return statement;
 }
 
-Statement TraceSettledOutcome(const Tables& tables, int obstacle, const View& modes) {
+Statement TraceFrozenOutcome(const Tables& tables, int obstacle, const View& modes) {
   Statement statement = tables.EachNode();
-  Meeting(tables, obstacle, Slot::kShift)
-      .Rebound(statement, ModesAt(modes, tables, Settled::kPressed, 1)[0]);
+  NodeContact(tables, obstacle, Slot::kShift)
+      .Rebound(statement, ModesAt(modes, tables, FrozenMode::kPressed, 1)[0]);
   return statement;
 }
 

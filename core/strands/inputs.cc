@@ -4,6 +4,7 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "core/expr/passes/interval.h"
+#include "core/system/functions.h"
 
 namespace hooke::strands {
 
@@ -97,11 +98,9 @@ Definition StateSplit::OthersSystem(const Definition& system) const {
                  .rates = OthersRates(system)};
   own.parameters.resize(own.rates.arguments[kParameters]->size);
   const Function nothing = TraceLike(own.rates, 0, [](Builder& /*out*/, const auto& /*views*/) {});
-  for (Function* function :
-       {&own.initial, &own.follow, &own.set_up, &own.settings, &own.outputs, &own.conserved,
-        &own.exact, &own.conditions, &own.schedule, &own.surfaces, &own.watch}) {
-    *function = nothing;
-  }
+  ForEachFunction(own, [&](Function& function, const FunctionTraits& /*traits*/) {
+    if (function.arguments.empty()) function = nothing;
+  });
   return own;
 }
 

@@ -110,16 +110,16 @@ struct Outcome {
 // What the solver tells the kernels.
 struct Control {
   enum : uint8_t {
-    kFraction,    // Of the direction, to move along it.
-    kCurved,      // Whether that move turns segments without stretching them further.
-    kCentred,     // Whether the centre of mass then keeps to the straight line.
-    kStretching,  // Whether it changes their lengths at all.
-    kCorrecting,  // The weight of the second-order correction, in a move that is not curved.
-    kDefinite,    // The share of its negative parts that the stiffness leaves out.
-    kPenalty,     // The stiffness of a contact, over the weight of its node.
-    kUpdating,    // Whether to update the contact forces.
-    kRefitting,   // Whether friction's limit then follows them.
-    kReach,       // How near an obstacle must be to have touched in the last step.
+    kFraction,       // Of the direction, to move along it.
+    kCurved,         // Whether that move turns segments without stretching them further.
+    kCentred,        // Whether the centre of mass then keeps to the straight line.
+    kStretching,     // Whether it changes their lengths at all.
+    kCorrecting,     // The weight of the second-order correction, in a move that is not curved.
+    kDefinite,       // The share of its negative parts that the stiffness leaves out.
+    kPenalty,        // The stiffness of a contact, over the weight of its node.
+    kUpdating,       // Whether to update the contact forces.
+    kRefitting,      // Whether friction's limit then follows them.
+    kContactMargin,  // How near an obstacle must be to have touched in the last step.
     kCount,
   };
 };

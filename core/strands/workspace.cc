@@ -119,8 +119,8 @@ Statements Workspace::Trace(Pass pass, int obstacle) const {
       return TraceMeasure(tables);
     case Pass::kOutcome:
       return TraceOutcome(tables);
-    case Pass::kRecall:
-      return TraceRecall(tables, obstacle);
+    case Pass::kWarmStart:
+      return TraceWarmStart(tables, obstacle);
     case Pass::kDepth:
       return TraceDepth(tables, obstacle);
     case Pass::kContactEnergy:

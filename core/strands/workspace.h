@@ -11,7 +11,7 @@
 
 namespace hooke::strands {
 
-// The kernels of a step. Those from kRecall on are for one obstacle.
+// The kernels of a step. Those from kWarmStart on are for one obstacle.
 enum class Pass : uint8_t {
   kLoad,
   kBegin,
@@ -34,7 +34,7 @@ enum class Pass : uint8_t {
   kOverstretch,
   kMeasure,
   kOutcome,
-  kRecall,
+  kWarmStart,
   kDepth,
   kContactEnergy,
   kContactModes,

@@ -4,19 +4,6 @@
 
 namespace hooke {
 
-std::vector<Function*> OtherMotions(Definition& definition) {
-  std::vector<Function*> functions;
-  Substeps& substeps = definition.substeps;
-  for (std::optional<Function>* function :
-       {&definition.momenta, &definition.kick, &substeps.fast_rates, &substeps.slow_rates,
-        &substeps.fast_kicks, &substeps.slow_kicks}) {
-    if (*function) functions.push_back(&**function);
-  }
-  if (definition.rotations)
-    functions.insert(functions.end(), {&definition.rotations->kicks, &definition.rotations->coast});
-  return functions;
-}
-
 Function TraceLike(const Function& like, int64_t result_size,
                    const std::function<void(Builder&, std::vector<View>)>& trace) {
   Builder out(*like.arguments[kClock]->graph);

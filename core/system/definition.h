@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "core/expr/ir/program.h"
-#include "core/jit/routine.h"
+#include "core/jit/compilation_unit.h"
 #include "core/system/layout.h"
 #include "core/system/mechanics.h"
 #include "core/system/points.h"
@@ -86,6 +86,7 @@ struct LagrangianTerms {
   Function momenta;  // Its derivative by each velocity.
 };
 
+// A new function also needs its line in functions.cc.
 struct Definition {
   bool IsHandle(int64_t parameter) const {
     return parameter >= first_handle && parameter < first_handle + handles;
@@ -106,8 +107,9 @@ struct Definition {
 
   Function rates;    // The derivative of the state.
   Function initial;  // The state at the start.
-  Function follow;   // Updates, in place, the parameters that follow others. It has no result.
-  Function set_up;   // The same, for those that are computed once, at the start.
+  // Updates, in place, the parameters that are computed from others. It has no result.
+  Function dependent_parameters;
+  Function set_up;  // The same, for those that are computed once, at the start.
   Function settings;
   Function outputs;
   Function conserved;
@@ -115,9 +117,9 @@ struct Definition {
   std::optional<Function> step_size;
   bool step_size_reads_state = false;
   std::optional<Function> cost;
-  // Values whose highest so far a run keeps in the parameters at `peak_slots`.
-  std::optional<Function> peaks;
-  std::vector<int64_t> peak_slots;
+  // Values whose highest so far a run keeps in the parameters at `maximum_slots`.
+  std::optional<Function> running_maxima;
+  std::vector<int64_t> maximum_slots;
   // Closed forms of the states `exact_states`.
   Function exact;
   std::vector<int64_t> exact_states;
@@ -153,9 +155,6 @@ struct Definition {
   int64_t directions = 0;
   Function surface_tangents;
 };
-
-// The functions of `definition`, besides its rates, that say how the state moves.
-std::vector<Function*> OtherMotions(Definition& definition);
 
 inline int64_t ResultSize(const Function& function) { return function.arguments[kResult]->size; }
 

@@ -47,7 +47,7 @@ struct Group {
   std::vector<Range> ranges;         // Of an array's indices; the last changes fastest.
   std::vector<std::string> members;  // In place of `name` and `ranges`.
   std::vector<Quantity> quantities;
-  // Of a parameter that follows others: where its members' flags are, which say that it was set.
+  // Of a dependent parameter: where its members' flags are, which say that it was set.
   std::optional<int64_t> set_flags;
   // Why it cannot change during a run, if it cannot.
   std::string fixed_because;

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/expr/passes/derivative.h"
+#include "core/system/functions.h"
 
 namespace hooke {
 namespace {
@@ -106,34 +107,18 @@ Definition WithSensitivities(const Definition& plain, int64_t directions) {
   wide.positions *= directions + 1;
   wide.integrals *= directions + 1;
   wide.parameters.resize(widen.layout().size());
-  for (Function* function :
-       {&wide.rates, &wide.follow, &wide.set_up, &wide.settings, &wide.schedule}) {
-    *function = widen.Derivatives(*function, false);
-  }
-  for (Function* function : OtherMotions(wide)) *function = widen.Derivatives(*function, false);
   if (std::optional<Rotations>& rotations = wide.rotations) {
     rotations->first *= directions + 1;
     rotations->count *= directions + 1;
-    rotations->unit = widen.Derivatives(rotations->unit, false);
-    rotations->turn = widen.Derivatives(rotations->turn, false);
   }
-  if (wide.contact) {
-    wide.contact->geometry = widen.Derivatives(wide.contact->geometry, true);
-    wide.contact->gaps = widen.Values(wide.contact->gaps);
-  }
-  if (auto& terms = wide.lagrangian)
-    terms = {widen.Values(terms->value), widen.Values(terms->momenta)};
-  if (wide.energy) wide.energy->values = widen.Values(wide.energy->values);
+  ForEachFunction(wide, [&](Function& function, const FunctionTraits& traits) {
+    using enum FunctionTraits::Derivatives;
+    if (traits.derivatives == kUnchanged) return;
+    function = traits.derivatives == kNone
+                   ? widen.Values(function)
+                   : widen.Derivatives(function, traits.derivatives == kAtInstant);
+  });
   wide.surface_tangents = widen.Derivatives(plain.surfaces, false);
-  wide.initial = widen.Derivatives(plain.initial, true);
-  if (wide.peaks) wide.peaks = widen.Derivatives(*plain.peaks, true);
-  if (wide.cost) wide.cost = widen.Derivatives(*plain.cost, true);
-  for (EventRule& event : wide.events) event.action = widen.Derivatives(event.action, true);
-  for (Function* function : {&wide.outputs, &wide.conserved, &wide.exact, &wide.conditions,
-                             &wide.surfaces, &wide.watch}) {
-    *function = widen.Values(*function);
-  }
-  if (wide.step_size) wide.step_size = widen.Values(*plain.step_size);
   return wide;
 }
 

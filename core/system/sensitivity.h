@@ -1,5 +1,9 @@
 // Forward sensitivities, as a larger system that any method can integrate.
 //
+// Beside y' = f(t, y, p), it holds s = dy/dp along each direction, with the variational equation
+//
+//   s' = f_y s + f_p.
+//
 // Integrating it with a fixed step gives the exact derivative of the steps taken. An adaptive
 // method holds the derivatives to its tolerance, as it does the states.
 #pragma once

@@ -3,11 +3,13 @@
 #include <limits>
 
 #include "core/expr/passes/jacobian.h"
+#include "core/system/functions.h"
 
 namespace hooke {
 namespace {
 
-// For modes that multiply each other. Newton's method starts midway, at most 1 from the answer.
+// Newton's iterations where modes multiply each other. They start midway, at most 1 from the
+// answer.
 constexpr int kNonlinearIterations = 6;
 
 // The rate of each surface, as a function of the modes' values alone.
@@ -73,11 +75,10 @@ Definition SlidingDefinition(const Definition& plain) {
                      });
   };
   Definition result = plain;
-  result.rates = sliding(plain.rates);
-  result.surfaces = sliding(plain.surfaces);
+  ForEachFunction(result, [&](Function& function, const FunctionTraits& traits) {
+    if (traits.slides) function = sliding(function);
+  });
   result.outputs = sliding(plain.frozen_outputs);
-  if (plain.peaks) result.peaks = sliding(*plain.peaks);
-  for (Function* function : OtherMotions(result)) *function = sliding(*function);
   result.watch =
       TraceLike(plain.surfaces, plain.switches, [&](Builder& out, std::vector<View> arguments) {
         const View flags = arguments[kModes].Part(plain.switches, plain.switches);

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/system/functions.h"
 #include "core/system/wraps.h"
 
 namespace hooke {
@@ -141,24 +142,21 @@ void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiate
     definition.switch_labels.emplace_back("an angle's wrap from pi to -pi");
   }
   Freezer freezer(definition, modes, wrap_label);
+  // These add the switches, which are numbered in this order.
   definition.conditions = freezer.Freeze(definition.conditions, Use::kCondition);
   definition.rates = freezer.Freeze(definition.rates, Use::kRates);
   if (auto& lagrangian = definition.lagrangian) {
     lagrangian->momenta = freezer.Freeze(lagrangian->momenta, Use::kImpulse);
     lagrangian->value = freezer.Freeze(lagrangian->value, Use::kWatched);
   }
-  if (auto& contact = definition.contact; contact) {
+  if (auto& contact = definition.contact)
     contact->geometry = freezer.Freeze(contact->geometry, Use::kImpulse);
-    contact->gaps = freezer.Freeze(contact->gaps, Use::kOther);
-  }
-  for (Function* function : OtherMotions(definition)) {
+  ForEachFunction(definition, [&](Function& function, const FunctionTraits& traits) {
+    if (!traits.shares_modes) return;
     // A variational step then carries the momenta across a jump in time, and so gives its impulse.
-    const bool carries = definition.lagrangian && function == &*definition.momenta;
-    *function = freezer.Freeze(*function, carries ? Use::kUntimed : Use::kOther);
-  }
-  if (definition.peaks) definition.peaks = freezer.Freeze(*definition.peaks, Use::kOther);
-  if (definition.points)
-    definition.points->traits = freezer.Freeze(definition.points->traits, Use::kOther);
+    const bool carries = definition.lagrangian && &function == &*definition.momenta;
+    function = freezer.Freeze(function, carries ? Use::kUntimed : Use::kOther);
+  });
   definition.frozen_outputs = freezer.Freeze(definition.outputs, Use::kOther);
   modes->size = 2 * definition.switches;
   definition.watch = definition.surfaces = freezer.Surfaces();

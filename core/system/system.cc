@@ -5,6 +5,7 @@
 #include "core/expr/passes/interval.h"
 #include "core/expr/passes/peel.h"
 #include "core/expr/passes/unroll.h"
+#include "core/system/functions.h"
 #include "core/system/sensitivity.h"
 #include "core/system/sliding.h"
 
@@ -14,7 +15,8 @@ namespace {
 // Straight-line code of up to this many operations compiles in about a tenth of a second.
 constexpr int64_t kUnrolledOperations = 2000;
 
-// Nothing if an event sets one, or if the system is so large that its loops hide their cost.
+// `system` with its handles as constants. Nothing if an event sets one, or if the system is so
+// large that its loops hide their cost.
 std::optional<Definition> WithFixedHandles(const Definition& system) {
   const Function& rates = system.rates;
   if (!IsUnrolled(rates)) return std::nullopt;
@@ -30,12 +32,11 @@ std::optional<Definition> WithFixedHandles(const Definition& system) {
     return handle ? Expr(system.parameters[offset]) : Remake(node, args);
   });
   Definition fixed = system;
-  std::vector<Function*> motions = OtherMotions(fixed);
-  motions.push_back(&fixed.rates);
-  for (Function* motion : motions) {
-    *motion = System::Tuned(*motion);
-    for (Statement& statement : motion->body) statement = Rewritten(statement, fix);
-  }
+  ForEachFunction(fixed, [&](Function& function, const FunctionTraits& traits) {
+    if (!traits.moves_state) return;
+    function = System::Tuned(function);
+    for (Statement& statement : function.body) statement = Rewritten(statement, fix);
+  });
   return fixed;
 }
 
@@ -108,12 +109,12 @@ LazyMachine::LazyMachine(const System& system, std::string key, const Function& 
 
 Machine* LazyMachine::Create() { return &machine_.emplace(system_->KernelOf(key_, trace_)); }
 
-Function SpreadOf(const Function& function) {
+Function RoundingScaleOf(const Function& function) {
   constexpr double kNudge = 0x1p-30;
   const int64_t size = ResultSize(function);
   return TraceLike(function, size, [&](Builder& out, std::vector<View> arguments) {
     const View state = arguments[kState];
-    const View spread = arguments[kResult];
+    const View scale = arguments[kResult];
     const auto nudged = [&](double by) {
       return out.Map(state.size, [&](Expr i) { return state[i] + by * Abs(state[i]); });
     };
@@ -122,7 +123,7 @@ Function SpreadOf(const Function& function) {
     arguments[kState] = nudged(-kNudge);
     arguments.insert(arguments.end(), {nudged(kNudge), high});
     out.Call(Bounds(function, std::array<int, 2>{kState, kResult}), arguments);
-    out.Assign(spread, [&](Expr k) { return FiniteOrZero(high[k] - low[k]) / (2 * kNudge); });
+    out.Assign(scale, [&](Expr k) { return FiniteOrZero(high[k] - low[k]) / (2 * kNudge); });
   });
 }
 

@@ -108,8 +108,9 @@ class Evaluator {
   std::vector<double> result_;
 };
 
-// For each result of `function`, how much it can change for each unit of relative change in the
-// states: about the sum of the sizes of its terms. Rounding errors are in proportion to it.
-Function SpreadOf(const Function& function);
+// The rounding scale of each result g of `function`: an interval bound on sum_i |y_i dg/dy_i|,
+// which is about the sum of the sizes of its terms. The rounding error of g is about epsilon times
+// that.
+Function RoundingScaleOf(const Function& function);
 
 }  // namespace hooke

@@ -11,3 +11,4 @@ hooke_library(hooke_server_gateway
   PUBLIC hooke_server_listener
   PRIVATE hooke_server_base gRPC::grpc++)
 hooke_optimize_lightly(hooke_server_gateway)
+hooke_use_precompiled(hooke_server_gateway hooke_headers_grpc)

@@ -10,7 +10,7 @@
 
 #include "core/model/limits.h"
 #include "core/model/model.h"
-#include "core/model/objective/unread_parameters.h"
+#include "core/model/unread_parameters.h"
 #include "server/base/scheduler.h"
 #include "server/base/wait_list.h"
 #include "server/sessions/frame_publisher.h"

@@ -1,3 +1,8 @@
+hooke_library(core_test_support SOURCES support.cc PUBLIC hooke::core hooke_scene_file GTest::gmock)
+target_compile_options(core_test_support PRIVATE -O0 -pthread)
+hooke_use_precompiled(core_test_support hooke_test_headers)
+target_compile_definitions(core_test_support PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+
 hooke_test(core_test
   SOURCES
     driver_test.cc
@@ -10,13 +15,11 @@ hooke_test(core_test
     language_test.cc
     methods_test.cc
     optimization_test.cc
-    support.cc
     bodies_test.cc
     contact_test.cc
     resting_test.cc
     vehicles_test.cc
-  LIBRARIES hooke::core hooke_checkpoint_proto hooke_scene_file)
-target_compile_definitions(core_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+  LIBRARIES core_test_support hooke_checkpoint_proto)
 set_target_properties(core_test PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
 
 foreach(example IN ITEMS own_stepper own_adaptive_stepper)
@@ -35,16 +38,13 @@ set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t =
 
 hooke_test(lanes_test SOURCES lanes_test.cc rewrites_test.cc LIBRARIES hooke_jit)
 
-hooke_test(adjoint_test SOURCES adjoint_test.cc control_examples_test.cc support.cc
-  LIBRARIES hooke::core hooke_scene_file)
-target_compile_definitions(adjoint_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+hooke_test(adjoint_test SOURCES adjoint_test.cc control_examples_test.cc
+  LIBRARIES core_test_support)
 set_target_properties(adjoint_test PROPERTIES UNITY_BUILD ON)
 
 hooke_test(search_test
-  SOURCES fit_test.cc optimizers_test.cc support.cc sweep_test.cc
-  LIBRARIES hooke::core hooke_scene_file)
-target_compile_definitions(search_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+  SOURCES fit_test.cc optimizers_test.cc sweep_test.cc
+  LIBRARIES core_test_support)
 set_target_properties(search_test PROPERTIES UNITY_BUILD ON)
 
-hooke_test(strands_test SOURCES strands_test.cc support.cc LIBRARIES hooke::core hooke_scene_file)
-target_compile_definitions(strands_test PRIVATE "HOOKE_EXAMPLES=\"${PROJECT_SOURCE_DIR}/examples\"")
+hooke_test(strands_test SOURCES strands_test.cc LIBRARIES core_test_support)

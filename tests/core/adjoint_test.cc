@@ -1,6 +1,6 @@
 // Gradients in reverse, beside finite differences of the same runs and beside gradients forward.
 #include "core/optimize/adjoint/adjoint_run.h"
-#include "core/optimize/evaluate/cost_run.h"
+#include "core/optimize/evaluate/evaluation.h"
 #include "core/optimize/evaluate/gradient_check.h"
 #include "tests/core/support.h"
 
@@ -18,9 +18,9 @@ std::string Varying(const std::string& model, const std::string& cost, const std
 }
 
 double CostAt(const std::shared_ptr<const Model>& model, const std::vector<double>& point) {
-  CostRun run(model, point, CostRun::Need::kValue);
-  EXPECT_TRUE(run.Advance({}).ok());
-  return run.cost();
+  const auto evaluation = Evaluation::Start(model, point, Need::kValue);
+  EXPECT_TRUE(evaluation->Advance({}).ok());
+  return evaluation->result().value;
 }
 
 // Expects the gradient to be taken in `mode`, and to be that of the cost as it is simulated.
@@ -32,7 +32,7 @@ void ExpectExact(const std::string& model, const std::string& cost, const std::s
   EXPECT_EQ(gradient.mode(), mode);
   const auto built = ModelOf(scene);
   for (int k = 0; k < 2; ++k) {
-    std::vector<double> up = StartingPoint(*built);
+    std::vector<double> up = {0.7, 1.3};
     std::vector<double> down = up;
     up[k] += 1e-5;
     down[k] -= 1e-5;
@@ -241,8 +241,10 @@ TEST(Costs, AreRefusedWhereTheyMeanNothing) {
   EXPECT_THAT(Refusal(Varying(model, "at(x, x)", "auto", "")), HasSubstr("not `t` or a state"));
   EXPECT_THAT(Refusal(Varying(model, "x", "reverse", "")), HasSubstr("`adjoint`"));
   const auto late = ModelOf(Varying(model, "at(2, x)", "auto", ""));
-  EXPECT_THAT(std::string(CostRun(late, StartingPoint(*late)).Advance({}).status().message()),
-              HasSubstr("without passing the time in `at(2, x)`"));
+  EXPECT_THAT(
+      std::string(
+          Evaluation::Start(late, {0.7, 1.3}, Need::kGradient)->Advance({}).status().message()),
+      HasSubstr("without passing the time in `at(2, x)`"));
 }
 
 TEST(Trust, WarnsOfChaosButNotOfGrowth) {

@@ -1,7 +1,9 @@
 // Each optimizer against optima in closed form, in any units, and across a save.
+#include <dlfcn.h>
+
 #include "core/base/text.h"
 #include "core/optimize/optimization.h"
-#include "core/optimize/optimizers/search.h"
+#include "core/optimize/optimizers/lbfgs_driver.h"
 #include "tests/core/support.h"
 
 namespace hooke {
@@ -159,6 +161,12 @@ TEST(OptimizersDeathTest, LbfgsbPrintsNothing) {
     std::exit(0);  // NOLINT(concurrency-mt-unsafe)
   };
   EXPECT_EXIT(run(), testing::ExitedWithCode(0), testing::Eq(""));
+}
+
+TEST(Optimizers, LeaveFortransOutputToTheRestOfTheProcess) {
+  Dl_info owner;
+  ASSERT_NE(dladdr(dlsym(RTLD_DEFAULT, "_gfortran_st_write"), &owner), 0);
+  EXPECT_THAT(owner.dli_fname, HasSubstr("libgfortran"));
 }
 
 }  // namespace

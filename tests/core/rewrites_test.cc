@@ -54,7 +54,7 @@ TEST(Rewrites, CollectingFactorsKeepsALinearFunction) {
   for (size_t k = 0; k < found.size(); ++k) EXPECT_NEAR(found[k], expected[k], 1e-14) << k;
 }
 
-TEST(Rewrites, HasteningRegroupsOnlySumsWithTheStepInThem) {
+TEST(Rewrites, ReassociationRegroupsOnlySumsWithTheStepInThem) {
   Graph graph;
   const View steady = graph.NewArray(2);
   const View state = graph.NewArray(1);
@@ -64,7 +64,7 @@ TEST(Rewrites, HasteningRegroupsOnlySumsWithTheStepInThem) {
     return Statement{.stores = {{state.array, 0, y}}};
   };
   const auto hastened = [&](const Statement& step) {
-    return Hastened(step, steady[0], std::array{steady.array});
+    return Reassociated(step, steady[0], std::array{steady.array});
   };
   const Statement step = stages(steady[0]);
   EXPECT_FALSE(hastened(step).stores[0].value.Same(step.stores[0].value));

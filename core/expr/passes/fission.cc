@@ -48,7 +48,7 @@ std::vector<Statement> Groups(const Statement& statement) {
 
 }  // namespace
 
-Function Separated(const Function& function) {
+Function Fissioned(const Function& function) {
   Function result{.arguments = function.arguments};
   for (const Statement& statement : function.body) {
     std::vector<Statement> groups;

@@ -44,15 +44,15 @@ Interval Quotient(const Interval& a, const Interval& b) {
 }
 
 // Whether `a` holds phase + k*period for a whole k.
-Expr Reaches(const Interval& a, double phase, double period) {
+Expr ContainsPhase(const Interval& a, double phase, double period) {
   return LessEqual(a.low, Floor((a.high - phase) / period) * period + phase);
 }
 
 Interval Wave(Op op, const Interval& a, double crest) {
   constexpr double kPi = std::numbers::pi;
   const Interval ends = Hull(Make(op, a.low), Make(op, a.high));
-  return {Select(Reaches(a, crest + kPi, 2 * kPi), -1, ends.low),
-          Select(Reaches(a, crest, 2 * kPi), 1, ends.high)};
+  return {Select(ContainsPhase(a, crest + kPi, 2 * kPi), -1, ends.low),
+          Select(ContainsPhase(a, crest, 2 * kPi), 1, ends.high)};
 }
 
 Interval PowerBounds(const Interval& a, const Interval& b) {
@@ -122,7 +122,7 @@ Interval Enclose(const Node& node, const std::array<Interval, 3>& args) {
     case Op::kCos:
       return Wave(node.op, a, 0);
     case Op::kTan:
-      return Either(Reaches(a, std::numbers::pi / 2, std::numbers::pi), Unbounded(),
+      return Either(ContainsPhase(a, std::numbers::pi / 2, std::numbers::pi), Unbounded(),
                     Rising(node.op, a));
     case Op::kPow:
       return PowerBounds(a, b);

@@ -34,13 +34,13 @@ class Dependencies {
  public:
   Dependencies(const Function& function, Array input) : input_(input) {
     for (const Statement& statement : function.body) {
-      for (const Array array : ReadsOf(statement)) Settle(array);
-      statement.solve ? Follow(*statement.solve) : Follow(statement);
+      for (const Array array : ReadsOf(statement)) Compact(array);
+      statement.solve ? Propagate(*statement.solve) : Propagate(statement);
     }
   }
 
   std::vector<Columns> Take(Array array) {
-    Settle(array);
+    Compact(array);
     std::vector<Columns> sets = std::move(sets_[array].entries);
     sets.resize(array->size);
     return sets;
@@ -52,7 +52,7 @@ class Dependencies {
     bool normalized = false;
   };
 
-  void Settle(Array array) {
+  void Compact(Array array) {
     const auto found = sets_.find(array);
     if (found == sets_.end() || std::exchange(found->second.normalized, true)) return;
     for (Columns& columns : found->second.entries) Normalize(columns);
@@ -77,7 +77,7 @@ class Dependencies {
     CheckEntries((total_ += std::ssize(source)) / 2);
   }
 
-  void Follow(const Statement& statement) {
+  void Propagate(const Statement& statement) {
     // For each store that depends on the input: its address, then those of its loads.
     std::vector<Expr> addresses;
     std::vector<std::pair<Array, std::vector<Array>>> flows;
@@ -109,7 +109,7 @@ class Dependencies {
   }
 
   // Each unknown depends on all that its connected block of the matrix does.
-  void Follow(const Solve& solve) {
+  void Propagate(const Solve& solve) {
     const auto values = sets_.find(solve.matrix.values);
     const auto right = sets_.find(solve.right);
     if (values == sets_.end() && right == sets_.end()) return;

@@ -20,9 +20,9 @@ struct Inputs {
   bool h = false;
 };
 
-class Hastener {
+class Reassociator {
  public:
-  Hastener(Expr h, std::span<const Array> steady)
+  Reassociator(Expr h, std::span<const Array> steady)
       : inputs_([h, steady](const Node& node, const Folder<Inputs>::Args& args) {
           Inputs inputs;
           inputs.h = &node == h.node();
@@ -111,13 +111,15 @@ class Hastener {
 
 }  // namespace
 
-Statement Hastened(const Statement& step, Expr h, std::span<const Array> steady) {
-  Hastener hastener(h, steady);
-  Rewriter rewrite(
-      [&](const Node& node, const Rewriter::Args& args) { return hastener.Regrouped(node, args); });
+Statement Reassociated(const Statement& step, Expr h, std::span<const Array> steady) {
+  Reassociator reassociator(h, steady);
+  Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
+    return reassociator.Regrouped(node, args);
+  });
   Statement hastened = Rewritten(step, rewrite);
-  return hastener.Cycles(hastened) <= kLargestShareOfCycles * hastener.Cycles(step) ? hastened
-                                                                                    : step;
+  return reassociator.Cycles(hastened) <= kLargestShareOfCycles * reassociator.Cycles(step)
+             ? hastened
+             : step;
 }
 
 }  // namespace hooke

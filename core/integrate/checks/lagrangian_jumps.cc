@@ -17,11 +17,13 @@ constexpr double kSmallestJump = 1e-9;
 LagrangianJumpCheck::Watched::Watched(const System& system, const std::string& key,
                                       const Function& function)
     : values(system, key, function),
-      spread(system, "spread of " + key,
-             std::function<Function()>([&function] { return SpreadOf(function); })) {}
+      rounding_scale(system, "rounding scale of " + key,
+                     std::function<Function()>([&function] { return RoundingScaleOf(function); })) {
+}
 
 bool LagrangianJumpCheck::Watched::Differs(const Point& before, const Point& after) {
-  const double size = std::max(LargestSize(spread(before)), LargestSize(spread(after)));
+  const double size =
+      std::max(LargestSize(rounding_scale(before)), LargestSize(rounding_scale(after)));
   const std::vector<double> earlier = values(before);
   return !std::ranges::equal(earlier, values(after), [&](double a, double b) {
     return !(std::abs(a - b) > kSmallestJump * size);

@@ -22,7 +22,7 @@ class LagrangianJumpCheck {
     Watched(const System& system, const std::string& key, const Function& function);
     bool Differs(const Point& before, const Point& after);
 
-    Evaluator values, spread;
+    Evaluator values, rounding_scale;
   };
 
   bool ReadsPositions(int64_t k);

@@ -24,7 +24,7 @@ StepAudit::StepAudit(Run& run, const ModeKeeper& modes)
     : run_(run),
       modes_(modes),
       surfaces_(run.system, "surfaces", run.system->surfaces),
-      spread_(SurfaceSpreadEvaluator(run)),
+      rounding_scale_(SurfaceRoundingEvaluator(run)),
       rates_(RatesEvaluator(run)) {
   for (int64_t k = 0; k < run.system->switches; ++k) {
     if (modes.BlockOf(k).kind == SwitchKind::kPole) poles_.push_back(k);
@@ -67,7 +67,7 @@ std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const d
     const Point middle = along(low + width / 2);
     const double value = surfaces_(middle)[divisor];
     const double slope = std::abs(before_[divisor]) / (low + width);
-    if (slope * width < clearance(spread_(middle)[divisor])) break;
+    if (slope * width < clearance(rounding_scale_(middle)[divisor])) break;
     width /= 2;
     if (value * before_[divisor] > 0) low += width;
   }

@@ -41,7 +41,7 @@ class StepAudit {
   const ModeKeeper& modes_;
   std::vector<int64_t> poles_;
   std::vector<double> before_;
-  Evaluator surfaces_, spread_;
+  Evaluator surfaces_, rounding_scale_;
   MovingEvaluator rates_;
   int64_t suspicions_ = 0;
 };

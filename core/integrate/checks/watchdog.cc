@@ -35,8 +35,9 @@ const char* DriftAdvice(const Run& run) {
 Watchdog::Watchdog(Run& run)
     : run_(run),
       conserved_(run.system, "conserved", run.system->conserved),
-      spread_(run.system, "spread of conserved",
-              std::function<Function()>([&run] { return SpreadOf(run.system->conserved); })) {
+      rounding_scale_(run.system, "rounding scale of conserved", std::function<Function()>([&run] {
+                        return RoundingScaleOf(run.system->conserved);
+                      })) {
   const size_t count = run.system->conserved_labels.size();
   first_values_.resize(count);
   scales_.resize(count);
@@ -93,7 +94,7 @@ void Watchdog::Reset() {
   ResetEnergy();
   if (first_values_.empty()) return;
   first_values_ = conserved_(run_.Here());
-  scales_ = spread_(run_.Here());
+  scales_ = rounding_scale_(run_.Here());
 }
 
 bool Watchdog::Swollen() const { return usual_size_ > 0 && Size() > kFatalGrowth * usual_size_; }
@@ -153,7 +154,7 @@ void Watchdog::CheckDrift(const Point& at) {
   for (size_t k = 0; k < values.size(); ++k) {
     double scale = std::abs(first_values_[k]);
     if (scale <= kNegligibleShare * scales_[k]) {
-      scale = scales_[k] = std::max(scales_[k], spread_(at)[k]);
+      scale = scales_[k] = std::max(scales_[k], rounding_scale_(at)[k]);
     }
     const double drift =
         values[k] == first_values_[k] ? 0 : std::abs(values[k] - first_values_[k]) / scale;

@@ -63,7 +63,7 @@ class Watchdog {
   }
 
   Run& run_;
-  Evaluator conserved_, spread_;
+  Evaluator conserved_, rounding_scale_;
   std::optional<Evaluator> energy_;
   std::vector<double> sound_;
   double usual_size_ = 0;  // Of the state, when it was last seen to be stable.

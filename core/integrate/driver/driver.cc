@@ -24,10 +24,11 @@ absl::StatusOr<std::unique_ptr<Driver>> Driver::Create(RunRequest request) {
   state.parameters = std::move(request.parameters);
   if (state.parameters.empty()) state.parameters = system->parameters;
   state.z.resize(system->states);
-  const auto follow = [&] {
-    if (!system->follow.body.empty()) Evaluator(system, "follow", system->follow)(run.Here());
+  const auto update_dependent = [&] {
+    if (!system->dependent_parameters.body.empty())
+      Evaluator(system, "dependent parameters", system->dependent_parameters)(run.Here());
   };
-  follow();
+  update_dependent();
   HOOKE_ASSIGN_OR_RETURN(run.settings, ReadSettings(run));
   run.settings.every = request.every.value_or(run.settings.every);
   run.settings.step_scale = request.refinement;
@@ -38,7 +39,7 @@ absl::StatusOr<std::unique_ptr<Driver>> Driver::Create(RunRequest request) {
   state.t = state.now = run.settings.timeline.start;
   if (!system->set_up.body.empty()) {
     Evaluator(system, "set up", system->set_up)(run.Here());
-    follow();
+    update_dependent();
   }
   std::unique_ptr<Driver> driver(new Driver(std::move(request), std::move(run)));
   HOOKE_RETURN_IF_ERROR(driver->Initialize());

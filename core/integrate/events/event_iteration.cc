@@ -31,7 +31,7 @@ EventIteration::EventIteration(Run& run, ModeKeeper& modes, TimeEvents& time_eve
       saltation_(saltation),
       maxima_(maxima),
       conditions_(run.system, "conditions", run.system->conditions),
-      follow_(run.system, "follow", run.system->follow),
+      dependent_parameters_(run.system, "dependent parameters", run.system->dependent_parameters),
       surface_tangents_(run.system, "tangents of surfaces", run.system->surface_tangents),
       surface_rates_(SurfaceRatesEvaluator(run)),
       normalize_(run),
@@ -50,7 +50,7 @@ EventIteration::EventIteration(Run& run, ModeKeeper& modes, TimeEvents& time_eve
 }
 
 void EventIteration::FollowParameters() {
-  if (!run_.system->follow.body.empty()) follow_(run_.Here());
+  if (!run_.system->dependent_parameters.body.empty()) dependent_parameters_(run_.Here());
 }
 
 absl::Status EventIteration::Normalize() {

@@ -63,7 +63,7 @@ class EventIteration {
   RunningMaxima& maxima_;
   std::optional<GrazeWatch> grazes_;  // Of a run that is differentiated.
   std::optional<LagrangianJumpCheck> jumps_;
-  Evaluator conditions_, follow_, surface_tangents_;
+  Evaluator conditions_, dependent_parameters_, surface_tangents_;
   MovingEvaluator surface_rates_;
   Normalizer normalize_;
   std::vector<Evaluator> actions_;

@@ -37,8 +37,9 @@ double GoldenSectionMaximum(double low, double high, const std::function<double(
 }  // namespace
 
 RunningMaxima::RunningMaxima(Run& run) : run_(run) {
-  if (!run.system->peaks) return;
-  values_.emplace(run, "peaks", [](const System& system) { return *system->peaks; });
+  if (!run.system->running_maxima) return;
+  values_.emplace(run, "running maxima",
+                  [](const System& system) { return *system->running_maxima; });
   fractions_ = {0, kNearEnd};
   for (int k = 1; run.method.adaptive && k < kPartsOfAdaptiveStep; ++k)
     fractions_.push_back(static_cast<double>(k) / kPartsOfAdaptiveStep);
@@ -47,7 +48,7 @@ RunningMaxima::RunningMaxima(Run& run) : run_(run) {
 
 bool RunningMaxima::Keep(size_t k, const std::vector<double>& values, bool wins_tie) {
   const SensitivityLayout layout = SensitivityLayout::Of(*run_.system);
-  const int64_t slot = run_.system->peak_slots[k];
+  const int64_t slot = run_.system->maximum_slots[k];
   const double* value = &values[k * (layout.directions + 1)];
   std::vector<double>& parameters = run_.Continuation().parameters;
   double& highest = parameters[slot];
@@ -61,7 +62,7 @@ bool RunningMaxima::Keep(size_t k, const std::vector<double>& values, bool wins_
 void RunningMaxima::Update(bool wins_tie) {
   if (!active()) return;
   const std::vector<double>& values = (*values_)(run_.Here());
-  for (size_t k = 0; k < run_.system->peak_slots.size(); ++k) {
+  for (size_t k = 0; k < run_.system->maximum_slots.size(); ++k) {
     if (Keep(k, values, wins_tie) && run_.recorder != nullptr)
       run_.recorder->Peak(static_cast<int64_t>(k));
   }
@@ -81,7 +82,7 @@ void RunningMaxima::UpdateWithin(PendingStep& pending) {
     samples_.insert(samples_.end(), values.begin(), values.end());
   }
   const size_t row = samples_.size() / fractions_.size();
-  for (size_t k = 0; k < run_.system->peak_slots.size(); ++k) {
+  for (size_t k = 0; k < run_.system->maximum_slots.size(); ++k) {
     const size_t entry = k * (run_.system->directions + 1);
     for (size_t j = 1; j + 1 < fractions_.size(); ++j) {
       const double middle = samples_[j * row + entry];
@@ -92,7 +93,7 @@ void RunningMaxima::UpdateWithin(PendingStep& pending) {
       const double widening =
           (fractions_[j + 1] - fractions_[j]) / (fractions_[j] - fractions_[j - 1]);
       if (middle + std::max(rise * widening, fall / widening) <=
-          run_.state().parameters[run_.system->peak_slots[k]]) {
+          run_.state().parameters[run_.system->maximum_slots[k]]) {
         continue;
       }
       const double top = GoldenSectionMaximum(fractions_[j - 1], fractions_[j + 1],

@@ -1,4 +1,4 @@
-// Keeps the highest value so far of each of Definition::peaks, with its derivatives.
+// Keeps the highest value so far of each of Definition::running_maxima, with its derivatives.
 //
 // At a smooth peak, or one at a fixed time, they are those of the value at that time. At a peak on
 // an instant that moves, such as a cutoff, they follow the instant.

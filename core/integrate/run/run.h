@@ -105,8 +105,8 @@ double LargestSize(std::span<const double> values);
 // An Evaluator of whichever system moves the state.
 class MovingEvaluator {
  public:
-  using Trace = std::function<Function(const System&)>;
-  MovingEvaluator(const Run& run, std::string key, Trace trace)
+  using Source = std::function<Function(const System&)>;
+  MovingEvaluator(const Run& run, std::string key, Source trace)
       : run_(run), key_(std::move(key)), trace_(std::move(trace)) {}
 
   const std::vector<double>& operator()(const Point& at);
@@ -114,7 +114,7 @@ class MovingEvaluator {
  private:
   const Run& run_;
   std::string key_;
-  Trace trace_;
+  Source trace_;
   std::array<std::optional<Evaluator>, 2> evaluators_;
 };
 

@@ -36,7 +36,7 @@ std::array<Expr, kDerivatives> Weights(const std::array<Expr, kDerivatives>& nod
 }
 
 // y + h times the mean over the step of the cubic through `f` at `nodes`.
-Entry Integral(Trace& trace, const std::array<Expr, kDerivatives>& nodes,
+Entry Integral(StepTracer& trace, const std::array<Expr, kDerivatives>& nodes,
                const std::array<View, kDerivatives>& f) {
   const std::array<Expr, kDerivatives> weights = Weights(nodes);
   return [&trace, weights, f](Expr i) {
@@ -47,7 +47,7 @@ Entry Integral(Trace& trace, const std::array<Expr, kDerivatives>& nodes,
   };
 }
 
-void TraceStep(Trace& trace, const StepResults& after, Variant variant) {
+void TraceStep(StepTracer& trace, const StepResults& after, Variant variant) {
   const int64_t n = trace.n;
   const auto f = [&](int age) { return trace.memory.Part(age * n, n); };
   const View gaps = trace.memory.Part(kDerivatives * n, kGaps);
@@ -74,16 +74,16 @@ Scheme AdamsScheme(const System& system, Variant variant) {
           .start_work = {.evaluations = 1},
           .step_work = {.evaluations = variant == Variant::kStarting ? 4 : 2},
           .start =
-              [](Trace& trace) {
+              [](StepTracer& trace) {
                 trace.Rates(trace.t, trace.y, trace.memory.Part(0, trace.n));
                 trace.out.Fill(trace.memory.Part(trace.n, trace.memory.size - trace.n), 0);
               },
           .step =
-              [variant](Trace& trace, const StepResults& after) {
+              [variant](StepTracer& trace, const StepResults& after) {
                 TraceStep(trace, after, variant);
                 return Expr();
               },
-          .interpolate = [](Trace& trace, const StepResults& after) -> Interpolation {
+          .interpolate = [](StepTracer& trace, const StepResults& after) -> Interpolation {
             return [&trace, after](Expr i) {
               return Hermite(trace.y[i], after.y[i], trace.h * trace.memory[i],
                              trace.h * after.memory[i]);

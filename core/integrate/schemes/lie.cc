@@ -7,7 +7,7 @@ namespace {
 
 class LieStep {
  public:
-  explicit LieStep(Trace& trace) : trace_(trace), rotations_(*trace.system->rotations) {}
+  explicit LieStep(StepTracer& trace) : trace_(trace), rotations_(*trace.system->rotations) {}
 
   void Into(const View& result) {
     const View start = Quaternions(trace_.y);
@@ -38,13 +38,13 @@ class LieStep {
                            .Part(-rotations_.first, trace_.n);
     trace_.out.Copy(Quaternions(state), from);
     trace_.out.Assign(Spins(state),
-                      [&](Expr i) { return trace_.h * Trace::Mix(weights, spins_, i); });
+                      [&](Expr i) { return trace_.h * StepTracer::Mix(weights, spins_, i); });
     return trace_.Evaluate(rotations_.turn, trace_.Clock(trace_.t), state);
   }
 
   void Combine(const std::vector<double>& weights, const View& quaternions, const View& result) {
     trace_.AssignAround(result, quaternions, [&](Expr i) {
-      return trace_.y[i] + trace_.h * Trace::Mix(weights, rates_, i);
+      return trace_.y[i] + trace_.h * StepTracer::Mix(weights, rates_, i);
     });
   }
 
@@ -55,7 +55,7 @@ class LieStep {
     return state;
   }
 
-  Trace& trace_;
+  StepTracer& trace_;
   const Rotations& rotations_;
   std::vector<View> rates_, spins_;
 };
@@ -65,7 +65,7 @@ class LieStep {
 Scheme LieRk4Scheme(const System& system) {
   Scheme scheme = RungeKuttaScheme("lie_rk4", Rk4Tableau());
   if (!system->rotations) return scheme;
-  scheme.step = [](Trace& trace, const StepResults& after) {
+  scheme.step = [](StepTracer& trace, const StepResults& after) {
     LieStep(trace).Into(after.y);
     return Expr();
   };

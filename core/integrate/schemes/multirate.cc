@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/integrate/run/run.h"
+#include "core/system/functions.h"
 
 namespace hooke {
 namespace {
@@ -39,9 +40,11 @@ Definition SideOf(const Definition& whole, bool slow, int degree) {
   };
   Definition side = whole;
   side.substeps = {};
-  side.rates = reading(*(slow ? whole.substeps.slow_rates : whole.substeps.fast_rates));
+  side.rates = *(slow ? whole.substeps.slow_rates : whole.substeps.fast_rates);
   side.rotations->kicks = *(slow ? whole.substeps.slow_kicks : whole.substeps.fast_kicks);
-  for (Function* function : OtherMotions(side)) *function = reading(*function);
+  ForEachFunction(side, [&](Function& function, const FunctionTraits& traits) {
+    if (traits.moves_state) function = reading(function);
+  });
   return side;
 }
 

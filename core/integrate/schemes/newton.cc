@@ -16,7 +16,7 @@ constexpr int kContinuationStages = 16;
 
 // The step to x with the rates taken at `weight` of the way there.
 Residual OneLeg(double weight) {
-  return [weight](Trace& trace, const View& x, const View& residual) {
+  return [weight](StepTracer& trace, const View& x, const View& residual) {
     const View between =
         trace.out.Map(trace.n, [&](Expr i) { return weight * x[i] + (1 - weight) * trace.y[i]; });
     const View f = trace.Rates(trace.TimeAt(weight), between);
@@ -26,7 +26,7 @@ Residual OneLeg(double weight) {
 
 // With u = (q1 - q0)/h, and P and F the derivatives of L by v and by q at the midpoint:
 // p0 = P - h F/2 and p1 = P + h F/2. The unknowns are u, in the place of q1, and v1.
-void DiscreteEulerLagrange(Trace& trace, const View& x, const View& residual) {
+void DiscreteEulerLagrange(StepTracer& trace, const View& x, const View& residual) {
   const int64_t m = trace.system->positions;
   const auto state_at = [&](double fraction, const View& v) {
     const View state = trace.out.Temporary(trace.n);
@@ -56,7 +56,7 @@ void DiscreteEulerLagrange(Trace& trace, const View& x, const View& residual) {
 }
 
 // The same equations, of the state after the step.
-void EulerLagrangeOfState(Trace& trace, const View& after, const View& residual) {
+void EulerLagrangeOfState(StepTracer& trace, const View& after, const View& residual) {
   const int64_t m = trace.system->positions;
   const View x = trace.out.Temporary(trace.n);
   trace.out.Assign(x.Part(0, m), [&](Expr i) { return (after[i] - trace.y[i]) / trace.h; });
@@ -67,7 +67,7 @@ void EulerLagrangeOfState(Trace& trace, const View& after, const View& residual)
 // A kernel from the unknowns to Newton's correction of them.
 Function TraceCorrection(const System& system, const Residual& residual) {
   constexpr int kUnknowns = 4;
-  Trace equations(system, 0);
+  StepTracer equations(system, 0);
   const View x = equations.out.Argument(equations.n);
   residual(equations, x, equations.out.Argument(equations.n));
   const Jacobian jacobian =

@@ -81,7 +81,7 @@ class Others {
   }
 
   // Copies from a vector like their state to one like the whole.
-  void Spread(const double* own, double* whole) const {
+  void Scatter(const double* own, double* whole) const {
     for (const auto& [first, count, in_state] : split_.runs())
       std::copy_n(own + first * width_, count * width_, whole + in_state * width_);
   }
@@ -142,7 +142,7 @@ class PointStepper final : public Stepper {
     }
     next_.Write(next);
     if (converged && others_.see_points()) converged = others_.Try(step, z, next);
-    others_.Spread(others_.after(), next);
+    others_.Scatter(others_.after(), next);
     if (system_.single_precision)
       std::transform(next, next + n, next, [](double x) { return static_cast<float>(x); });
     const SolverWork work = solver_.TakeWork();
@@ -163,7 +163,7 @@ class PointStepper final : public Stepper {
     }
     const int64_t each = std::ssize(others.coefficients) / (others.degree + 1);
     for (int power = 1; power <= others.degree; ++power)
-      others_.Spread(&others.coefficients[power * each], &result.coefficients[power * n]);
+      others_.Scatter(&others.coefficients[power * each], &result.coefficients[power * n]);
   }
 
   Work TakeWork() override { return Stepper::TakeWork() += others_.TakeWork(); }

@@ -42,7 +42,7 @@ std::array<View, 3> Thirds(const View& view) {
 }
 
 // The cubic through 0 and the stages' changes of state.
-Interpolation Collocation(Trace& trace, const StepResults& after) {
+Interpolation Collocation(StepTracer& trace, const StepResults& after) {
   return [&trace, z = Thirds(after.stages)](Expr i) {
     const auto [a, b, unused] = kNodes;
     const Expr first = z[0][i] * (1 / a);
@@ -55,7 +55,7 @@ Interpolation Collocation(Trace& trace, const StepResults& after) {
 
 // The Jacobian, and stages extrapolated from the last step.
 Function TracePrepare(const System& system) {
-  Trace trace(system, MemorySize(system));
+  StepTracer trace(system, MemorySize(system));
   const int64_t n = trace.n;
   const std::array<View, 3> z = Thirds(trace.out.Argument(3 * n));
   const std::array<View, 3> c = Thirds(trace.memory.Part(n, 3 * n));
@@ -72,7 +72,7 @@ Function TracePrepare(const System& system) {
 }
 
 // (alpha + i beta)/h - J as a real matrix, with each real part beside its imaginary part.
-Matrix ComplexMatrix(Trace& trace, Array jacobian) {
+Matrix ComplexMatrix(StepTracer& trace, Array jacobian) {
   const Matrix real = trace.Shifted(jacobian, kAlpha / trace.h, 1, false);
   auto pattern = std::make_shared<Pattern>(Pattern{.width = 2 * real.pattern->width});
   std::vector<int32_t> source;
@@ -101,7 +101,7 @@ Matrix ComplexMatrix(Trace& trace, Array jacobian) {
 
 // One simplified Newton iteration, and the squared norm of its correction.
 Function TraceIterate(const System& system) {
-  Trace trace(system, MemorySize(system));
+  StepTracer trace(system, MemorySize(system));
   const int64_t n = trace.n;
   const std::array<View, 3> z = Thirds(trace.out.Argument(3 * n));
   const Array jacobian = trace.out.Argument(system.RatesJacobian().pattern->entries());
@@ -111,8 +111,8 @@ Function TraceIterate(const System& system) {
     f[s] = trace.Rates(trace.TimeAt(kNodes[s]),
                        trace.out.Map(n, [&](Expr i) { return trace.y[i] + z[s][i]; }));
   }
-  const auto w = [&](int s, Expr i) { return Trace::Mix(kTInverse[s], z, i) * (1 / trace.h); };
-  const auto g = [&](int s, Expr i) { return Trace::Mix(kTInverse[s], f, i); };
+  const auto w = [&](int s, Expr i) { return StepTracer::Mix(kTInverse[s], z, i) * (1 / trace.h); };
+  const auto g = [&](int s, Expr i) { return StepTracer::Mix(kTInverse[s], f, i); };
   const Array real = trace.out.Map(n, [&](Expr i) { return g(0, i) - kGamma * w(0, i); });
   const View complex = trace.out.Temporary(2 * n);
   trace.out.Assign(complex.Part(0, n, 2),
@@ -124,7 +124,8 @@ Function TraceIterate(const System& system) {
       trace.out.Solved(trace.Shifted(jacobian, kGamma / trace.h, 1, false), real),
       pair.Part(0, n, 2), pair.Part(1, n, 2)};
   for (int s = 0; s < 3; ++s)
-    trace.out.Assign(better[s], [&](Expr i) { return z[s][i] + Trace::Mix(kT[s], change, i); });
+    trace.out.Assign(better[s],
+                     [&](Expr i) { return z[s][i] + StepTracer::Mix(kT[s], change, i); });
   const View y = trace.out.Map(n, [&](Expr i) { return trace.y[i] + better[2][i]; });
   const Expr norm = trace.SquaredNorm(
       y, [&](Expr i) { return Abs(change[0][i]) + Abs(change[1][i]) + 0.4 * Abs(change[2][i]); });
@@ -134,7 +135,7 @@ Function TraceIterate(const System& system) {
 
 // From converged stages to the state, the memory and the error.
 Function TraceConclude(const System& system) {
-  Trace trace(system, MemorySize(system));
+  StepTracer trace(system, MemorySize(system));
   const int64_t n = trace.n;
   const View stages = trace.out.Argument(3 * n);
   const Array jacobian = trace.out.Argument(system.RatesJacobian().pattern->entries());
@@ -151,7 +152,7 @@ Function TraceConclude(const System& system) {
   trace.out.Fill(next.Part(5 * n, 1), trace.h);
   const Matrix matrix = trace.Shifted(jacobian, kGamma / trace.h, 1, false);
   const View error = trace.out.Solved(matrix, trace.out.Map(n, [&](Expr i) {
-    return trace.memory[i] + Trace::Mix(kErrorWeights, z, i) * (1 / trace.h);
+    return trace.memory[i] + StepTracer::Mix(kErrorWeights, z, i) * (1 / trace.h);
   }));
   // The estimate is several times the error of the interpolant, which in turn is far above that of
   // the step's end.
@@ -167,7 +168,7 @@ Scheme RadauScheme(const System& system) {
           .stages_size = 3 * system->states,
           .start_work = {.evaluations = 1},
           .start =
-              [](Trace& trace) {
+              [](StepTracer& trace) {
                 trace.Rates(trace.t, trace.y, trace.memory.Part(0, trace.n));
                 trace.out.Fill(trace.memory.Part(trace.n, trace.memory.size - trace.n), 0);
               },

@@ -37,7 +37,7 @@ constexpr std::array<Row, 2> kInterpolant = {{
 }};
 
 // The partial derivative of the rates by time, or 0 where that is not finite.
-View RatesByTime(Trace& trace) {
+View RatesByTime(StepTracer& trace) {
   const View slope = trace.out.Temporary(trace.n);
   trace.out.Call(Tangent(trace.system->rates, std::array<int, 2>{kClock, kResult}),
                  {trace.Clock(trace.t), trace.y, trace.parameters, trace.modes, View(),
@@ -46,14 +46,14 @@ View RatesByTime(Trace& trace) {
 }
 
 // The stages hold the interpolant's three nested terms.
-Interpolation RodasInterpolation(Trace& trace, const StepResults& after) {
+Interpolation RodasInterpolation(StepTracer& trace, const StepResults& after) {
   return [&trace, after](Expr i) {
     return Nested(trace.y[i], std::array{after.stages[i], after.stages[i + trace.n],
                                          after.stages[i + 2 * trace.n]});
   };
 }
 
-Expr TraceRodas(Trace& trace, const StepResults& after) {
+Expr TraceRodas(StepTracer& trace, const StepResults& after) {
   const int64_t n = trace.n;
   const Expr per_step = 1 / trace.h;
   // A pivot on the diagonal grows as the step shrinks, and a poor one gets the step rejected.
@@ -62,7 +62,7 @@ Expr TraceRodas(Trace& trace, const StepResults& after) {
   const View by_time = RatesByTime(trace);
   std::vector<View> k;
   const auto mix = [&](const Row& row, Expr i) {
-    return Trace::Mix(std::span(row).first(std::min(k.size(), row.size())), k, i);
+    return StepTracer::Mix(std::span(row).first(std::min(k.size(), row.size())), k, i);
   };
   for (size_t s = 0; s < kStages; ++s) {
     const View f =
@@ -92,7 +92,7 @@ Scheme LinearizedBackwardEulerScheme(const System& /*system*/) {
   return {.key = "linearized_backward_euler",
           .step_work = {.evaluations = 1, .jacobians = 1},
           .step =
-              [](Trace& trace, const StepResults& after) {
+              [](StepTracer& trace, const StepResults& after) {
                 const Matrix matrix =
                     trace.Shifted(trace.JacobianAt(trace.t, trace.y), 1, trace.h, true);
                 const View rate = trace.out.Solved(matrix, trace.Rates(trace.t, trace.y).array);
@@ -110,7 +110,7 @@ Scheme RodasScheme(const System& system) {
           .step_work = {.evaluations = kStages + 1, .jacobians = 1},
           .error_order = 4,
           .implicit = true,
-          .start = [](Trace& trace) { trace.Rates(trace.t, trace.y, trace.memory); },
+          .start = [](StepTracer& trace) { trace.Rates(trace.t, trace.y, trace.memory); },
           .step = TraceRodas,
           .interpolate = RodasInterpolation};
 }

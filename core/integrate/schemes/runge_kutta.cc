@@ -6,17 +6,17 @@ namespace hooke {
 namespace {
 
 // y + h * sum(weights[j] * k[j]).
-void Advance(Trace& trace, std::span<const double> weights, std::span<const View> k,
+void Advance(StepTracer& trace, std::span<const double> weights, std::span<const View> k,
              const View& result) {
   trace.out.Assign(result, [&](Expr i) {
     // The newest stage is ready last, so it alone is added to the sum of all the rest.
     const size_t older = weights.size() - 1;
-    return trace.y[i] + trace.h * Trace::Mix(weights.first(older), k, i) +
+    return trace.y[i] + trace.h * StepTracer::Mix(weights.first(older), k, i) +
            (trace.h * weights[older]) * k[older][i];
   });
 }
 
-View Stage(Trace& trace, double node, std::span<const double> row, std::span<const View> k,
+View Stage(StepTracer& trace, double node, std::span<const double> row, std::span<const View> k,
            const View& result) {
   if (row.empty()) return trace.Rates(trace.t, trace.y, result);
   const View state = trace.out.Temporary(trace.n);
@@ -25,7 +25,7 @@ View Stage(Trace& trace, double node, std::span<const double> row, std::span<con
 }
 
 // The quintic that matches the second derivatives at the ends too, for methods above order four.
-Interpolation QuinticInterpolation(Trace& trace, const StepResults& after) {
+Interpolation QuinticInterpolation(StepTracer& trace, const StepResults& after) {
   std::array<View, 2> first;
   std::array<View, 2> second;
   for (const int side : {0, 1}) {
@@ -49,14 +49,15 @@ Interpolation QuinticInterpolation(Trace& trace, const StepResults& after) {
 }
 
 // The stages of an embedded method, of which the first and the last are its memory.
-std::vector<View> StagesOf(const Trace& trace, const StepResults& after, size_t count) {
+std::vector<View> StagesOf(const StepTracer& trace, const StepResults& after, size_t count) {
   std::vector<View> k = {trace.memory};
   for (int64_t j = 0; k.size() < count; ++j) k.push_back(after.stages.Part(j * trace.n, trace.n));
   k.push_back(after.memory);
   return k;
 }
 
-Expr TraceEmbeddedStep(Trace& trace, const EmbeddedTableau& tableau, const StepResults& after) {
+Expr TraceEmbeddedStep(StepTracer& trace, const EmbeddedTableau& tableau,
+                       const StepResults& after) {
   const Tableau& method = tableau.method;
   const std::vector<View> k = StagesOf(trace, after, method.b.size());
   for (size_t j = 1; j < method.b.size(); ++j) Stage(trace, method.Node(j), method.a[j], k, k[j]);
@@ -65,14 +66,15 @@ Expr TraceEmbeddedStep(Trace& trace, const EmbeddedTableau& tableau, const StepR
   trace.Rates(trace.end, y, after.memory);
   trace.out.Copy(after.y, y);
   const auto norm = [&](std::span<const double> weights) {
-    return trace.SquaredNorm(y, [&](Expr i) { return trace.h * Trace::Mix(weights, k, i); });
+    return trace.SquaredNorm(y, [&](Expr i) { return trace.h * StepTracer::Mix(weights, k, i); });
   };
   const Expr error = norm(tableau.errors[0]);
   if (tableau.errors.size() == 1) return error;
+  // DOP853 has estimates of orders 5 and 3, and takes e5^2 / sqrt(e5^2 + 0.01 e3^2).
   return GuardedMul(error, error / (error + 0.01 * norm(tableau.errors[1])));
 }
 
-Interpolation TraceEmbeddedInterpolant(Trace& trace, const EmbeddedTableau& tableau,
+Interpolation TraceEmbeddedInterpolant(StepTracer& trace, const EmbeddedTableau& tableau,
                                        const StepResults& after) {
   std::vector<View> k = StagesOf(trace, after, tableau.method.b.size());
   for (const std::vector<double>& row : tableau.extra_stages) {
@@ -84,7 +86,7 @@ Interpolation TraceEmbeddedInterpolant(Trace& trace, const EmbeddedTableau& tabl
     std::vector<Expr> terms(3);
     for (const std::vector<double>& weights : tableau.interpolant) {
       // A stage of the interpolant alone may have left the model's domain.
-      terms.push_back(FiniteOrZero(trace.h * Trace::Mix(weights, k, i)));
+      terms.push_back(FiniteOrZero(trace.h * StepTracer::Mix(weights, k, i)));
     }
     Polynomial sum = Nested(0, terms);
     for (size_t power = 0; power < p.size(); ++power) sum[power] += p[power];
@@ -94,7 +96,7 @@ Interpolation TraceEmbeddedInterpolant(Trace& trace, const EmbeddedTableau& tabl
 
 }  // namespace
 
-void TraceRungeKutta(Trace& trace, const Tableau& tableau, std::vector<View> k,
+void TraceRungeKutta(StepTracer& trace, const Tableau& tableau, std::vector<View> k,
                      const View& result) {
   while (k.size() < tableau.b.size())
     k.push_back(Stage(trace, tableau.Node(k.size()), tableau.a[k.size()], k, {}));
@@ -105,12 +107,12 @@ Scheme RungeKuttaScheme(std::string key, const Tableau& tableau) {
   return {.key = std::move(key),
           .step_work = {.evaluations = std::ssize(tableau.b)},
           .step =
-              [tableau](Trace& trace, const StepResults& after) {
+              [tableau](StepTracer& trace, const StepResults& after) {
                 TraceRungeKutta(trace, tableau, {}, after.y);
                 return Expr();
               },
           .interpolate =
-              [tableau](Trace& trace, const StepResults& after) {
+              [tableau](StepTracer& trace, const StepResults& after) {
                 return OrderOf(tableau) > 4 ? QuinticInterpolation(trace, after)
                                             : HermiteInterpolation(trace, after);
               }};
@@ -124,13 +126,13 @@ Scheme EmbeddedScheme(std::string key, const EmbeddedTableau& tableau, const Sys
           .start_work = {.evaluations = 1},
           .step_work = {.evaluations = stages},
           .error_order = tableau.error_order,
-          .start = [](Trace& trace) { trace.Rates(trace.t, trace.y, trace.memory); },
+          .start = [](StepTracer& trace) { trace.Rates(trace.t, trace.y, trace.memory); },
           .step =
-              [&tableau](Trace& trace, const StepResults& after) {
+              [&tableau](StepTracer& trace, const StepResults& after) {
                 return TraceEmbeddedStep(trace, tableau, after);
               },
           .interpolate =
-              [&tableau](Trace& trace, const StepResults& after) {
+              [&tableau](StepTracer& trace, const StepResults& after) {
                 return TraceEmbeddedInterpolant(trace, tableau, after);
               }};
 }

@@ -34,7 +34,7 @@ Function InPlace(const Function& step) {
 
 }  // namespace
 
-Trace::Trace(const System& traced, int64_t memory_size)
+StepTracer::StepTracer(const System& traced, int64_t memory_size)
     : system(traced), out(*traced->graph), n(traced->states) {
   const View step = out.Argument(out.graph().NewArray(kStepEntries, kFromTime));
   t = step[0];
@@ -49,32 +49,33 @@ Trace::Trace(const System& traced, int64_t memory_size)
   memory = z.Part(n, memory_size);
 }
 
-View Trace::Clock(Expr time, Expr second) { return out.Vector(std::array{time, second}); }
+View StepTracer::Clock(Expr time, Expr second) { return out.Vector(std::array{time, second}); }
 
-View Trace::Evaluate(const Function& function, const View& clock, const View& state, View result) {
+View StepTracer::Evaluate(const Function& function, const View& clock, const View& state,
+                          View result) {
   if (result.array == nullptr) result = out.Temporary(ResultSize(function));
   out.Call(function, {clock, state, parameters, modes, result});
   return result;
 }
 
-View Trace::Rates(Expr time, const View& state, const View& result) {
+View StepTracer::Rates(Expr time, const View& state, const View& result) {
   return Evaluate(system->rates, Clock(time), state, result);
 }
 
-Array Trace::JacobianAt(Expr time, const View& state) {
+Array StepTracer::JacobianAt(Expr time, const View& state) {
   const Jacobian& jacobian = system.RatesJacobian();
   const Array values = out.Temporary(jacobian.pattern->entries());
   out.Call(jacobian.function, {Clock(time), state, parameters, modes, View(), values});
   return values;
 }
 
-Matrix Trace::Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting) {
+Matrix StepTracer::Shifted(Array jacobian, Expr shift, Expr scale, bool needs_pivoting) {
   const std::shared_ptr<const Pattern>& pattern = system.RatesJacobian().pattern;
   return {pattern, ShiftedValues(out, *pattern, jacobian, shift, scale), needs_pivoting,
           /*unit_upper=*/true};
 }
 
-void Trace::AssignAround(const View& state, const View& rotations, const Entry& entry) {
+void StepTracer::AssignAround(const View& state, const View& rotations, const Entry& entry) {
   const int64_t first = system->rotations->first;
   const int64_t last = first + rotations.size;
   out.Assign(state.Part(0, first), entry);
@@ -82,7 +83,7 @@ void Trace::AssignAround(const View& state, const View& rotations, const Entry& 
   out.Assign(state.Part(last, n - last), [&](Expr i) { return entry(i + last); });
 }
 
-Expr Trace::Mix(std::span<const double> weights, std::span<const View> vectors, Expr i) {
+Expr StepTracer::Mix(std::span<const double> weights, std::span<const View> vectors, Expr i) {
   Expr sum = 0;
   for (size_t k = 0; k < weights.size(); ++k) {
     if (weights[k] != 0) sum += weights[k] * vectors[k][i];
@@ -90,7 +91,7 @@ Expr Trace::Mix(std::span<const double> weights, std::span<const View> vectors, 
   return sum;
 }
 
-Expr Trace::SquaredNorm(const View& after, const Entry& error) {
+Expr StepTracer::SquaredNorm(const View& after, const Entry& error) {
   // The divisions are a loop of their own so that they run in vectors, which an ordered sum cannot.
   const View scaled = out.Map(n, [&](Expr i) {
     const Expr floor = Max(atol, std::numeric_limits<double>::min());
@@ -102,7 +103,7 @@ Expr Trace::SquaredNorm(const View& after, const Entry& error) {
          (1.0 / static_cast<double>(std::max<int64_t>(n, 1)));
 }
 
-Function Trace::Finish() {
+Function StepTracer::Finish() {
   const Function function = out.Finish();
   return system->single_precision ? InSinglePrecision(System::Tuned(function), kFromTime)
                                   : function;
@@ -131,7 +132,7 @@ Polynomial Hermite(Expr y0, Expr y1, Expr slope0, Expr slope1) {
   return {y0, Select(Equal(first, 0), chord, slope0), -(2 * first + last), first + last};
 }
 
-Interpolation HermiteInterpolation(Trace& trace, const StepResults& after) {
+Interpolation HermiteInterpolation(StepTracer& trace, const StepResults& after) {
   const View f0 = trace.Rates(trace.t, trace.y);
   const View f1 = trace.Rates(trace.end, after.y);
   return [&trace, after, f0, f1](Expr i) {
@@ -236,7 +237,7 @@ void SchemeStepper::RepeatKeeping(const StepRange& range, const Step& first, dou
   }
 }
 
-StepResults SchemeStepper::AddResults(Trace& trace) const {
+StepResults SchemeStepper::AddResults(StepTracer& trace) const {
   const View next = trace.out.Argument(trace.n + scheme_.memory_size);
   return {next.Part(0, trace.n), next.Part(trace.n, scheme_.memory_size),
           trace.out.Argument(scheme_.stages_size)};
@@ -247,14 +248,14 @@ SchemeStepper::Traced SchemeStepper::Functions() const {
 }
 
 Function SchemeStepper::TraceStart() const {
-  Trace trace(system_, scheme_.memory_size);
+  StepTracer trace(system_, scheme_.memory_size);
   scheme_.start(trace);
   return trace.Finish();
 }
 
 Function SchemeStepper::TraceStep() const {
   return system_.Cached<Function>(scheme_.key + " trace", [this] {
-    Trace trace(system_, scheme_.memory_size);
+    StepTracer trace(system_, scheme_.memory_size);
     const StepResults results = AddResults(trace);
     StepResults raw = results;
     if (system_->rotations) raw.y = trace.out.Temporary(trace.n);
@@ -267,14 +268,14 @@ Function SchemeStepper::TraceStep() const {
     if (scheme_.error_order > 0) trace.out.Fill(error, squared_error);
     Function step = System::Tuned(trace.Finish());
     if (!system_->single_precision && IsUnrolled(step)) {
-      step.body[0] = Hastened(step.body[0], trace.h, std::span(step.arguments).first(kBefore));
+      step.body[0] = Reassociated(step.body[0], trace.h, std::span(step.arguments).first(kBefore));
     }
     return step;
   });
 }
 
 Function SchemeStepper::TraceInterpolant() const {
-  Trace trace(system_, scheme_.memory_size);
+  StepTracer trace(system_, scheme_.memory_size);
   const Interpolation interpolation = scheme_.interpolate(trace, AddResults(trace));
   const Expr i = trace.out.graph().Index(0);
   const Polynomial polynomial = interpolation(i);

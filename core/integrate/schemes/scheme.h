@@ -1,7 +1,7 @@
 // Methods written once, as code that traces a step.
 //
-// For a small system the trace is unrolled into one routine, forces and linear algebra included,
-// and for a large one it stays a sequence of loops. A scheme sees no difference.
+// For a small system the trace is unrolled into straight-line code, forces and linear algebra
+// included, and for a large one it stays a sequence of loops. A scheme sees no difference.
 #pragma once
 
 #include <functional>
@@ -16,11 +16,11 @@ namespace hooke {
 inline constexpr int64_t kLongestPath = int64_t{1} << 40;
 
 // The arguments of a stepper's kernels, and the vector operations that methods are made of.
-class Trace {
+class StepTracer {
  public:
   // The kernel's arguments are the Step, the parameters, the modes and `z`; add any others to
   // `out`.
-  Trace(const System& traced, int64_t memory_size);
+  StepTracer(const System& traced, int64_t memory_size);
 
   // The clock of a system's function.
   View Clock(Expr time, Expr second = 0);
@@ -72,7 +72,7 @@ struct StepResults {
 using Interpolation = std::function<Polynomial(Expr)>;
 
 // Writes the equations that the state `x` after an implicit step brings to zero.
-using Residual = std::function<void(Trace&, const View& x, const View& residual)>;
+using Residual = std::function<void(StepTracer&, const View& x, const View& residual)>;
 
 struct Scheme {
   std::string key;  // Tells its kernels from those of other schemes.
@@ -86,16 +86,16 @@ struct Scheme {
   bool in_place = false;
 
   // Fills the trace's memory. May be empty if there is none.
-  std::function<void(Trace&)> start;
+  std::function<void(StepTracer&)> start;
   // Returns the squared error, if the scheme is adaptive.
-  std::function<Expr(Trace&, const StepResults&)> step;
-  std::function<Interpolation(Trace&, const StepResults&)> interpolate;
+  std::function<Expr(StepTracer&, const StepResults&)> step;
+  std::function<Interpolation(StepTracer&, const StepResults&)> interpolate;
   // In place of `step`, for a method that solves for its step. Gradients in reverse need it.
   Residual residual;
 };
 
 // Cubic Hermite interpolation, from new evaluations at both ends.
-Interpolation HermiteInterpolation(Trace& trace, const StepResults& after);
+Interpolation HermiteInterpolation(StepTracer& trace, const StepResults& after);
 
 // The first three members of the Step with this index in a StepRange.
 std::array<Expr, 3> TimesOfStep(const View& range, Expr index);
@@ -130,7 +130,7 @@ class SchemeStepper : public Stepper {
   double* stages() { return stages_.data(); }
 
  private:
-  StepResults AddResults(Trace& trace) const;
+  StepResults AddResults(StepTracer& trace) const;
   Function TraceStart() const;
   Function TraceStep() const;
   Function TraceInterpolant() const;

@@ -1,9 +1,15 @@
 #include "core/integrate/schemes/spectrum.h"
 
-#include <Eigen/Eigenvalues>
+#include <Eigen/Core>
 #include <algorithm>
 
 #include "core/expr/passes/derivative.h"
+
+// LAPACK's QR algorithm for a Hessenberg matrix. The last two arguments are its strings' lengths.
+extern "C" void dhseqr_(  // NOLINT(readability-identifier-naming)
+    const char* job, const char* vectors, const int* n, const int* low, const int* high, double* h,
+    const int* h_stride, double* real, double* imaginary, double* z, const int* z_stride,
+    double* work, const int* work_size, int* info, size_t job_length, size_t vectors_length);
 
 namespace hooke {
 namespace {
@@ -21,6 +27,23 @@ using VectorMap = Eigen::Map<Eigen::VectorXd>;
 void FillWithNoise(std::span<double> vector) {
   for (size_t i = 0; i < vector.size(); ++i)
     vector[i] = static_cast<double>(MixBits(i) >> 11) * 0x1p-53 - 0.5;
+}
+
+// Of an upper Hessenberg matrix. None if it is not finite, or if the iteration fails.
+std::vector<std::complex<double>> HessenbergEigenvalues(Eigen::MatrixXd matrix) {
+  if (!matrix.allFinite()) return {};
+  const int n = static_cast<int>(matrix.rows());
+  const int one = 1;
+  std::vector<double> real(n);
+  std::vector<double> imaginary(n);
+  std::vector<double> work(n);
+  double no_vectors = 0;
+  int failure = 0;
+  dhseqr_("E", "N", &n, &one, &n, matrix.data(), &n, real.data(), imaginary.data(), &no_vectors,
+          &one, work.data(), &n, &failure, 1, 1);
+  std::vector<std::complex<double>> values;
+  for (int k = 0; failure == 0 && k < n; ++k) values.emplace_back(real[k], imaginary[k]);
+  return values;
 }
 
 }  // namespace
@@ -82,11 +105,9 @@ std::vector<std::complex<double>> Spectrum::Outermost(const Point& at) {
     projected(k + 1, k) = next.norm();
     if (!(projected(k + 1, k) > 1e-12)) size = k + 1;
   }
-  const Eigen::MatrixXd square = projected.topLeftCorner(size, size);
-  if (!square.allFinite()) return {};
-  const Eigen::EigenSolver<Eigen::MatrixXd> solver(square, false);
   std::vector<std::complex<double>> values;
-  for (const std::complex<double> value : solver.eigenvalues()) {
+  for (const std::complex<double> value :
+       HessenbergEigenvalues(projected.topLeftCorner(size, size))) {
     if (value.imag() >= 0 && std::abs(value) <= kMostRadii) values.push_back(value * radius);
   }
   std::sort(values.begin(), values.end(), [](auto a, auto b) { return std::abs(a) > std::abs(b); });

@@ -13,8 +13,8 @@ class Spectrum {
  public:
   explicit Spectrum(const System& system);
 
-  // About the size of the Jacobian's largest eigenvalue, from a dozen products. 0 if it is not
-  // finite.
+  // About the size of the Jacobian's largest eigenvalue, by a dozen power iterations. 0 if it is
+  // not finite.
   double Radius(const Point& at);
 
   // Estimates of its outermost eigenvalues, largest first, one of each conjugate pair.

@@ -48,18 +48,19 @@ bool ForcesReadVelocities(const System& system) {
 
 // A state, as its positions and all that follows them.
 struct Halves {
-  Halves(const Trace& trace, const View& state)
+  Halves(const StepTracer& trace, const View& state)
       : all(state),
         q(state.Part(0, trace.system->positions)),
         v(state.Part(q.size, state.size - q.size)) {}
   View all, q, v;
 };
 
-Halves NewState(Trace& trace) { return {trace, trace.out.Temporary(trace.n)}; }
+Halves NewState(StepTracer& trace) { return {trace, trace.out.Temporary(trace.n)}; }
 
 // Writes to `moved` where positions `q` and the rest `v` drift in a time `h`, whose middle is at
 // `time`.
-void Drift(Trace& trace, Expr time, Expr h, const View& q, const Entry& v, const Halves& moved) {
+void Drift(StepTracer& trace, Expr time, Expr h, const View& q, const Entry& v,
+           const Halves& moved) {
   const std::optional<Rotations>& rotations = trace.system->rotations;
   if (!rotations) {
     trace.out.Assign(moved.q, [&](Expr i) { return q[i] + h * v(i); });
@@ -76,20 +77,20 @@ void Drift(Trace& trace, Expr time, Expr h, const View& q, const Entry& v, const
   trace.AssignAround(moved.all, coasted, [&](Expr i) { return straight.all[i]; });
 }
 
-Halves Drifted(Trace& trace, Expr time, Expr h, const Halves& state) {
+Halves Drifted(StepTracer& trace, Expr time, Expr h, const Halves& state) {
   const Halves moved = NewState(trace);
   Drift(
       trace, time, h, state.q, [&](Expr i) { return state.v[i]; }, moved);
   return moved;
 }
 
-View Accelerations(Trace& trace, Expr time, const Halves& state) {
+View Accelerations(StepTracer& trace, Expr time, const Halves& state) {
   return Halves(trace, trace.Evaluate(Forces(trace.system), trace.Clock(time), state.all)).v;
 }
 
 // The accelerations at positions `q` and the velocities `v + h*a`, where `a` is the result.
 // `state` holds `q` and a first guess at those velocities.
-View ImplicitAccelerations(Trace& trace, Expr time, const Halves& state, const View& v, Expr h,
+View ImplicitAccelerations(StepTracer& trace, Expr time, const Halves& state, const View& v, Expr h,
                            int evaluations) {
   View a = Accelerations(trace, time, state);
   for (int k = 1; k < evaluations; ++k) {
@@ -101,7 +102,7 @@ View ImplicitAccelerations(Trace& trace, Expr time, const Halves& state, const V
   return a;
 }
 
-Expr TraceSemiImplicitEuler(Trace& trace, const StepResults& results) {
+Expr TraceSemiImplicitEuler(StepTracer& trace, const StepResults& results) {
   const Halves before(trace, trace.y);
   const View v = trace.out.Temporary(before.v.size);
   const int64_t kicked = trace.system->kick ? before.q.size : 0;
@@ -115,7 +116,7 @@ Expr TraceSemiImplicitEuler(Trace& trace, const StepResults& results) {
 }
 
 // For forces that read only positions, and no bodies: nothing is copied.
-void TraceLeanVerlet(Trace& trace, const StepResults& results) {
+void TraceLeanVerlet(StepTracer& trace, const StepResults& results) {
   const Halves before(trace, trace.y);
   const Halves after(trace, results.y);
   const Expr half = 0.5 * trace.h;
@@ -130,7 +131,7 @@ void TraceLeanVerlet(Trace& trace, const StepResults& results) {
   trace.out.Add({loops, {{after.all.array, after.v.Address(i), half * results.memory[i], true}}});
 }
 
-void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
+void TraceVerlet(StepTracer& trace, const StepResults& results, int evaluations) {
   const Halves before(trace, trace.y);
   const Halves after(trace, results.y);
   const Expr half = 0.5 * trace.h;
@@ -147,7 +148,7 @@ void TraceVerlet(Trace& trace, const StepResults& results, int evaluations) {
   trace.out.Assign(after.v, [&](Expr i) { return moved.v[i] + half * a[i]; });
 }
 
-void TraceYoshida4(Trace& trace, const StepResults& results, int evaluations) {
+void TraceYoshida4(StepTracer& trace, const StepResults& results, int evaluations) {
   const double outer = 1 / (2 - std::cbrt(2.0));
   Halves state(trace, trace.y);
   double elapsed = 0;
@@ -188,11 +189,11 @@ Scheme VerletScheme(const System& system) {
           .step_work = {.evaluations = evaluations},
           .in_place = lean,
           .start =
-              [](Trace& trace) {
+              [](StepTracer& trace) {
                 trace.out.Copy(trace.memory, Accelerations(trace, trace.t, {trace, trace.y}));
               },
           .step =
-              [evaluations, lean](Trace& trace, const StepResults& after) {
+              [evaluations, lean](StepTracer& trace, const StepResults& after) {
                 lean ? TraceLeanVerlet(trace, after) : TraceVerlet(trace, after, evaluations);
                 return Expr();
               },
@@ -204,7 +205,7 @@ Scheme Yoshida4Scheme(const System& system) {
   return {.key = "yoshida4",
           .step_work = {.evaluations = int64_t{3} * evaluations},
           .step =
-              [evaluations](Trace& trace, const StepResults& after) {
+              [evaluations](StepTracer& trace, const StepResults& after) {
                 TraceYoshida4(trace, after, evaluations);
                 return Expr();
               },

@@ -9,14 +9,18 @@
 
 namespace hooke {
 
-// Kick, then drift. Any first-order states take an Euler step.
+// Kick, then drift: v1 = v0 + h a(q0), q1 = q0 + h v1. Any first-order states take an Euler step.
 Scheme SemiImplicitEulerScheme();
 
-// Half a kick, a drift, and half a kick.
+// Half a kick, a drift, and half a kick (Hairer, Lubich and Wanner, Geometric Numerical
+// Integration, section I.1):
+//
+//   u = v0 + h a(q0)/2,  q1 = q0 + h u,  v1 = u + h a(q1)/2.
 Scheme VerletScheme(const System& system);
 
-// Three drift-kick-drift steps, the middle one backward (Forest and Ruth, 1990; Yoshida, 1990). In
-// this form no force is evaluated outside the step's span of time.
+// Three drift-kick-drift steps, the middle one backward (Forest and Ruth, 1990; Yoshida, 1990).
+// Their lengths are w h, (1 - 2w) h and w h, where w = 1 / (2 - 2^(1/3)). In this form no force is
+// evaluated outside the step's span of time.
 Scheme Yoshida4Scheme(const System& system);
 
 }  // namespace hooke

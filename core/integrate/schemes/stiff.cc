@@ -2,7 +2,7 @@
 
 namespace hooke {
 
-Expr InterpolationError(Trace& trace, const Interpolation& interpolation, double fraction,
+Expr InterpolationError(StepTracer& trace, const Interpolation& interpolation, double fraction,
                         const Matrix& matrix, const View& after) {
   const auto horner = [&](Expr i, bool derivative) {
     const Polynomial p = interpolation(i);
@@ -21,7 +21,7 @@ Expr InterpolationError(Trace& trace, const Interpolation& interpolation, double
   return trace.SquaredNorm(after, [&](Expr i) { return 0.5 * error[i]; });
 }
 
-Interpolation DampedInterpolation(Trace& trace, const StepResults& after) {
+Interpolation DampedInterpolation(StepTracer& trace, const StepResults& after) {
   const Matrix matrix = trace.Shifted(trace.JacobianAt(trace.end, after.y), 1, trace.h, true);
   const auto bend = [&](Expr time, const View& state) -> View {
     const View f = trace.Rates(time, state);

@@ -9,12 +9,12 @@ namespace hooke {
 //
 // A stiff method lands on a slow solution however long its step is, so its usual estimate says
 // nothing of the samples in between. This one solves with `matrix`, which is about I/h - J, for the
-// defect of the interpolant at `fraction` of the step.
-Expr InterpolationError(Trace& trace, const Interpolation& interpolation, double fraction,
+// defect f(t, u) - u' of the interpolant u at `fraction` of the step.
+Expr InterpolationError(StepTracer& trace, const Interpolation& interpolation, double fraction,
                         const Matrix& matrix, const View& after);
 
 // Cubic Hermite interpolation whose slopes are drawn toward the chord in stiff directions, where
 // h*f would overshoot by the ratio of the step to the time of decay.
-Interpolation DampedInterpolation(Trace& trace, const StepResults& after);
+Interpolation DampedInterpolation(StepTracer& trace, const StepResults& after);
 
 }  // namespace hooke

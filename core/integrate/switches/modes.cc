@@ -32,9 +32,9 @@ MovingEvaluator SurfaceRatesEvaluator(const Run& run) {
   return {run, "rates of surfaces", SurfaceRates};
 }
 
-Evaluator SurfaceSpreadEvaluator(const Run& run) {
-  return {run.system, "spread of surfaces",
-          std::function<Function()>([&run] { return SpreadOf(run.system->surfaces); })};
+Evaluator SurfaceRoundingEvaluator(const Run& run) {
+  return {run.system, "rounding scale of surfaces",
+          std::function<Function()>([&run] { return RoundingScaleOf(run.system->surfaces); })};
 }
 
 ModeKeeper::ModeKeeper(Run& run, bool locate)
@@ -50,7 +50,7 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
       jumped_to_(count_, kNan),
       came_from_(count_, kNan),
       surfaces_(run, "surfaces", [](const System& system) { return system->surfaces; }),
-      spread_(SurfaceSpreadEvaluator(run)),
+      rounding_scale_(SurfaceRoundingEvaluator(run)),
       rates_(SurfaceRatesEvaluator(run)) {
   for (const SwitchBlock& block : run.system->switch_blocks)
     blocks_.resize(block.first + block.count, &block);
@@ -184,14 +184,14 @@ bool ModeKeeper::OnSurface(int64_t k) const {
 // Settles the switches that are off their surfaces.
 bool ModeKeeper::FollowValues() {
   values_ = surfaces_(run_.Here());
-  const std::vector<double>& spread = spread_(run_.Here());
+  const std::vector<double>& rounding_scale = rounding_scale_(run_.Here());
   speeds_ = Rates();
   const double blur = 4 * run_.settings.timeline.Rounding(run_.state().now);
   bool changed = false;
   for (int64_t k = 0; k < count_; ++k) {
     const double drift = std::isfinite(speeds_[k]) ? blur * std::abs(speeds_[k]) : 0;
-    noise_[k] =
-        residuals_[k] + (values_[k] == jumped_to_[k] ? 0 : 4 * kEpsilon * spread[k] + drift);
+    noise_[k] = residuals_[k] +
+                (values_[k] == jumped_to_[k] ? 0 : 4 * kEpsilon * rounding_scale[k] + drift);
     if (!OnSurface(k)) changed |= SetMode(k, ModeAt(k, values_[k]));
   }
   return changed;

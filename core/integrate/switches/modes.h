@@ -17,8 +17,8 @@ inline bool SameMode(double a, double b) { return a == b || (std::isnan(a) && st
 // Evaluates how fast the surface of each switch changes as the state moves.
 MovingEvaluator SurfaceRatesEvaluator(const Run& run);
 
-// Evaluates the SpreadOf each surface.
-Evaluator SurfaceSpreadEvaluator(const Run& run);
+// Evaluates the RoundingScaleOf each surface.
+Evaluator SurfaceRoundingEvaluator(const Run& run);
 
 class ModeKeeper {
  public:
@@ -104,7 +104,7 @@ class ModeKeeper {
       jumped_to_;  // The value of a surface that has just jumped over its threshold.
   std::vector<double> came_from_;  // The side that a surface has just been crossed from.
   MovingEvaluator surfaces_;
-  Evaluator spread_;
+  Evaluator rounding_scale_;
   MovingEvaluator rates_;
 };
 

@@ -170,8 +170,8 @@ class EventTracer {
     for (int k = 0; k < event.set_size(); ++k) {
       for (const Assigned& part :
            Assign(tracer_, event.set(k), absl::StrCat(field_, ".set[", k, "]"), columns)) {
-        add(part, part.slab.first, part.value);
-        if (part.slab.set_flags) add(part, {Region::kParameter, *part.slab.set_flags}, 1);
+        add(part, part.slice.first, part.value);
+        if (part.slice.set_flags) add(part, {Region::kParameter, *part.slice.set_flags}, 1);
       }
     }
     result->size = std::ssize(rule.targets);

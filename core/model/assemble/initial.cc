@@ -23,7 +23,7 @@ StateValues TraceAssignments(Tracer& tracer,
   for (int k = 0; k < list.size(); ++k) {
     const std::string field = absl::StrCat(key, "[", k, "]");
     for (Assigned& part : Assign(tracer, list[k], field)) {
-      if (part.slab.first.region != Region::kState) {
+      if (part.slice.first.region != Region::kState) {
         throw BadInput({field + ".name"},
                        Quoted(list[k].name()) +
                            " is no continuous state; its value belongs where it is defined");
@@ -44,10 +44,10 @@ StateValues TraceAssignments(Tracer& tracer,
   std::vector<Store> singles;
   for (const auto& [k, part] : parts) {
     part.ForEachPosition(tracer.graph(),
-                         [&, k = k, first = part.slab.first.offset](int64_t position) {
+                         [&, k = k, first = part.slice.first.offset](int64_t position) {
                            values.given_by[first + position] = k;
                          });
-    const Store store{result, part.position + part.slab.first.offset, part.value};
+    const Store store{result, part.position + part.slice.first.offset, part.value};
     if (!part.loops.empty()) {
       values.statements.push_back({part.loops, {store}});
     } else if (const auto [entry, added] = single_of.try_emplace(

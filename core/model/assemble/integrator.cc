@@ -12,7 +12,7 @@
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
 #include "core/model/objective/measurements.h"
-#include "core/model/objective/optimizer_names.h"
+#include "core/model/objective/search_options.h"
 
 namespace hooke {
 namespace {
@@ -84,7 +84,7 @@ Method NamedMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Metho
     known.push_back(method.name);
   }
   if (const Method* method = FindMethod(name)) return *method;
-  if (std::ranges::count(OptimizerNames(), name) > 0) {
+  if (FindOptimizer(name) != nullptr) {
     throw BadInput(
         {"integrator.method"},
         Quoted(name) +
@@ -114,21 +114,12 @@ void RefuseWhiteNoise(const Definition& system) {
 
 }  // namespace
 
-size_t Choice(const std::string& key, const std::string& text,
-              const std::vector<std::string>& choices) {
-  const auto found = std::find(choices.begin(), choices.end(), text.empty() ? choices[0] : text);
-  if (found != choices.end()) return found - choices.begin();
-  throw BadInput({"integrator." + key},
-                 absl::StrCat("`", key, "` is ", Quoted(text), " but must be one of ",
-                              absl::StrJoin(choices, ", "), Suggestion(text, choices)));
-}
-
 bool ReadOptions(Tracer& tracer, const v1::Integrator& integrator) {
   tracer.definition.engine = static_cast<Engine>(
-      Choice("engine", integrator.engine(), {"auto", "compiled", "interpreted"}));
+      ChoiceIn("integrator.engine", integrator.engine(), {"auto", "compiled", "interpreted"}));
   tracer.definition.single_precision =
-      Choice("precision", integrator.precision(), {"double", "float"}) == 1;
-  return Choice("switches", integrator.switches(), {"locate", "ignore"}) == 0;
+      ChoiceIn("integrator.precision", integrator.precision(), {"double", "float"}) == 1;
+  return ChoiceIn("integrator.switches", integrator.switches(), {"locate", "ignore"}) == 0;
 }
 
 Expr TraceSettings(Tracer& tracer, const v1::Scene& scene) {

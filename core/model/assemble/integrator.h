@@ -18,9 +18,4 @@ Expr TraceSettings(Tracer& tracer, const v1::Scene& scene);
 // Sets the system's step size, and returns the scene's method. The rates must be traced already.
 Method ChooseMethod(Tracer& tracer, const v1::Scene& scene, std::span<const Method> own_methods);
 
-// The position among `choices` of the integrator's `key`, which reads `text`. The first is the
-// default.
-size_t Choice(const std::string& key, const std::string& text,
-              const std::vector<std::string>& choices);
-
 }  // namespace hooke

@@ -93,22 +93,22 @@ Expr Variable::Read(const Syntax& use, const Scope& scope) {
   return value.value_or(0);
 }
 
-std::vector<Slab> Variable::Slabs(const Syntax& use, const Source& source) {
-  std::vector<Slab> slabs;
+std::vector<ArraySlice> Variable::ArraySlices(const Syntax& use, const Source& source) {
+  std::vector<ArraySlice> slices;
   int order = 0;
   for (const Piece& piece : pieces) {
     order = std::max(order, piece.order);
     if (use.primes < piece.order)
-      slabs.push_back(
+      slices.push_back(
           {piece.box, {Region::kState, piece.first_state + use.primes * piece.spacing}});
   }
-  if (order > 0 && (slabs.empty() || !use.field.empty())) {
+  if (order > 0 && (slices.empty() || !use.field.empty())) {
     source.Fail(use,
                 absl::StrCat(Quoted(source.TextOf(use)), " is not a state: the equations give ",
                              Quoted(name_ + std::string(order, '\'')),
                              ", so only lower derivatives can be set"));
   }
-  return slabs;
+  return slices;
 }
 
 }  // namespace hooke

@@ -41,7 +41,7 @@ class Variable final : public Symbol {
 
   std::string Kind() const override;
   Expr Read(const Syntax& use, const Scope& scope) override;
-  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+  std::vector<ArraySlice> ArraySlices(const Syntax& use, const Source& source) override;
 
   std::deque<Piece> pieces;
 

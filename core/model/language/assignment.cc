@@ -24,11 +24,11 @@ std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
     source.Fail(left, absl::StrCat(Quoted(assignment.name()), " is no state or parameter",
                                    Suggestion(left.name, tracer.Names(false))));
   }
-  const std::vector<Slab> slabs = symbol->Slabs(left, source);
-  if (slabs.empty())
+  const std::vector<ArraySlice> slices = symbol->ArraySlices(left, source);
+  if (slices.empty())
     source.Fail(left, absl::StrCat(Quoted(left.name), " is ", symbol->Kind(),
                                    ", so it cannot be given a value here"));
-  const size_t rank = slabs[0].ranges.size();
+  const size_t rank = slices[0].ranges.size();
   if (!left.indices.empty() && left.indices.size() != rank)
     EvaluateIndices(tracer, left, {.source = &source}, rank);
 
@@ -36,20 +36,20 @@ std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
   const auto [body, ranges] = SplitRanges(right.syntax);
   const Elements elements = ElementsOf(tracer, left, source, right.source, ranges, true);
   std::vector<Assigned> parts;
-  for (const Slab& slab : slabs) {
-    const Box box = left.indices.empty() ? slab.ranges : Intersection(slab.ranges, elements.box);
+  for (const ArraySlice& slice : slices) {
+    const Box box = left.indices.empty() ? slice.ranges : Intersection(slice.ranges, elements.box);
     if (Volume(box) == 0) continue;
     auto [scope, indices] = elements.Enter(tracer.graph(), box, right.source);
     scope.locals.insert(scope.locals.begin(), locals.begin(), locals.end());
-    const Expr position = PositionIn(slab.ranges, indices) * slab.stride;
+    const Expr position = PositionIn(slice.ranges, indices) * slice.stride;
     Expr value = Evaluate(tracer, *body, scope);
-    if (slab.cleared) value = Select(value, 0, Load(tracer.state, position + slab.first.offset));
-    parts.push_back({slab, scope.loops, position, value, Volume(box)});
+    if (slice.cleared) value = Select(value, 0, Load(tracer.state, position + slice.first.offset));
+    parts.push_back({slice, scope.loops, position, value, Volume(box)});
   }
   if (parts.empty() && Volume(elements.box) > 0) {
     source.Fail(left, absl::StrCat("index out of range: ", Quoted(assignment.name()),
                                    " is not among what can be set, such as ",
-                                   BoxName(left.name, slabs[0].ranges)));
+                                   BoxName(left.name, slices[0].ranges)));
   }
   return parts;
 }

@@ -9,12 +9,12 @@
 
 namespace hooke {
 
-// What an assignment gives to the elements of one slab.
+// What an assignment gives to the elements of one slice.
 struct Assigned {
-  // Calls `visit` with the position in the slab of each element, in the order of the passes.
+  // Calls `visit` with the position in the slice of each element, in the order of the passes.
   void ForEachPosition(Graph& graph, const std::function<void(int64_t)>& visit) const;
 
-  Slab slab;
+  ArraySlice slice;
   std::vector<Loop> loops;
   Expr position;
   Expr value;

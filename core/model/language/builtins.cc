@@ -184,6 +184,10 @@ Expr Sum(Tracer& tracer, const Syntax& call, const Scope& scope) {
 
 bool IsBuiltin(const std::string& name) { return Builtins().contains(name); }
 
+bool IsPathTerm(const std::string& name) {
+  return name == "at" || name == "integral" || name == "highest" || name == "lowest";
+}
+
 std::vector<std::string> BuiltinNames() {
   std::vector<std::string> names;
   for (const auto& builtin : Builtins()) names.push_back(builtin.first);

@@ -10,6 +10,8 @@ namespace hooke {
 
 bool IsBuiltin(const std::string& name);
 std::vector<std::string> BuiltinNames();
+// Whether `name` is that of a function which only a cost may call. See Tracer::path_term.
+bool IsPathTerm(const std::string& name);
 
 Expr EvaluateBuiltin(Tracer& tracer, const Syntax& call, const Scope& scope);
 

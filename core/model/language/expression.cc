@@ -6,11 +6,11 @@
 
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/base/text.h"
 #include "core/expr/parser/lexer.h"
 #include "core/model/language/builtins.h"
 #include "core/model/language/indexing.h"
-#include "core/model/objective/cost.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -330,6 +330,15 @@ Scope Where(const Scope& scope, Expr truth) {
   Scope inner = scope;
   if ((truth.sources() & kFromMotion) == 0 && !truth.Is(1.0)) inner.guards.push_back(truth);
   return inner;
+}
+
+size_t ChoiceIn(const std::string& field, const std::string& text,
+                const std::vector<std::string>& choices) {
+  const auto found = std::find(choices.begin(), choices.end(), text.empty() ? choices[0] : text);
+  if (found != choices.end()) return found - choices.begin();
+  throw BadInput({field}, absl::StrCat("`", field.substr(field.rfind('.') + 1), "` is ",
+                                       Quoted(text), " but must be one of ",
+                                       absl::StrJoin(choices, ", "), Suggestion(text, choices)));
 }
 
 std::string CheckedName(const std::string& field, const std::string& text) {

@@ -26,6 +26,11 @@ bool IsStepwise(Expr e);
 // `scope` where `truth` also holds, if that can be known before the run.
 Scope Where(const Scope& scope, Expr truth);
 
+// The position among `choices` of `text`, the word in a field of the scene. The first is the
+// default.
+size_t ChoiceIn(const std::string& field, const std::string& text,
+                const std::vector<std::string>& choices);
+
 // `text`, which must be a name that expressions can use.
 std::string CheckedName(const std::string& field, const std::string& text);
 

@@ -45,6 +45,7 @@ class Networks::Network final : public Symbol {
       : tracer_(tracer), network_(network), field_(std::move(field)) {}
 
   std::string Kind() const override { return "a network"; }
+  bool IsVariedWhole() const override { return true; }
 
   Expr Read(const Syntax& use, const Scope& scope) override {
     if (use.primes > 0 || !use.field.empty()) RequirePlainName(use, scope, Kind());

@@ -104,7 +104,7 @@ void ParameterSymbol::Keep(std::vector<Statement> statements) {
     }
   }
   if (follows) {
-    tracer_.AddToFollow(statements);
+    tracer_.AddToDependent(statements);
   } else if (reads_others) {
     tracer_.AddToSetUp(statements);
   } else {
@@ -154,7 +154,7 @@ Expr ParameterSymbol::Read(const Syntax& use, const Scope& scope) {
       kNan);
 }
 
-std::vector<Slab> ParameterSymbol::Slabs(const Syntax& use, const Source& source) {
+std::vector<ArraySlice> ParameterSymbol::ArraySlices(const Syntax& use, const Source& source) {
   if (use.primes > 0 || !use.field.empty()) RequirePlainName(use, {.source = &source}, Kind());
   return {{block().group.ranges, {Region::kParameter, block_->offset}, block_->group.set_flags}};
 }

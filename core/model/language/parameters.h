@@ -20,7 +20,7 @@ class ParameterSymbol final : public Symbol {
 
   std::string Kind() const override { return discrete_ ? "a discrete state" : "a parameter"; }
   Expr Read(const Syntax& use, const Scope& scope) override;
-  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+  std::vector<ArraySlice> ArraySlices(const Syntax& use, const Source& source) override;
   ParameterBlock* Tunable() override { return discrete_ ? nullptr : &block(); }
 
  private:

@@ -125,7 +125,7 @@ class TableSymbol final : public Symbol {
     return Select(Less(passed, 1), y_[0], Select(Less(passed, n), y_[j] + s * rise, y_[n - 1]));
   }
 
-  // Values that `fill` computes: a constant, or parameters of their own that follow `inputs`.
+  // Values that `fill` computes: a constant, or parameters of their own that depend on `inputs`.
   View Derived(int64_t count, bool constant,
                const std::function<void(Builder&, const View&)>& fill) {
     Builder out(tracer_.graph());
@@ -139,7 +139,7 @@ class TableSymbol final : public Symbol {
     fill(out, result);
     const std::vector<Statement> statements = out.Finish().body;
     block.inputs = tracer_.ParametersIn(statements);
-    tracer_.AddToFollow(statements);
+    tracer_.AddToDependent(statements);
     return result;
   }
 

@@ -24,7 +24,7 @@ Tracer::Tracer(const Limits& scene_limits, int64_t scene_seed)
       state(graph().NewArray(0, kFromState)),
       parameters(graph().NewArray(0, kFromParameter)),
       modes(graph().NewArray(0)) {
-  definition.follow = definition.set_up = FunctionOf({});
+  definition.dependent_parameters = definition.set_up = FunctionOf({});
 }
 
 const Parsed& Tracer::Parse(std::string field, std::string_view text) {
@@ -207,8 +207,8 @@ void Tracer::Append(Function& function, const std::vector<Statement>& statements
   for (Statement& statement : out.Finish().body) function.body.push_back(std::move(statement));
 }
 
-void Tracer::AddToFollow(const std::vector<Statement>& statements) {
-  Append(definition.follow, statements);
+void Tracer::AddToDependent(const std::vector<Statement>& statements) {
+  Append(definition.dependent_parameters, statements);
 }
 void Tracer::AddToSetUp(const std::vector<Statement>& statements) {
   Append(definition.set_up, statements);

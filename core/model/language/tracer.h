@@ -50,7 +50,7 @@ struct Scope {
 };
 
 // Numbers of one array or scalar that can be given values.
-struct Slab {
+struct ArraySlice {
   std::vector<Range> ranges;
   Cell first;
   std::optional<int64_t> set_flags;
@@ -71,9 +71,13 @@ class Symbol {
   virtual bool IsCalled() const { return false; }
   virtual Expr Read(const Syntax& use, const Scope& scope) = 0;
   // What the name, with the field and primes of `use`, lets one set. Empty if nothing.
-  virtual std::vector<Slab> Slabs(const Syntax& /*use*/, const Source& /*source*/) { return {}; }
+  virtual std::vector<ArraySlice> ArraySlices(const Syntax& /*use*/, const Source& /*source*/) {
+    return {};
+  }
   // The numbers that the name means under `vary`. Null if none.
   virtual ParameterBlock* Tunable() { return nullptr; }
+  // Whether `vary` must take all of those numbers, as it must a network's weights.
+  virtual bool IsVariedWhole() const { return false; }
 };
 
 // A run of the parameters array.
@@ -130,8 +134,9 @@ class Tracer {
   // The blocks that these statements read, with the definitions that they need.
   std::vector<ParameterBlock*> ParametersIn(const std::vector<Statement>& statements);
   ParameterBlock& BlockOf(const Node& load, std::span<const Loop> loops);
-  // Stores that set parameters, whenever one changes or only at the start. They are also run now.
-  void AddToFollow(const std::vector<Statement>& statements);
+  // Stores that compute dependent parameters: whenever one of their inputs changes, or only at the
+  // start. They are also run now.
+  void AddToDependent(const std::vector<Statement>& statements);
   void AddToSetUp(const std::vector<Statement>& statements);
 
   // Fails if `count` things are more than the limit on states and lists.

@@ -4,6 +4,7 @@
 
 #include "absl/strings/numbers.h"
 #include "core/model/language/parameters.h"
+#include "core/model/mechanics/space/surroundings.h"
 
 namespace hooke {
 namespace {
@@ -91,7 +92,7 @@ void TraceEnergyWatch(Tracer& tracer, const v1::Scene& scene, World& world) {
   if (!scene.conserved().empty() || !scene.strands().empty() || IsPushed(scene) ||
       !IsSteady(tracer, scene))
     return;
-  const bool may_lose = !IsZero(scene.world().drag()) || Obstacles::AnyIn(scene) ||
+  const bool may_lose = !IsZero(scene.world().drag()) || HasObstacles(scene) ||
                         std::any_of(scene.springs().begin(), scene.springs().end(),
                                     [](const v1::Spring& each) { return !IsZero(each.damping()); });
   tracer.definition.energy = {tracer.FunctionOf(std::array{world.Energy(), world.KineticEnergy()}),

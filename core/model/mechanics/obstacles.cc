@@ -11,11 +11,6 @@ constexpr int kMostSpheres = 1000;
 
 }  // namespace
 
-bool Obstacles::AnyIn(const v1::Scene& scene) {
-  const v1::World& world = scene.world();
-  return world.has_ground() || world.has_walls() || !world.spheres().empty();
-}
-
 Obstacles::Obstacles(Tracer& tracer, const v1::Scene& scene, int dimensions, Bodies* bodies)
     : tracer_(tracer), dimensions_(dimensions) {
   const v1::World& world = scene.world();

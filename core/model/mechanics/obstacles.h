@@ -19,8 +19,6 @@ struct Touch {
 
 class Obstacles {
  public:
-  static bool AnyIn(const v1::Scene& scene);
-
   // The starting state must be known. `bodies` may be null.
   Obstacles(Tracer& tracer, const v1::Scene& scene, int dimensions, Bodies* bodies);
 

@@ -4,11 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
-#include "core/model/assemble/integrator.h"
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
 #include "core/model/language/tabulate.h"
-#include "core/model/mechanics/surroundings.h"
+#include "core/model/mechanics/space/surroundings.h"
 
 namespace hooke {
 namespace {
@@ -128,8 +127,9 @@ SolverOptions ReadSolverOptions(Tracer& tracer, const v1::Integrator& integrator
                                 most == 1 ? "" : absl::StrCat(most)));
   };
   SolverOptions options;
-  options.method = static_cast<LinearMethod>(Choice(
-      "solver", integrator.solver(), {kLinearMethodNames.begin(), kLinearMethodNames.end()}));
+  options.method =
+      static_cast<LinearMethod>(ChoiceIn("integrator.solver", integrator.solver(),
+                                         {kLinearMethodNames.begin(), kLinearMethodNames.end()}));
   options.tolerance =
       number("solver_tolerance", integrator.solver_tolerance(), options.tolerance, 1);
   options.iterations =
@@ -157,7 +157,7 @@ void TracePoints(Tracer& tracer, const v1::Scene& scene, World* world) {
   }
   const bool repeats = std::ranges::any_of(
       scene.springs(), [](const v1::Spring& spring) { return !spring.for_().empty(); });
-  if (scene.strands().empty() && !repeats && !named && !Obstacles::AnyIn(scene)) return;
+  if (scene.strands().empty() && !repeats && !named && !HasObstacles(scene)) return;
   tracer.definition.points = PointTracer(tracer, scene, *world).Trace();
   tracer.definition.points->solver = options;
 }

@@ -165,7 +165,7 @@ std::optional<int64_t> World::GrabCoordinate(const Syntax& use) const {
   return particles_->GrabCoordinate(use.field);
 }
 
-std::vector<Slab> World::Slabs(const Syntax& use, const Source& /*source*/) {
+std::vector<ArraySlice> World::ArraySlices(const Syntax& use, const Source& /*source*/) {
   const std::optional<int64_t> coordinate = GrabCoordinate(use);
   if (!coordinate) return {};
   return {{.first = {Region::kParameter, *coordinate}}};

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
+#include "core/model/mechanics/newtons_law.h"
 #include "core/model/mechanics/obstacles.h"
 #include "core/model/mechanics/particles/attachment.h"
-#include "core/model/mechanics/particles/newtons_law.h"
 #include "core/model/mechanics/springs/body_springs.h"
 
 namespace hooke {
@@ -64,7 +64,7 @@ class World final : public Symbol {
 
   std::string Kind() const override { return "the world"; }
   Expr Read(const Syntax& use, const Scope& scope) override;
-  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+  std::vector<ArraySlice> ArraySlices(const Syntax& use, const Source& source) override;
 
  private:
   std::optional<int64_t> GrabCoordinate(const Syntax& use) const;

@@ -34,7 +34,7 @@ class PathTerms {
       : tracer_(tracer),
         system_(tracer.definition),
         objective_(objective),
-        peaks_(tracer.graph().NewArray(0)) {}
+        maxima_(tracer.graph().NewArray(0)) {}
 
   Expr Read(const Syntax& call, const Scope& scope) {
     if (std::exchange(reading_, true)) {
@@ -80,7 +80,7 @@ class PathTerms {
   void Finish() {
     if (!tracer_.for_cost) return;
     Extend(system_.rates, tracer_.Assemble(system_.rates.arguments[kResult], integrands_));
-    if (peaks_->size > 0) system_.peaks = tracer_.Assemble(peaks_, peak_values_);
+    if (maxima_->size > 0) system_.running_maxima = tracer_.Assemble(maxima_, maximized_);
   }
 
  private:
@@ -129,10 +129,10 @@ class PathTerms {
     // With its integral beside it, steps are short enough to follow it and end at its switches.
     Integral(term);
     const View slots = Slots(term, 1);
-    const int64_t first = std::exchange(peaks_->size, peaks_->size + slots.size);
-    Store(term, View(peaks_).Part(first, slots.size), sign * term.value, Zero, peak_values_);
+    const int64_t first = std::exchange(maxima_->size, maxima_->size + slots.size);
+    Store(term, View(maxima_).Part(first, slots.size), sign * term.value, Zero, maximized_);
     for (int64_t k = 0; tracer_.for_cost && k < slots.size; ++k) {
-      system_.peak_slots.push_back(slots.offset + k);
+      system_.maximum_slots.push_back(slots.offset + k);
       system_.parameters[slots.offset + k] = -kInfinity;
     }
     return slots[term.entries.position];
@@ -178,8 +178,8 @@ class PathTerms {
   Tracer& tracer_;
   Definition& system_;
   Objective& objective_;
-  ArrayInfo* peaks_;
-  std::vector<Statement> integrands_, peak_values_;
+  ArrayInfo* maxima_;
+  std::vector<Statement> integrands_, maximized_;
   bool reading_ = false;
   bool warned_ = false;
 };
@@ -193,10 +193,6 @@ GradientMode ReadGradientMode(const std::string& text) {
 }
 
 }  // namespace
-
-bool IsPathTerm(const std::string& name) {
-  return name == "at" || name == "integral" || name == "highest" || name == "lowest";
-}
 
 void TraceCost(Tracer& tracer, const v1::Optimize& optimize, Objective& objective) {
   objective.gradient = ReadGradientMode(optimize.gradient());

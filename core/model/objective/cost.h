@@ -12,9 +12,6 @@
 
 namespace hooke {
 
-// Whether `name` is that of a function which only a cost may call.
-bool IsPathTerm(const std::string& name);
-
 // Sets the system's cost, and what `objective` says of it. Everything else must be traced already.
 void TraceCost(Tracer& tracer, const v1::Optimize& optimize, Objective& objective);
 

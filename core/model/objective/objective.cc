@@ -29,7 +29,7 @@ Objective::Varied ReadVaried(Tracer& tracer, const v1::Variable& variable,
                                             : absl::StrCat(Quoted(name), " is ", symbol->Kind(),
                                                            ", and only parameters can be varied"));
   }
-  if (name != block->group.name && symbol->Kind() == "a network")
+  if (name != block->group.name && symbol->IsVariedWhole())
     throw BadInput(place,
                    "a network's weights are varied all at once, as " + Quoted(block->group.name));
   const Layout layout{.parameters = {block->group}};

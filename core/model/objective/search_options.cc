@@ -7,7 +7,6 @@
 #include "core/base/text.h"
 #include "core/model/language/expression.h"
 #include "core/model/objective/objective.h"
-#include "core/model/objective/optimizer_names.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
@@ -16,11 +15,29 @@ namespace {
 // DIRECT divides a box along every side, and a random search keeps ten points for each.
 constexpr int64_t kMostExploredValues = 100;
 
-SearchOptions::Method OptimizerNamed(const std::string& name) {
-  const std::vector<std::string> names = OptimizerNames();
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return static_cast<SearchOptions::Method>(found - names.begin());
-  const std::string suggestion = Suggestion(name, std::span(names).subspan(1));
+using Kind = SearchOptions::Method;
+
+constexpr auto kOptimizers = std::to_array<OptimizerTraits>({
+    {.method = Kind::kDefault},
+    {.method = Kind::kLbfgs, .name = "lbfgs"},
+    {.method = Kind::kLevenbergMarquardt,
+     .name = "levenberg_marquardt",
+     .needs_residuals = true,
+     .most_values = kMostFittedValues},
+    {.method = Kind::kAdam, .name = "adam", .takes_rate = true},
+    {.method = Kind::kGradientDescent, .name = "gradient_descent", .takes_rate = true},
+    {.method = Kind::kGlobal,
+     .name = "global",
+     .needs_bounds = true,
+     .most_values = kMostExploredValues},
+});
+
+const OptimizerTraits& OptimizerNamed(const std::string& name) {
+  if (const OptimizerTraits* traits = FindOptimizer(name)) return *traits;
+  std::vector<std::string> names;
+  for (const OptimizerTraits& traits : std::span(kOptimizers).subspan(1))
+    names.emplace_back(traits.name);
+  const std::string suggestion = Suggestion(name, names);
   throw BadInput({"optimize.method"},
                  absl::StrCat("unknown optimizer ", Quoted(name),
                               suggestion.empty() ? "; there are `lbfgs`, `levenberg_marquardt`, "
@@ -29,7 +46,8 @@ SearchOptions::Method OptimizerNamed(const std::string& name) {
 }
 
 void CheckVaried(const Tracer& tracer, const v1::Optimize& optimize,
-                 const Objective::Varied& varied, const std::string& field, bool global) {
+                 const Objective::Varied& varied, const std::string& field,
+                 const OptimizerTraits& optimizer) {
   if (varied.each && optimize.fit().by().empty()) {
     throw BadInput({field + ".each"},
                    "`each` gives every experiment its own value, so it needs a `fit` with `by`");
@@ -41,26 +59,33 @@ void CheckVaried(const Tracer& tracer, const v1::Optimize& optimize,
     throw BadInput({field + ".log"}, absl::StrCat("`log` needs a positive value, but ",
                                                   Quoted(varied.name), " starts at ", start));
   }
-  if (global && !(std::isfinite(varied.max - varied.min) && (!varied.log || varied.min > 0))) {
-    throw BadInput({field + ".name"},
-                   absl::StrCat("`global` searches between bounds, so ", Quoted(varied.name),
-                                " needs a ", varied.log ? "positive " : "", "`min` and a `max`"));
+  if (optimizer.needs_bounds &&
+      !(std::isfinite(varied.max - varied.min) && (!varied.log || varied.min > 0))) {
+    throw BadInput(
+        {field + ".name"},
+        absl::StrCat(Quoted(optimizer.name), " searches between bounds, so ", Quoted(varied.name),
+                     " needs a ", varied.log ? "positive " : "", "`min` and a `max`"));
   }
 }
 
 }  // namespace
 
+const OptimizerTraits* FindOptimizer(std::string_view name) {
+  const auto* const found = std::ranges::find(kOptimizers, name, &OptimizerTraits::name);
+  return found == kOptimizers.end() ? nullptr : found;
+}
+
 SearchOptions ReadSearchOptions(Tracer& tracer, const v1::Optimize& optimize,
                                 const Objective& objective) {
-  using Kind = SearchOptions::Method;
-  SearchOptions options{.method = OptimizerNamed(optimize.method()), .seed = tracer.seed};
-  if (options.method == Kind::kLevenbergMarquardt && !optimize.has_fit()) {
+  const OptimizerTraits& optimizer = OptimizerNamed(optimize.method());
+  SearchOptions options{.method = optimizer.method, .seed = tracer.seed};
+  if (optimizer.needs_residuals && !optimize.has_fit()) {
     throw BadInput(
         {"optimize.method"},
-        "`levenberg_marquardt` works on the residuals of a `fit`; for a cost, use `lbfgs`");
+        Quoted(optimizer.name) + " works on the residuals of a `fit`; for a cost, use `lbfgs`");
   }
   if (!optimize.rate().empty()) {
-    if (options.method != Kind::kAdam && options.method != Kind::kGradientDescent)
+    if (!optimizer.takes_rate)
       throw BadInput({"optimize.rate"},
                      "`rate` belongs with the methods `adam` and `gradient_descent`");
     const Expr rate = EvaluateStartingField(tracer, "optimize.rate", optimize.rate());
@@ -73,12 +98,10 @@ SearchOptions ReadSearchOptions(Tracer& tracer, const v1::Optimize& optimize,
   int64_t count = 0;
   for (size_t k = 0; k < objective.varied.size(); ++k) {
     CheckVaried(tracer, optimize, objective.varied[k], absl::StrCat("optimize.vary[", k, "]"),
-                options.method == Kind::kGlobal);
+                optimizer);
     count += objective.varied[k].count * objective.Copies(objective.varied[k]);
   }
-  const int64_t limit = options.method == Kind::kGlobal               ? kMostExploredValues
-                        : options.method == Kind::kLevenbergMarquardt ? kMostFittedValues
-                                                                      : tracer.limits.states;
+  const int64_t limit = optimizer.most_values.value_or(tracer.limits.states);
   if (count > limit) {
     throw BadInput(
         {"optimize.vary"},

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace hooke {
 
@@ -29,6 +30,19 @@ struct SearchOptions {
   std::optional<double> rate;
   int64_t seed = 0;
 };
+
+// What an optimizer asks of a scene.
+struct OptimizerTraits {
+  SearchOptions::Method method = SearchOptions::Method::kDefault;
+  std::string_view name;
+  bool needs_residuals = false;
+  bool needs_bounds = false;
+  bool takes_rate = false;
+  std::optional<int64_t> most_values;  // Where it has a lower limit than a scene has.
+};
+
+// The optimizer that `optimize.method` calls `name`, or null.
+const OptimizerTraits* FindOptimizer(std::string_view name);
 
 // Requires the objective's varied parameters, and checks that they suit the method.
 SearchOptions ReadSearchOptions(Tracer& tracer, const v1::Optimize& optimize,

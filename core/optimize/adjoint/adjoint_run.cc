@@ -16,8 +16,8 @@ constexpr size_t kTapesOfCheckpoints = 2;
 
 struct AdjointRun::Plan {
   std::string key;
-  Influence influence;
-  Mobility mobility;
+  ActivityAnalysis activity;
+  ActiveTimes active_times;
 };
 
 const AdjointRun::Plan& AdjointRun::PlanFor(const System& plain, std::span<const int64_t> varied) {
@@ -28,13 +28,13 @@ const AdjointRun::Plan& AdjointRun::PlanFor(const System& plain, std::span<const
       absl::StrAppend(&key, "-", varied[k]);
   }
   return plain.Cached<Plan>(key, [&] {
-    const Influence influence(*plain, varied);
-    return Plan{key, influence, Mobility(*plain, influence)};
+    const ActivityAnalysis activity(*plain, varied);
+    return Plan{key, activity, ActiveTimes(*plain, activity)};
   });
 }
 
 bool AdjointRun::MovesTimes(const System& plain, std::span<const int64_t> varied) {
-  return PlanFor(plain, varied).mobility.Any();
+  return PlanFor(plain, varied).active_times.Any();
 }
 
 AdjointRun::AdjointRun(const System& plain, RunRequest request, std::span<const int64_t> varied,
@@ -43,12 +43,12 @@ AdjointRun::AdjointRun(const System& plain, RunRequest request, std::span<const 
       request_(std::move(request)),
       tape_bytes_(tape_bytes),
       plan_(PlanFor(plain, varied)),
-      reversal_{plan_.influence, guards, plan_.key + (guards == Guards::kNone ? " " : " guarded ")},
-      sweep_(plain, reversal_, plan_.mobility) {}
+      reversal_{plan_.activity, guards, plan_.key + (guards == Guards::kNone ? " " : " guarded ")},
+      sweep_(plain, reversal_, plan_.active_times) {}
 
 absl::Status AdjointRun::StartPass() {
   // A stretch that is run again gets some slack, so that it is sure to fit.
-  request_.recorder = &tape_.emplace(plain_, reversal_, plan_.mobility,
+  request_.recorder = &tape_.emplace(plain_, reversal_, plan_.active_times,
                                      tape_bytes_ + (target_ ? tape_bytes_ / 8 : 0));
   HOOKE_ASSIGN_OR_RETURN(driver_, Driver::Create(request_));
   if (target_) tape_->StopAt(*target_);

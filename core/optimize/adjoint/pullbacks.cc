@@ -34,16 +34,17 @@ Function AdjointFor(const Reversal& reversal, const Function& function,
   for (Statement& statement : adjoint.body) {
     std::erase_if(statement.stores, [&](const Store& store) {
       return store.array == sums &&
-             !reversal.influence.Reaches(RangeOver(statement.loops, store.address));
+             !reversal.activity.AnyActive(RangeOver(statement.loops, store.address));
     });
   }
-  return Separated(Pruned(std::move(adjoint)));
+  return Fissioned(Pruned(std::move(adjoint)));
 }
 
-Array TimesOf(const Trace& trace) { return trace.t.node()->array; }
+Array TimesOf(const StepTracer& trace) { return trace.t.node()->array; }
 
 // Writes the state that `fill` makes to `result`, with its quaternions at length 1.
-void Normalized(Trace& trace, const View& result, const std::function<void(const View&)>& fill) {
+void Normalized(StepTracer& trace, const View& result,
+                const std::function<void(const View&)>& fill) {
   if (!trace.system->rotations) return fill(result);
   const View raw = trace.out.Temporary(trace.n);
   fill(raw);
@@ -51,11 +52,13 @@ void Normalized(Trace& trace, const View& result, const std::function<void(const
   trace.AssignAround(result, unit, [&](Expr i) { return raw[i]; });
 }
 
-// One of Newton's corrections to the solution of an implicit step, whose derivative is that of the
-// solution itself. `again` are the Step, the parameters and `z` under names that have no
-// derivative.
-View Solution(Trace& trace, const Scheme& scheme, View solved, const std::array<View, 3>& again) {
-  Trace equations(trace.system, scheme.memory_size);
+// The solution x of an implicit step r(x, z, p) = 0, as one more of Newton's corrections:
+// x - r_x^-1 r. With x and r_x held constant, its derivative is -r_x^-1 (r_z dz + r_p dp), which by
+// the implicit function theorem is that of the solution itself. `again` are the Step, the
+// parameters and `z` under names that have no derivative.
+View Solution(StepTracer& trace, const Scheme& scheme, View solved,
+              const std::array<View, 3>& again) {
+  StepTracer equations(trace.system, scheme.memory_size);
   const View x = equations.out.Argument(solved.size);
   scheme.residual(equations, x, equations.out.Argument(solved.size));
   const Function residual = System::Tuned(equations.out.Finish());
@@ -79,7 +82,7 @@ View Solution(Trace& trace, const Scheme& scheme, View solved, const std::array<
 }
 
 // The three-stage Radau IIA method (Hairer and Wanner, 1996, table IV.5.6).
-void RadauEquations(Trace& trace, const View& x, const View& residual) {
+void RadauEquations(StepTracer& trace, const View& x, const View& residual) {
   const double root = std::sqrt(6.0);
   // The last stage comes first.
   const std::array<double, 3> nodes = {1, kStageNodes[0], kStageNodes[1]};
@@ -92,7 +95,7 @@ void RadauEquations(Trace& trace, const View& x, const View& residual) {
   for (int j = 0; j < 3; ++j) rates[j] = trace.Rates(trace.TimeAt(nodes[j]), x.Part(j * n, n));
   for (int j = 0; j < 3; ++j) {
     trace.out.Assign(residual.Part(j * n, n), [&](Expr i) {
-      return (x[i + j * n] - trace.y[i]) - trace.h * Trace::Mix(rows[j], rates, i);
+      return (x[i + j * n] - trace.y[i]) - trace.h * StepTracer::Mix(rows[j], rates, i);
     });
   }
 }
@@ -195,7 +198,7 @@ void StepPullback::Batch(const StepRange& range, const Step& first, const double
 }
 
 Function StepPullback::TraceStep(bool within) const {
-  Trace trace(system_, scheme_.memory_size);
+  StepTracer trace(system_, scheme_.memory_size);
   Builder& out = trace.out;
   const int64_t n = trace.n;
   const View moment = out.Argument(out.graph().NewArray(1, kFromTime));
@@ -242,7 +245,7 @@ Function StepPullback::TraceSingle(bool within, bool timed) const {
 }
 
 Function StepPullback::TraceStart() const {
-  Trace trace(system_, scheme_.memory_size);
+  StepTracer trace(system_, scheme_.memory_size);
   scheme_.start(trace);
   return AdjointFor(reversal_, trace.Finish(), {kTimes, kValues, kFrom}, kValues);
 }

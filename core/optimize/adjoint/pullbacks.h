@@ -10,15 +10,15 @@
 
 #include "core/expr/passes/derivative.h"
 #include "core/integrate/schemes/scheme.h"
-#include "core/optimize/adjoint/influence.h"
+#include "core/optimize/adjoint/activity.h"
 #include "core/optimize/adjoint/step_loops.h"
 
 namespace hooke {
 
-// What all the pullbacks of one gradient share. Adjoints of parameters that `influence` does not
-// reach are not computed.
+// What all the pullbacks of one gradient share. Only the adjoints of active parameters are
+// computed.
 struct Reversal {
-  const Influence& influence;
+  const ActivityAnalysis& activity;
   Guards guards = Guards::kNone;
   std::string key;  // Tells its kernels from those for other varied parameters or guards.
 };

@@ -20,10 +20,11 @@ constexpr int64_t kStatesPerLook = 1000;
 
 }  // namespace
 
-ReverseSweep::ReverseSweep(const System& plain, const Reversal& reversal, const Mobility& mobility)
+ReverseSweep::ReverseSweep(const System& plain, const Reversal& reversal,
+                           const ActiveTimes& active_times)
     : plain_(plain),
       reversal_(reversal),
-      mobility_(mobility),
+      active_times_(active_times),
       parameters_(plain->parameters.size()) {}
 
 void ReverseSweep::Load(Tape& tape, const Run& run, double cost) {
@@ -75,9 +76,10 @@ void ReverseSweep::Weigh(const Function& function, int64_t entry, double weight)
   weights_[entry] = weight;
 }
 
-// Passes `weight`, the adjoint of an instant, on to its cause. Returns the present time's part.
-double ReverseSweep::Blame(const Cause& cause, const Entry& entry, const double* velocity,
-                           double weight) {
+// Passes `weight`, the adjoint of an instant's time, on to its cause. Returns the part that goes to
+// the present time.
+double ReverseSweep::PullBackEventTime(const Cause& cause, const Entry& entry,
+                                       const double* velocity, double weight) {
   if (weight == 0) return 0;
   const Point at = PointOf(entry);
   if (cause.kind != Cause::Kind::kSurface) {
@@ -87,8 +89,11 @@ double ReverseSweep::Blame(const Cause& cause, const Entry& entry, const double*
     if (cause.ticks != 0) weights_[cause.entry + 1] = weight * cause.ticks;
     return Pull(times, setting ? "settings" : "schedule", at);
   }
-  // A crossing moves by the change of its surface over the rate at which that is approached. The
-  // first pullback finds the rate, and its other results are discarded.
+  // The time of a crossing solves g(t, z(t), p) = 0, so by the implicit function theorem
+  //
+  //   dt = -(g_z dz + g_p dp) / (g_t + g_z z').
+  //
+  // The first pullback finds the denominator, and its other results are discarded.
   const Function& surfaces = (entry.sliding ? plain_.Sliding() : plain_)->surfaces;
   std::vector<double> slopes(state_.size());
   discarded_.resize(parameters_.size());
@@ -104,7 +109,7 @@ double ReverseSweep::Blame(const Cause& cause, const Entry& entry, const double*
   return weight + Pull(surfaces, "surfaces", at, entry.sliding);
 }
 
-// Whether the step that was just recomputed is the one that was taken.
+// Marks the sweep as broken unless the step that was just recomputed is the one that was taken.
 void ReverseSweep::Check(const Entry& entry) {
   const double* z = tape_->At(entry.z);
   const double* taken = tape_->At(entry.data);
@@ -140,8 +145,8 @@ void ReverseSweep::PullThroughStep(const Entry& entry, double end) {
   // The step's length is the difference of its two times.
   now_ += times[0] - times[1];
   end += times[2] + times[1];
-  if (entry.cause) Blame(*entry.cause, entry, nullptr, end);
-  if (entry.grid != 0 && mobility_.grid) {
+  if (entry.cause) PullBackEventTime(*entry.cause, entry, nullptr, end);
+  if (entry.grid != 0 && active_times_.grid) {
     anchor_ += end;
     h_ += entry.grid * end;
   }
@@ -155,7 +160,8 @@ void ReverseSweep::ReverseStep(const Entry& entry) {
   unstarted_ = &entry;
 }
 
-// It waits for the peaks within the step, which come before the step on the tape.
+// Reverses what set a step up: the method's memory, and the grid. This comes after the maxima
+// within the step, which lie before the step on the tape.
 void ReverseSweep::ReverseStepStart(const Entry& entry) {
   if (entry.restarts) {
     std::array<double, sizeof(Step) / sizeof(double)> times = {};
@@ -170,7 +176,7 @@ void ReverseSweep::ReverseStepStart(const Entry& entry) {
   now_ += std::exchange(anchor_, 0);
   const double h = std::exchange(h_, 0);
   const RunSettings& settings = run_->settings;
-  if (!mobility_.step_size || std::abs(entry.step[1]) == settings.max_dt) return;
+  if (!active_times_.step_size || std::abs(entry.step[1]) == settings.max_dt) return;
   Point at = PointOf(entry);
   at.t = entry.step[0];
   weights_ = {settings.timeline.direction * settings.step_scale * h};
@@ -180,7 +186,8 @@ void ReverseSweep::ReverseStepStart(const Entry& entry) {
 void ReverseSweep::ReverseEvent(const Entry& entry) {
   const EventRule& rule = plain_->events[entry.number];
   const Point at = PointOf(entry);
-  if (!plain_->follow.body.empty()) Pull(plain_->follow, "follow", at);
+  if (!plain_->dependent_parameters.body.empty())
+    Pull(plain_->dependent_parameters, "dependent parameters", at);
   for (const double* pair = tape_->At(entry.data); pair < tape_->At(entry.data + 2 * entry.count);
        pair += 2)
     values_[static_cast<size_t>(pair[0])] = pair[1];
@@ -193,20 +200,20 @@ void ReverseSweep::ReverseEvent(const Entry& entry) {
   now_ += Pull(rule.action, "action", at, false, entry.number, static_cast<double>(entry.row));
 }
 
-void ReverseSweep::ReversePeak(const Entry& entry) {
-  const double weight = std::exchange(parameters_[plain_->peak_slots[entry.number]], 0);
+void ReverseSweep::ReverseMaximum(const Entry& entry) {
+  const double weight = std::exchange(parameters_[plain_->maximum_slots[entry.number]], 0);
   if (weight == 0) return;
-  const Function& peaks = *(entry.sliding ? plain_.Sliding() : plain_)->peaks;
-  Weigh(peaks, entry.number, weight);
+  const Function& maxima = *(entry.sliding ? plain_.Sliding() : plain_)->running_maxima;
+  Weigh(maxima, entry.number, weight);
   Point at = PointOf(entry);
   if (entry.kind == Entry::Kind::kPeak) {
-    now_ += Pull(peaks, "peaks", at, entry.sliding);
+    now_ += Pull(maxima, "running maxima", at, entry.sliding);
     return;
   }
   at.state = tape_->At(entry.data);
   std::vector<double> within(state_.size());
   state_.swap(within);
-  Pull(peaks, "peaks", at, entry.sliding);
+  Pull(maxima, "running maxima", at, entry.sliding);
   state_.swap(within);
   weights_ = std::move(within);
   PullThroughStep(entry, 0);
@@ -216,11 +223,13 @@ void ReverseSweep::ReverseInitial(const Entry& entry) {
   const Point at = PointOf(entry);
   weights_ = state_;
   now_ += Pull(plain_->initial, "initial", at);
-  if (entry.cause) Blame(*entry.cause, entry, nullptr, now_);
-  if (!plain_->follow.body.empty()) Pull(plain_->follow, "follow", at);
+  if (entry.cause) PullBackEventTime(*entry.cause, entry, nullptr, now_);
+  if (!plain_->dependent_parameters.body.empty())
+    Pull(plain_->dependent_parameters, "dependent parameters", at);
   if (plain_->set_up.body.empty()) return;
   Pull(plain_->set_up, "set up", at);
-  if (!plain_->follow.body.empty()) Pull(plain_->follow, "follow", at);
+  if (!plain_->dependent_parameters.body.empty())
+    Pull(plain_->dependent_parameters, "dependent parameters", at);
 }
 
 void ReverseSweep::Reverse(const Entry& entry) {
@@ -243,9 +252,10 @@ void ReverseSweep::Reverse(const Entry& entry) {
     }
     case Entry::Kind::kInstant: {
       const double weight = take_instant();
-      now_ += entry.cause ? Blame(*entry.cause, entry,
-                                  entry.data < 0 ? nullptr : tape_->At(entry.data), weight)
-                          : weight;
+      now_ += entry.cause
+                  ? PullBackEventTime(*entry.cause, entry,
+                                      entry.data < 0 ? nullptr : tape_->At(entry.data), weight)
+                  : weight;
       return;
     }
     case Entry::Kind::kMove: {
@@ -267,7 +277,7 @@ void ReverseSweep::Reverse(const Entry& entry) {
     }
     case Entry::Kind::kPeak:
     case Entry::Kind::kPeakWithin:
-      return ReversePeak(entry);
+      return ReverseMaximum(entry);
   }
 }
 

@@ -1,4 +1,16 @@
 // Carries the derivative of the cost backward through tapes, from a run's end to its start.
+//
+// The adjoint of a number is the derivative of the cost by it. This is the discrete adjoint method:
+// with a the adjoint of the state and b that of the parameters, each entry of the tape is undone by
+// the transpose of its own derivative.
+//
+//   A step z+ = F(z, p, t, h):  a = F_z' a+,  b += F_p' a+
+//   An event z+ = R(z, p, t):   a = R_z' a+,  b += R_p' a+
+//
+// Times have adjoints too. Moving an instant later by dt changes the state after it by
+// (R_t + R_z f- - f+) dt, where f- and f+ are the rates on its two sides. So its time has the
+// adjoint w = a+ . (R_t + R_z f- - f+), which PullBackEventTime hands to whatever decides that
+// time.
 #pragma once
 
 #include <map>
@@ -13,7 +25,7 @@ namespace hooke {
 
 class ReverseSweep {
  public:
-  ReverseSweep(const System& plain, const Reversal& reversal, const Mobility& mobility);
+  ReverseSweep(const System& plain, const Reversal& reversal, const ActiveTimes& active_times);
 
   // Takes up `tape`, which `run` has just written. The first is that of the run's end, and each
   // other one ends where the one before started. Both must live until the tape is done.
@@ -38,20 +50,21 @@ class ReverseSweep {
   double Pull(const Function& function, const char* name, const Point& at, bool sliding = false,
               int64_t number = 0, double second_clock = 0);
   void Weigh(const Function& function, int64_t entry, double weight);
-  double Blame(const Cause& cause, const Entry& entry, const double* velocity, double weight);
+  double PullBackEventTime(const Cause& cause, const Entry& entry, const double* velocity,
+                           double weight);
   void Reverse(const Entry& entry);
   void Check(const Entry& entry);
   void PullThroughStep(const Entry& entry, double end);
   void ReverseStep(const Entry& entry);
   void ReverseStepStart(const Entry& entry);
   void ReverseEvent(const Entry& entry);
-  void ReversePeak(const Entry& entry);
+  void ReverseMaximum(const Entry& entry);
   void ReverseInitial(const Entry& entry);
   void Watch(const Entry& entry);
 
   const System& plain_;
   const Reversal& reversal_;
-  const Mobility& mobility_;
+  const ActiveTimes& active_times_;
   std::map<std::tuple<const Function*, bool>, FunctionPullback> pullbacks_;
   Tape* tape_ = nullptr;
   const Run* run_ = nullptr;

@@ -1,7 +1,8 @@
 // The loops that take many fixed steps of a small system, and then reverse them.
 //
-// The way forward waits on its own results, and so has time to spare. Where that pays, it records
-// all that the way back needs of each step, in place of the state that it would be computed from.
+// Reversing a step multiplies the adjoint by the step's partial derivatives, which depend on its
+// state. The forward loop is limited by latency, so it can compute them at little cost. If they are
+// few, it records them in place of the state, and the reverse loop only multiplies and adds.
 #pragma once
 
 #include <optional>

@@ -19,25 +19,26 @@ bool SameBits(const double* a, const double* b, int64_t count) {
 
 }  // namespace
 
-Mobility::Mobility(const Definition& system, const Influence& influence)
-    : causes{influence.Results(system.settings), influence.Results(system.schedule),
-             influence.Results(system.surfaces)},
-      step_size(system.step_size && influence.Results(*system.step_size)[0]),
+ActiveTimes::ActiveTimes(const Definition& system, const ActivityAnalysis& activity)
+    : causes{activity.Results(system.settings), activity.Results(system.schedule),
+             activity.Results(system.surfaces)},
+      step_size(system.step_size && activity.Results(*system.step_size)[0]),
       grid(step_size || Moves({Cause::Kind::kSetting, kStart})) {}
 
-bool Mobility::Moves(const Cause& cause) const {
+bool ActiveTimes::Moves(const Cause& cause) const {
   const std::vector<bool>& moves = causes[static_cast<size_t>(cause.kind)];
   return moves[cause.entry] || (cause.ticks != 0 && moves[cause.entry + 1]);
 }
 
-bool Mobility::Any() const {
+bool ActiveTimes::Any() const {
   return grid || std::ranges::any_of(causes, [](const std::vector<bool>& each) {
            return std::find(each.begin(), each.end(), true) != each.end();
          });
 }
 
-Tape::Tape(const System& plain, const Reversal& reversal, const Mobility& mobility, size_t bytes)
-    : plain_(plain), reversal_(reversal), mobility_(mobility), bytes_(bytes) {}
+Tape::Tape(const System& plain, const Reversal& reversal, const ActiveTimes& active_times,
+           size_t bytes)
+    : plain_(plain), reversal_(reversal), active_times_(active_times), bytes_(bytes) {}
 
 void Tape::Attach(const Run& run) {
   run_ = &run;
@@ -50,7 +51,7 @@ void Tape::Attach(const Run& run) {
 void Tape::Started() {
   const Cause start{Cause::Kind::kSetting, kStart};
   Entry& entry = entries_.emplace_back(Here(Kind::kInitial));
-  if (!mobility_.Moves(start)) return;
+  if (!active_times_.Moves(start)) return;
   entry.cause = start;
   instant_ = kUnnamedInstant;
 }
@@ -153,7 +154,7 @@ StepPullback* Tape::PullbackOf(const Scheme* scheme) {
   const double longest_record = static_cast<double>(bytes_) / sizeof(double) *
                                 std::abs(run_->state().h) / run_->settings.span;
   return &known.emplace_back(run_->sliding ? plain_.Sliding() : plain_, reversal_, *scheme,
-                             mobility_.Any() && !run_->method.adaptive, longest_record - 1);
+                             active_times_.Any() && !run_->method.adaptive, longest_record - 1);
 }
 
 void Tape::Leaving() {
@@ -215,14 +216,14 @@ void Tape::Stepped(PendingStep& pending) {
     }
   } else if (pending.shortened) {
     open_step_ = entries_.size() - 1;
-  } else if (mobility_.grid) {
+  } else if (active_times_.grid) {
     instant_ = kUnnamedInstant;
   }
 }
 
 bool Tape::TakeBatch(Stepper& stepper, const StepRange& range, const Step& first, double* z) {
   const Scheme* scheme = stepper.SchemeFor(range.h, z);
-  if (mobility_.grid || scheme == nullptr || !scheme->step) return false;
+  if (active_times_.grid || scheme == nullptr || !scheme->step) return false;
   StepPullback* pullback = PullbackOf(scheme);
   // The driver may have asked for room before it was known how much these steps take.
   const auto steps = static_cast<int64_t>(range.last - range.first + 1);
@@ -246,7 +247,7 @@ void Tape::CommitBatch() {
 }
 
 int64_t Tape::InstantOf(const Cause& cause) {
-  if (z_ < 0 || !mobility_.Moves(cause)) return kFixedInstant;
+  if (z_ < 0 || !active_times_.Moves(cause)) return kFixedInstant;
   const bool reads_state =
       cause.kind == Cause::Kind::kSurface &&
       std::ranges::any_of(plain_->switch_blocks, [&](const SwitchBlock& block) {
@@ -284,7 +285,7 @@ void Tape::Firing(size_t event, int64_t row) {
   entry.row = row;
   const std::vector<double>& parameters = run_->state().parameters;
   parameters_.resize(plain_->parameters.size());
-  if (!plain_->follow.body.empty())
+  if (!plain_->dependent_parameters.body.empty())
     std::copy_n(parameters.begin(), parameters_.size(), parameters_.begin());
   for (const auto [region, offset] : plain_->events[event].targets) {
     if (region == Region::kParameter) parameters_[offset] = parameters[offset];
@@ -301,7 +302,7 @@ void Tape::Fired() {
     pair[1] = parameters_[offset];
     ++entry.count;
   };
-  if (plain_->follow.body.empty()) {
+  if (plain_->dependent_parameters.body.empty()) {
     for (const auto [region, offset] : plain_->events[entry.number].targets) {
       if (region == Region::kParameter) keep_if_changed(offset);
     }

@@ -16,8 +16,8 @@
 namespace hooke {
 
 // Which times of a system the varied parameters can move.
-struct Mobility {
-  Mobility(const Definition& system, const Influence& influence);
+struct ActiveTimes {
+  ActiveTimes(const Definition& system, const ActivityAnalysis& activity);
 
   bool Moves(const Cause& cause) const;
   bool Any() const;
@@ -60,7 +60,8 @@ class Tape final : public Recorder {
   };
 
   // It is full at about `bytes`. `plain` is the system without sensitivities.
-  Tape(const System& plain, const Reversal& reversal, const Mobility& mobility, size_t bytes);
+  Tape(const System& plain, const Reversal& reversal, const ActiveTimes& active_times,
+       size_t bytes);
 
   // Empties it, between two calls of Driver::Advance. It then starts where the run is.
   void Clear();
@@ -104,7 +105,7 @@ class Tape final : public Recorder {
 
   const System& plain_;
   const Reversal& reversal_;
-  const Mobility& mobility_;
+  const ActiveTimes& active_times_;
   const size_t bytes_;
   const Run* run_ = nullptr;
   std::optional<MovingEvaluator> rates_;

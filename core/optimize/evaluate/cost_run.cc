@@ -5,7 +5,6 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "core/integrate/run/settings.h"
 #include "core/optimize/adjoint/adjoint_run.h"
 #include "core/system/sensitivity.h"
 
@@ -27,47 +26,6 @@ absl::Status CheckCost(const Objective& objective, const Run& run, double cost) 
 }
 
 }  // namespace
-
-absl::Status RequireObjective(const Model& model) {
-  if (model.objective()) return model.RequireEnd();
-  return InputError(
-      {"optimize"},
-      "the scene has no `optimize`, which says what to `vary` and what to `minimize`");
-}
-
-double AccuracyOf(const Model& model) {
-  const RunRequest& request = model.request();
-  const System& system = *request.system;
-  const double rounding = system->single_precision ? 1e-6 : 1e-14;
-  if (!request.method.adaptive) return rounding;
-  Run run(system, request.method);
-  run.Discontinuity().parameters = system->parameters;
-  const absl::StatusOr<RunSettings> settings = ReadSettings(run);
-  return std::max(rounding, settings.ok() ? settings->rtol : 0);
-}
-
-std::vector<double> StartingPoint(const Model& model) {
-  std::vector<double> point;
-  for (const Objective::Varied& varied : model.objective()->varied) {
-    const auto first = (*model.request().system)->parameters.begin() + varied.offset;
-    point.insert(point.end(), first, first + varied.count);
-  }
-  return point;
-}
-
-google::protobuf::RepeatedPtrField<v1::NamedValues> Named(const Model& model,
-                                                          std::span<const double> values) {
-  google::protobuf::RepeatedPtrField<v1::NamedValues> named;
-  for (const Objective::Varied& varied : model.objective()->varied) {
-    v1::NamedValues& entry = *named.Add();
-    entry.set_name(varied.name);
-    entry.mutable_shape()->Add(varied.shape.begin(), varied.shape.end());
-    entry.mutable_first_index()->Add(varied.first_index.begin(), varied.first_index.end());
-    entry.mutable_values()->Add(values.begin(), values.begin() + varied.count);
-    values = values.subspan(varied.count);
-  }
-  return named;
-}
 
 CostRun::CostRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need)
     : model_(std::move(model)),
@@ -133,9 +91,9 @@ absl::Status CostRun::AdvanceAdjoint(const Slice& slice) {
   }
   HOOKE_ASSIGN_OR_RETURN(const AdjointRun::Status status, adjoint_->Advance(slice));
   if (status == AdjointRun::Status::kEnded) {
-    cost_ = adjoint_->cost();
+    result_.value = adjoint_->cost();
     warnings_ = adjoint_->driver().TakeWarnings();
-    return CheckCost(*model_->objective(), adjoint_->driver().run(), cost_);
+    return CheckCost(*model_->objective(), adjoint_->driver().run(), result_.value);
   }
   if (status == AdjointRun::Status::kUnsuited) {
     GiveUpAdjoint();
@@ -147,10 +105,10 @@ absl::Status CostRun::AdvanceAdjoint(const Slice& slice) {
 
 void CostRun::FinishAdjoint() {
   const ReverseSweep& sweep = adjoint_->sweep();
-  gradient_.resize(offsets_.size());
+  result_.gradient.resize(offsets_.size());
   for (size_t k = 0; k < offsets_.size(); ++k)
-    gradient_[k] = sweep.by_parameter()[offsets_[k]] + 0.0;
-  if (sweep.finite() && AllFinite(gradient_)) {
+    result_.gradient[k] = sweep.by_parameter()[offsets_[k]] + 0.0;
+  if (sweep.finite() && AllFinite(result_.gradient)) {
     mode_ = GradientMode::kAdjoint;
     stage_ =
         sweep.suspect() && !model_->cost_request().method.adaptive ? Stage::kProbe : Stage::kDone;
@@ -164,7 +122,7 @@ void CostRun::FinishAdjoint() {
 
 void CostRun::GiveUpAdjoint() {
   adjoint_.reset();
-  gradient_.clear();
+  result_.gradient.clear();
   warnings_.clear();
   stage_ = Stage::kForward;
 }
@@ -182,7 +140,7 @@ absl::Status CostRun::AdvanceProbe(const Slice& slice) {
 }
 
 absl::Status CostRun::AdvanceForward(const Slice& slice) {
-  const size_t first = gradient_.size();
+  const size_t first = result_.gradient.size();
   const SensitivityLayout layout{std::ssize(parameters_),
                                  need_ == Need::kValue ? 0 : DirectionsFor(std::ssize(point_))};
   const size_t end = std::min(point_.size(), first + layout.directions);
@@ -198,11 +156,11 @@ absl::Status CostRun::AdvanceForward(const Slice& slice) {
 
   const std::vector<double> result = driver_->FinalCost();
   const Run& run = driver_->run();
-  cost_ = result[0];
-  HOOKE_RETURN_IF_ERROR(CheckCost(*model_->objective(), run, cost_));
+  result_.value = result[0];
+  HOOKE_RETURN_IF_ERROR(CheckCost(*model_->objective(), run, result_.value));
   for (size_t k = first; k < end; ++k) {
-    if (std::isfinite(
-            gradient_.emplace_back(result[1 + k - first] / DirectionLength(point_[k]) + 0.0)))
+    if (std::isfinite(result_.gradient.emplace_back(
+            result[1 + k - first] / DirectionLength(point_[k]) + 0.0)))
       continue;
     return run.Failure("the cost has no finite derivative by " + Quoted(NameOf(k)));
   }

@@ -8,22 +8,15 @@ namespace hooke {
 
 FailureCause::FailureCause(const std::shared_ptr<const Model>& model, std::vector<double> point,
                            absl::Status failure)
-    : failure_(std::move(failure)) {
-  if (model->objective()->fit) {
-    fit_run_ = std::make_unique<FitRun>(model, std::move(point), Optimizer::Need::kValue);
-  } else {
-    run_ = std::make_unique<CostRun>(model, std::move(point), CostRun::Need::kValue);
-  }
-}
+    : failure_(std::move(failure)),
+      plain_(Evaluation::Start(model, std::move(point), Need::kValue)) {}
 
 absl::StatusOr<bool> FailureCause::Advance(const Slice& slice) {
-  if (!run_ && !fit_run_) return failure_;
-  const absl::StatusOr<bool> finished =
-      Guarded([&] { return run_ ? run_->Advance(slice) : fit_run_->Advance(slice); });
+  if (!plain_) return failure_;
+  const absl::StatusOr<bool> finished = Guarded([&] { return plain_->Advance(slice); });
   if (finished.ok() && !*finished) return false;
   if (absl::IsAborted(finished.status())) failure_ = finished.status();
-  run_.reset();
-  fit_run_.reset();
+  plain_.reset();
   return failure_;
 }
 

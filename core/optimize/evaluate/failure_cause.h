@@ -3,8 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "core/optimize/evaluate/cost_run.h"
-#include "core/optimize/evaluate/fit_run.h"
+#include "core/optimize/evaluate/evaluation.h"
 
 namespace hooke {
 
@@ -22,8 +21,7 @@ class FailureCause {
 
  private:
   absl::Status failure_;
-  std::unique_ptr<CostRun> run_;
-  std::unique_ptr<FitRun> fit_run_;  // In its place, for a fit.
+  std::unique_ptr<Evaluation> plain_;
 };
 
 }  // namespace hooke

@@ -57,10 +57,10 @@ std::vector<double> StandardErrors(const SearchSpace& space, std::span<const dou
   for (size_t k = 0; k < point.size(); ++k) {
     if (space.task().lower[k] < space.task().upper[k]) columns.push_back(k);
   }
-  const ColumnFactors factors(run.evaluation().residuals, columns, std::max(1e-10, 10 * accuracy));
+  const ColumnFactors factors(run.result().residuals, columns, std::max(1e-10, 10 * accuracy));
   const int64_t freedom = std::ssize(run.fitted()) - factors.rank();
   const double deviation =
-      freedom > 0 ? std::sqrt(run.evaluation().value / static_cast<double>(freedom)) : kNan;
+      freedom > 0 ? std::sqrt(run.result().value / static_cast<double>(freedom)) : kNan;
   const std::vector<double> unit_errors = factors.UnitErrors();
   std::vector<double> errors(point.size(), kNan);
   std::vector<std::string> idle;
@@ -70,7 +70,7 @@ std::vector<double> StandardErrors(const SearchSpace& space, std::span<const dou
     const size_t k = columns[j];
     errors[k] = deviation * unit_errors[j];
     if (!std::isfinite(unit_errors[j])) {
-      const bool matters = EuclideanNorm(run.evaluation().residuals.Column(k)) > 0;
+      const bool matters = EuclideanNorm(run.result().residuals.Column(k)) > 0;
       (matters ? unknown : idle).push_back(space.NameOf(k));
     } else if (space.AtBound(k, point[k])) {
       held.push_back(space.NameOf(k));
@@ -103,7 +103,7 @@ v1::Optimum ReportFit(const Measurements& fit, const SearchSpace& space,
   AddSeries(fit, run.fitted(), report);
   AddGivenValues(fit, report);
   std::vector<double> errors(point.size(), kNan);
-  if (run.evaluation().residuals.rows() > 0) {
+  if (run.result().residuals.rows() > 0) {
     errors = StandardErrors(space, point, run, accuracy, report);
   } else {
     report.add_warnings(

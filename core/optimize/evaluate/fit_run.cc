@@ -17,13 +17,13 @@ constexpr size_t kMostFitWarnings = 10;
 
 }  // namespace
 
-FitRun::FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Optimizer::Need need)
+FitRun::FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need)
     : model_(std::move(model)),
       fit_(*model_->objective()->fit),
       point_(std::move(point)),
-      need_(need),
-      warnings_(model_->request().warnings) {
-  if (need_ != Optimizer::Need::kValue) evaluation_.gradient.resize(point_.size());
+      need_(need) {
+  warnings_ = model_->request().warnings;
+  if (need_ != Need::kValue) result_.gradient.resize(point_.size());
 }
 
 std::string FitRun::Labelled(std::string_view message) const {
@@ -42,7 +42,7 @@ void FitRun::StartExperiment() {
       const size_t entry = first + (varied.each ? blocks_.size() * varied.count : 0) + k;
       parameters_[varied.offset + k] = point_[entry];
       if (varied.set_flags) parameters_[*varied.set_flags + k] = 1;
-      if (need_ != Optimizer::Need::kValue) block_.unknowns.push_back({varied.offset + k, entry});
+      if (need_ != Need::kValue) block_.unknowns.push_back({varied.offset + k, entry});
     }
     first += varied.count * objective.Copies(varied);
   }
@@ -163,12 +163,12 @@ absl::StatusOr<bool> FitRun::AdvanceBatch(const Slice& slice) {
 
 void FitRun::FinishExperiment() {
   Residuals& residuals = block_.residuals;
-  evaluation_.value += InnerProduct(residuals.values, residuals.values);
+  result_.value += InnerProduct(residuals.values, residuals.values);
   for (size_t k = 0; k < block_.unknowns.size(); ++k)
-    evaluation_.gradient[block_.unknowns[k].entry] +=
+    result_.gradient[block_.unknowns[k].entry] +=
         2 * InnerProduct(residuals.values, residuals.Column(k));
-  if (need_ == Optimizer::Need::kResiduals) {
-    double& norm = evaluation_.residuals.data_norm;
+  if (need_ == Need::kResiduals) {
+    double& norm = result_.residuals.data_norm;
     for (const Measurements::Reading& reading : experiment().readings)
       norm = std::hypot(norm, reading.value / reading.sigma);
     residuals = Compressed(std::move(residuals), block_.unknowns.size());
@@ -180,7 +180,7 @@ void FitRun::FinishExperiment() {
 }
 
 void FitRun::Assemble() {
-  Residuals& whole = evaluation_.residuals;
+  Residuals& whole = result_.residuals;
   for (const Block& block : blocks_)
     whole.values.insert(whole.values.end(), block.residuals.values.begin(),
                         block.residuals.values.end());
@@ -203,7 +203,7 @@ absl::StatusOr<bool> FitRun::Advance(const Slice& slice) {
     first_unknown_ += directions_;
     if (first_unknown_ >= block_.unknowns.size()) FinishExperiment();
     if (blocks_.size() < fit_.experiments.size()) continue;
-    if (!std::isfinite(evaluation_.value) || !AllFinite(evaluation_.gradient))
+    if (!std::isfinite(result_.value) || !AllFinite(result_.gradient))
       return absl::AbortedError("the model is so far from the data that the cost overflows");
     Assemble();
     return true;

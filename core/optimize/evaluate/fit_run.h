@@ -5,27 +5,21 @@
 #include <vector>
 
 #include "core/integrate/driver/driver.h"
-#include "core/model/model.h"
-#include "core/optimize/optimizers/optimizer.h"
+#include "core/optimize/evaluate/evaluation.h"
 
 namespace hooke {
 
 // The cost of a fit at one point of its SearchSpace, from a run of each experiment. The runs are
 // those of `hooke run`, interpolated at the measurements' times; derivatives come from forward
-// sensitivities. May throw LimitExceeded.
-class FitRun {
+// sensitivities.
+class FitRun final : public Evaluation {
  public:
-  FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Optimizer::Need need);
+  FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need);
 
-  // Works for one slice, and returns whether the result is ready. ABORTED if a simulation fails, or
-  // a value or derivative that was measured is not finite.
-  absl::StatusOr<bool> Advance(const Slice& slice);
+  absl::StatusOr<bool> Advance(const Slice& slice) override;
 
-  // All that was needed, but for its `point`.
-  Optimizer::Evaluation& evaluation() { return evaluation_; }
   // The model's value for each reading of each experiment, in order.
   const std::vector<double>& fitted() const { return fitted_; }
-  const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   // A varied parameter of the present experiment.
@@ -51,10 +45,8 @@ class FitRun {
   const std::shared_ptr<const Model> model_;
   const Measurements& fit_;
   const std::vector<double> point_;
-  const Optimizer::Need need_;
-  Optimizer::Evaluation evaluation_;
+  const Need need_;
   std::vector<double> fitted_;
-  std::vector<std::string> warnings_;
   std::vector<Block> blocks_;  // Of the experiments that are done.
 
   // The present experiment.

@@ -83,7 +83,7 @@ void GradientChecker::Supply(double cost) {
 }
 
 // Richardson's extrapolation of central differences, or of one-sided ones at the edge of the
-// domain.
+// domain: D(h) + (D(h) - D(4h)) / (4^order - 1), where the order is 2 or 1.
 bool GradientChecker::Climb(double above, double below) {
   Ladder& l = ladder_;
   const double step = StepLength();

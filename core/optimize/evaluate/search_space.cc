@@ -7,7 +7,6 @@
 #include "core/base/guarded.h"
 #include "core/base/text.h"
 #include "core/integrate/driver/driver.h"
-#include "core/optimize/evaluate/cost_run.h"
 
 namespace hooke {
 namespace {
@@ -28,9 +27,8 @@ std::vector<double> UnitsOf(std::span<const double> start) {
 
 SearchSpace::SearchSpace(const Model& model) : model_(model) {
   const Objective& objective = *model.objective();
-  const std::vector<double> shared = StartingPoint(model);
-  auto values = shared.begin();
   for (const Objective::Varied& varied : objective.varied) {
+    const auto values = (*model.request().system)->parameters.begin() + varied.offset;
     for (int64_t copy = 0; copy < objective.Copies(varied); ++copy) {
       const size_t first = given_.size();
       given_.insert(given_.end(), values, values + varied.count);
@@ -44,7 +42,6 @@ SearchSpace::SearchSpace(const Model& model) : model_(model) {
       }
       AddVariables(varied, first);
     }
-    values += varied.count;
   }
   task_.iterations = objective.iterations;
 }
@@ -83,8 +80,7 @@ std::vector<double> SearchSpace::PointAt(std::span<const double> variables) cons
   return point;
 }
 
-void SearchSpace::ToVariables(std::span<const double> point,
-                              Optimizer::Evaluation& evaluation) const {
+void SearchSpace::ToVariables(std::span<const double> point, Evaluated& evaluation) const {
   for (size_t k = 0; k < evaluation.gradient.size(); ++k) {
     if (!entries_[k].varied->log) continue;
     evaluation.gradient[k] *= point[k];
@@ -96,13 +92,14 @@ google::protobuf::RepeatedPtrField<v1::NamedValues> SearchSpace::Named(
     std::span<const double> values) const {
   const Objective& objective = *model_.objective();
   google::protobuf::RepeatedPtrField<v1::NamedValues> named;
-  const auto shapes = hooke::Named(model_, values);
-  for (int v = 0; v < shapes.size(); ++v) {
-    const Objective::Varied& varied = objective.varied[v];
+  for (const Objective::Varied& varied : objective.varied) {
     for (int64_t copy = 0; copy < objective.Copies(varied); ++copy) {
-      v1::NamedValues& entry = *named.Add() = shapes[v];
+      v1::NamedValues& entry = *named.Add();
+      entry.set_name(varied.name);
       if (varied.each) entry.set_experiment(objective.fit->experiments[copy].label);
-      std::copy_n(values.begin(), varied.count, entry.mutable_values()->begin());
+      entry.mutable_shape()->Add(varied.shape.begin(), varied.shape.end());
+      entry.mutable_first_index()->Add(varied.first_index.begin(), varied.first_index.end());
+      entry.mutable_values()->Add(values.begin(), values.begin() + varied.count);
       values = values.subspan(varied.count);
     }
   }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/model/model.h"
-#include "core/optimize/optimizers/optimizer.h"
+#include "core/optimize/problem/search_task.h"
 
 namespace hooke {
 
@@ -25,7 +25,7 @@ class SearchSpace {
 
   std::vector<double> PointAt(std::span<const double> variables) const;
   // Turns the derivatives of an evaluation at `point` into those by the variables.
-  void ToVariables(std::span<const double> point, Optimizer::Evaluation& evaluation) const;
+  void ToVariables(std::span<const double> point, Evaluated& evaluation) const;
 
   // A value for each entry of a point, by parameter.
   google::protobuf::RepeatedPtrField<v1::NamedValues> Named(std::span<const double> values) const;

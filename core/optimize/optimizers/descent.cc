@@ -34,7 +34,7 @@ void Descent::Persist(Archive& archive) {
           since_better_, since_change_);
 }
 
-void Descent::Supply(Evaluation evaluation) {
+void Descent::Supply(Evaluated evaluation) {
   const bool first = !best_;
   const double value = evaluation.value;
   const std::vector<double> gradient = evaluation.gradient;

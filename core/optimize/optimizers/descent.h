@@ -10,6 +10,9 @@ namespace hooke {
 // The optimizers `gradient_descent` and `adam` (Kingma and Ba, 2015, with their constants). Each
 // iteration is one step, which is halved until it lands on a point that has a value.
 //
+// With gradient g, the first steps by -rate g, and Adam by -rate m / sqrt(v), where m and v are
+// decaying means of g and of its square.
+//
 // A given rate is used as it is. Without one, steps are in the variables' own units: gradient
 // descent halves them until the value falls, and Adam whenever it has stopped falling.
 class Descent final : public GradientOptimizer {
@@ -18,7 +21,7 @@ class Descent final : public GradientOptimizer {
 
   Descent(SearchTask task, Rule rule, std::optional<double> rate);
 
-  void Supply(Evaluation evaluation) override;
+  void Supply(Evaluated evaluation) override;
   void SupplyFailure() override { StepBack(/*failed=*/true); }
   void Persist(Archive& archive) override;
 

@@ -33,13 +33,13 @@ void GlobalSearch::Persist(Archive& archive) {
   if (refining) local_->Persist(archive);
 }
 
-void GlobalSearch::StartExplorer() {
-  explorer_ =
-      std::make_unique<Explorer>(task_.lower, task_.upper, Batches() * BatchSize() / 2, seed_);
-  for (size_t k = 1; k < values_.size(); ++k) explorer_->Supply(values_[k]);
+void GlobalSearch::StartNlopt() {
+  nlopt_ =
+      std::make_unique<NloptAdapter>(task_.lower, task_.upper, Batches() * BatchSize() / 2, seed_);
+  for (size_t k = 1; k < values_.size(); ++k) nlopt_->Supply(values_[k]);
 }
 
-void GlobalSearch::Supply(Evaluation evaluation) {
+void GlobalSearch::Supply(Evaluated evaluation) {
   if (local_) {
     local_->Supply(std::move(evaluation));
     return Refined();
@@ -56,8 +56,8 @@ void GlobalSearch::SupplyFailure() {
   Refined();
 }
 
-void GlobalSearch::Shortlist(const Evaluation& evaluation) {
-  const auto close = [&](const Evaluation& other) {
+void GlobalSearch::Shortlist(const Evaluated& evaluation) {
+  const auto close = [&](const Evaluated& other) {
     for (size_t k = 0; k < other.point.size(); ++k) {
       if (std::abs(other.point[k] - evaluation.point[k]) >
           kWellApart * (task_.upper[k] - task_.lower[k]))
@@ -65,7 +65,7 @@ void GlobalSearch::Shortlist(const Evaluation& evaluation) {
     }
     return true;
   };
-  const auto better = [&](const Evaluation& other) { return other.value <= evaluation.value; };
+  const auto better = [&](const Evaluated& other) { return other.value <= evaluation.value; };
   const auto place = std::ranges::partition_point(shortlist_, better) - shortlist_.begin();
   if (std::any_of(shortlist_.begin(), shortlist_.begin() + place, close)) return;
   std::erase_if(shortlist_, close);
@@ -77,10 +77,10 @@ void GlobalSearch::Explored(double value) {
   values_.push_back(value);
   iterations_ = std::ssize(values_) / BatchSize();
   if (iterations_ < Batches()) {
-    explorer_ ? explorer_->Supply(value) : StartExplorer();
-    return Want(explorer_->Point());
+    nlopt_ ? nlopt_->Supply(value) : StartNlopt();
+    return Want(nlopt_->Point());
   }
-  explorer_.reset();
+  nlopt_.reset();
   values_ = {};
   if (!best_) return StopStuck(true);
   shortlist_.insert(shortlist_.begin() + 1, {.point = task_.start});
@@ -100,7 +100,7 @@ void GlobalSearch::StartLocal() {
 // replaces the best in any case. Later ones must be better by more than their error.
 void GlobalSearch::Refined() {
   iterations_ = iterations_before_local_ + local_->iterations();
-  if (const std::optional<Evaluation>& found = local_->best()) {
+  if (const std::optional<Evaluated>& found = local_->best()) {
     const double margin = 10 * task_.accuracy * std::abs(best_->value);
     const bool first = iterations_before_local_ == Batches() && found->point == best_->point;
     local_is_best_ |= first || found->value < best_->value - margin;

@@ -21,15 +21,15 @@ class GlobalSearch final : public Optimizer {
 
   const std::vector<double>& wanted() const override { return local_ ? local_->wanted() : wanted_; }
   Need need() const override { return local_ ? local_->need() : Need::kValue; }
-  void Supply(Evaluation evaluation) override;
+  void Supply(Evaluated evaluation) override;
   void SupplyFailure() override;
   void Persist(Archive& archive) override;
 
  private:
   int64_t BatchSize() const;
   int64_t Batches() const { return (task_.iterations + 1) / 2; }
-  void StartExplorer();
-  void Shortlist(const Evaluation& evaluation);
+  void StartNlopt();
+  void Shortlist(const Evaluated& evaluation);
   void Explored(double value);
   void StartLocal();
   void Refined();
@@ -37,9 +37,9 @@ class GlobalSearch final : public Optimizer {
 
   const uint64_t seed_;
   const Local make_local_;
-  std::unique_ptr<Explorer> explorer_;
-  std::vector<double> values_;         // Of the start and of each point explored, to replay them.
-  std::vector<Evaluation> shortlist_;  // Best first. While refining, the first is being refined.
+  std::unique_ptr<NloptAdapter> nlopt_;
+  std::vector<double> values_;        // Of the start and of each point explored, to replay them.
+  std::vector<Evaluated> shortlist_;  // Best first. While refining, the first is being refined.
   std::unique_ptr<Optimizer> local_;
   int64_t iterations_before_local_ = 0;
   bool local_is_best_ = false;

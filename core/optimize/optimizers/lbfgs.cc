@@ -1,40 +1,29 @@
 #include "core/optimize/optimizers/lbfgs.h"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <cmath>
 #include <string_view>
 
-// The Fortran entry point. Its last two arguments are the lengths of its strings.
-extern "C" void setulb_(  // NOLINT(readability-identifier-naming)
+// The Fortran entry point, SETULB. Its last two arguments are the lengths of its strings.
+extern "C" void hooke_lbfgsb_setulb(  // NOLINT(readability-identifier-naming)
     const int* n, const int* m, double* x, const double* lower, const double* upper,
     const int* bounds, double* f, double* g, const double* factr, const double* pgtol, double* work,
     int* integer_work, char* task, const int* verbosity, char* saved_text, int* saved_flags,
     int* saved_integers, double* saved_reals, size_t task_length, size_t saved_text_length);
 
 // When a line search or a projection goes wrong, the library prints a line whatever its verbosity,
-// and recovers. These stand in front of the Fortran run-time functions that it prints with, and
-// pass on every call but its own.
-namespace {
-thread_local bool inside_lbfgsb = false;
-}  // namespace
-
-// NOLINTBEGIN(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)
-#define HOOKE_MUFFLE(name, parameters, arguments)                                             \
-  extern "C" __attribute__((weak, visibility("default"))) void name parameters {              \
-    if (!inside_lbfgsb) reinterpret_cast<decltype(&name)>(dlsym(RTLD_NEXT, #name)) arguments; \
-  }
-HOOKE_MUFFLE(_gfortran_st_write, (void* unit), (unit))
-HOOKE_MUFFLE(_gfortran_st_write_done, (void* unit), (unit))
-HOOKE_MUFFLE(_gfortran_transfer_character_write, (void* unit, void* text, size_t length),
-             (unit, text, length))
-HOOKE_MUFFLE(_gfortran_transfer_integer_write, (void* unit, void* value, int kind),
-             (unit, value, kind))
-HOOKE_MUFFLE(_gfortran_transfer_real_write, (void* unit, void* value, int kind),
-             (unit, value, kind))
-#undef HOOKE_MUFFLE
-// NOLINTEND(bugprone-macro-parentheses,bugprone-reserved-identifier,readability-identifier-naming)
+// and recovers. cmake/Lbfgsb.cmake makes our copy of it call these in place of Fortran's output.
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" {
+void hooke_lbfgsb_st_write(void* /*unit*/) {}
+void hooke_lbfgsb_st_write_done(void* /*unit*/) {}
+void hooke_lbfgsb_transfer_array_write(void* /*unit*/, void* /*array*/, int /*kind*/,
+                                       size_t /*length*/) {}
+void hooke_lbfgsb_transfer_character_write(void* /*unit*/, void* /*text*/, size_t /*length*/) {}
+void hooke_lbfgsb_transfer_integer_write(void* /*unit*/, void* /*value*/, int /*kind*/) {}
+void hooke_lbfgsb_transfer_real_write(void* /*unit*/, void* /*value*/, int /*kind*/) {}
+}
+// NOLINTEND(readability-identifier-naming)
 
 namespace hooke {
 namespace {
@@ -66,12 +55,11 @@ Lbfgs::Request Lbfgs::Next() {
   const int n = static_cast<int>(x_.size());
   const double no_tolerance = 0;
   const int silent = -1;
-  inside_lbfgsb = true;
-  setulb_(&n, &kCorrections, x_.data(), lower_.data(), upper_.data(), bounds_.data(), &value_,
-          gradient_.data(), &no_tolerance, &no_tolerance, work_.data(), integer_work_.data(),
-          task_.data(), &silent, saved_text_.data(), saved_flags_.data(), saved_integers_.data(),
-          saved_reals_.data(), task_.size(), saved_text_.size());
-  inside_lbfgsb = false;
+  hooke_lbfgsb_setulb(&n, &kCorrections, x_.data(), lower_.data(), upper_.data(), bounds_.data(),
+                      &value_, gradient_.data(), &no_tolerance, &no_tolerance, work_.data(),
+                      integer_work_.data(), task_.data(), &silent, saved_text_.data(),
+                      saved_flags_.data(), saved_integers_.data(), saved_reals_.data(),
+                      task_.size(), saved_text_.size());
   const std::string_view task(task_.data(), task_.size());
   if (task.starts_with("FG")) return Request::kEvaluate;
   return task.starts_with("NEW_X") ? Request::kIterated : Request::kStuck;

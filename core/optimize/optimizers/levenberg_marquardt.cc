@@ -43,7 +43,7 @@ void LevenbergMarquardt::Rescale() {
   }
 }
 
-void LevenbergMarquardt::Supply(Evaluation evaluation) {
+void LevenbergMarquardt::Supply(Evaluated evaluation) {
   if (!best_) {
     best_ = std::move(evaluation);
     Begin();
@@ -91,7 +91,8 @@ double LevenbergMarquardt::PredictedFall(const std::vector<double>& point) const
   return -(2 * InnerProduct(residuals.values, change) + InnerProduct(change, change));
 }
 
-// The better of two ways: each variable stops at its own bound, or all stop at the first.
+// The point that `step` leads to, by the better of two ways: each variable stops at its own bound,
+// or all stop at the first.
 std::vector<double> LevenbergMarquardt::WithinBounds(const std::vector<double>& step) const {
   const std::vector<double>& from = best_->point;
   std::vector<double> projected(from.size());

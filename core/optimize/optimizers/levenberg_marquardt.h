@@ -9,13 +9,19 @@ namespace hooke {
 // The optimizer `levenberg_marquardt`, in the trust-region form of Moré (1978). MINPACK computes
 // each step. The loop around it is here, since MINPACK's own knows no bounds and calls back.
 //
-// Variables are scaled by their columns of the Jacobian, so their units do not matter.
+// With residuals r and their Jacobian J, a step s minimizes |r + J s|^2 subject to |D s| <= radius:
+//
+//   (J'J + damping D^2) s = -J'r.
+//
+// D is diagonal and holds the lengths of J's columns, so the variables' units do not matter. The
+// radius shrinks or grows with the ratio of the actual fall of |r|^2 to the predicted one. A
+// variable on a bound is left out of the step while the gradient or the step pushes it outward.
 class LevenbergMarquardt final : public Optimizer {
  public:
   explicit LevenbergMarquardt(SearchTask task) : Optimizer(std::move(task)) {}
 
   Need need() const override { return Need::kResiduals; }
-  void Supply(Evaluation evaluation) override;
+  void Supply(Evaluated evaluation) override;
   void SupplyFailure() override;
   void Persist(Archive& archive) override;
 

@@ -17,13 +17,13 @@ constexpr double kDrawnTogether = 1e-4;
 }  // namespace
 
 // One run of one of NLopt's algorithms.
-struct Explorer::Library {
-  Library(Explorer& owner, nlopt_algorithm algorithm)
-      : explorer(owner), handle(nlopt_create(algorithm, owner.lower_.size()), nlopt_destroy) {}
+struct NloptAdapter::Library {
+  Library(NloptAdapter& owner, nlopt_algorithm algorithm)
+      : adapter(owner), handle(nlopt_create(algorithm, owner.lower_.size()), nlopt_destroy) {}
 
   static double Value(unsigned /*n*/, const double* x, double* /*gradient*/, void* data) {
     auto& self = *static_cast<Library*>(data);
-    const std::optional<double> value = self.explorer.Ask(x);
+    const std::optional<double> value = self.adapter.Ask(x);
     if (!value) nlopt_force_stop(self.handle.get());
     return value.value_or(0);
   }
@@ -36,7 +36,7 @@ struct Explorer::Library {
     nlopt_set_upper_bounds1(handle.get(), 1);
     nlopt_set_maxeval(handle.get(), evaluations);
     nlopt_set_xtol_abs1(handle.get(), tolerance);
-    std::vector<double> x(explorer.lower_.size(), 0.5);
+    std::vector<double> x(adapter.lower_.size(), 0.5);
 
     double value = 0;
     const nlopt_result result = nlopt_optimize(handle.get(), x.data(), &value);
@@ -44,18 +44,18 @@ struct Explorer::Library {
            nlopt_get_force_stop(handle.get()) == 0;
   }
 
-  Explorer& explorer;
+  NloptAdapter& adapter;
   std::unique_ptr<nlopt_opt_s, decltype(&nlopt_destroy)> handle;
 };
 
-Explorer::Explorer(std::vector<double> lower, std::vector<double> upper, int64_t systematic,
-                   uint64_t seed)
+NloptAdapter::NloptAdapter(std::vector<double> lower, std::vector<double> upper, int64_t systematic,
+                           uint64_t seed)
     : lower_(std::move(lower)),
       upper_(std::move(upper)),
       point_(lower_.size()),
       thread_([=, this] { Explore(systematic, seed); }) {}
 
-Explorer::~Explorer() {
+NloptAdapter::~NloptAdapter() {
   {
     const std::lock_guard lock(mutex_);
     ending_ = true;
@@ -64,7 +64,7 @@ Explorer::~Explorer() {
   thread_.join();
 }
 
-void Explorer::Explore(int64_t systematic, uint64_t seed) {
+void NloptAdapter::Explore(int64_t systematic, uint64_t seed) {
   nlopt_srand(seed);
   const auto count = static_cast<int>(std::clamp<int64_t>(systematic, 1, kMostSystematic));
   bool going = Library(*this, NLOPT_GN_DIRECT).Run(count, 0);
@@ -74,7 +74,7 @@ void Explorer::Explore(int64_t systematic, uint64_t seed) {
   changed_.notify_all();
 }
 
-std::optional<double> Explorer::Ask(const double* in_cube) {
+std::optional<double> NloptAdapter::Ask(const double* in_cube) {
   std::unique_lock lock(mutex_);
   for (size_t k = 0; k < point_.size(); ++k)
     point_[k] = (1 - in_cube[k]) * lower_[k] + in_cube[k] * upper_[k];
@@ -84,14 +84,14 @@ std::optional<double> Explorer::Ask(const double* in_cube) {
   return ending_ ? std::nullopt : std::optional(value_);
 }
 
-const std::vector<double>& Explorer::Point() {
+const std::vector<double>& NloptAdapter::Point() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return asking_ || ending_; });
   if (ending_) throw std::bad_alloc();
   return point_;
 }
 
-void Explorer::Supply(double value) {
+void NloptAdapter::Supply(double value) {
   Point();
   const std::lock_guard lock(mutex_);
   value_ = value;

@@ -15,13 +15,14 @@ namespace hooke {
 //
 // NLopt calls back, and keeps its random numbers by thread. So it has a thread of its own, which
 // runs only while the caller waits for it.
-class Explorer {
+class NloptAdapter {
  public:
   // Requires finite bounds. DIRECT proposes the first `systematic` points.
-  Explorer(std::vector<double> lower, std::vector<double> upper, int64_t systematic, uint64_t seed);
-  Explorer(const Explorer&) = delete;
-  Explorer& operator=(const Explorer&) = delete;
-  ~Explorer();
+  NloptAdapter(std::vector<double> lower, std::vector<double> upper, int64_t systematic,
+               uint64_t seed);
+  NloptAdapter(const NloptAdapter&) = delete;
+  NloptAdapter& operator=(const NloptAdapter&) = delete;
+  ~NloptAdapter();
 
   // The next point. Throws std::bad_alloc if NLopt cannot go on.
   const std::vector<double>& Point();

@@ -39,7 +39,7 @@ Optimizer::Optimizer(SearchTask task)
 void Optimizer::Persist(Archive& archive) {
   bool has_best = best_.has_value();
   archive(units_, wanted_, iterations_, converged_, stop_reason_, has_best);
-  if (has_best) archive(archive.restoring() ? best_.emplace(Evaluation{}) : *best_);
+  if (has_best) archive(archive.restoring() ? best_.emplace(Evaluated{}) : *best_);
 }
 
 double Optimizer::SizeOf(size_t k, const std::vector<double>& point) const {
@@ -83,7 +83,7 @@ void GradientOptimizer::Persist(Archive& archive) {
   archive(first_slope_, curvature_);
 }
 
-double GradientOptimizer::Slope(const Evaluation& at) const {
+double GradientOptimizer::Slope(const Evaluated& at) const {
   double slope = 0;
   for (size_t k = 0; k < at.point.size(); ++k) {
     const double room =
@@ -93,7 +93,7 @@ double GradientOptimizer::Slope(const Evaluation& at) const {
   return slope;
 }
 
-void GradientOptimizer::Note(Evaluation evaluation) {
+void GradientOptimizer::Note(Evaluated evaluation) {
   if (!best_) {
     best_ = std::move(evaluation);
     NoteStart();

@@ -7,45 +7,19 @@
 #include <string>
 #include <vector>
 
-#include "core/integrate/run/archive.h"
-#include "core/optimize/optimizers/least_squares.h"
+#include "core/optimize/problem/search_task.h"
 
 namespace hooke {
 
-// A function to minimize within bounds, apart from its values.
-struct SearchTask {
-  std::vector<double> start;
-  std::vector<double> lower;  // A bound may be infinite.
-  std::vector<double> upper;
-  int64_t iterations = 0;  // The most to take.
-  double accuracy = 0;     // The relative error of an evaluation.
-  // The typical size of each variable, or 0 if nothing tells it. Empty for the sizes of `start`.
-  std::vector<double> units;
-  // Where each run of variables that have the same units ends. Empty if each stands alone.
-  std::vector<size_t> group_ends;
-};
-
 class Optimizer {
  public:
-  // Each includes those before it.
-  enum class Need : uint8_t { kValue, kGradient, kResiduals };
-
-  struct Evaluation {
-    void Persist(Archive& archive) { archive(point, value, gradient, residuals); }
-
-    std::vector<double> point;
-    double value = 0;
-    std::vector<double> gradient;
-    Residuals residuals;  // The value is the sum of their squares.
-  };
-
   virtual ~Optimizer() = default;
 
   // The point to evaluate next, and what to find out there.
   virtual const std::vector<double>& wanted() const { return wanted_; }
   virtual Need need() const { return Need::kGradient; }
   // Takes the evaluation at wanted().
-  virtual void Supply(Evaluation evaluation) = 0;
+  virtual void Supply(Evaluated evaluation) = 0;
   // Says that wanted() has no value. A search that is then done without a best() has failed.
   virtual void SupplyFailure() = 0;
 
@@ -53,7 +27,7 @@ class Optimizer {
   bool converged() const { return converged_; }
   const std::string& stop_reason() const { return stop_reason_; }
   int64_t iterations() const { return iterations_; }
-  const std::optional<Evaluation>& best() const { return best_; }
+  const std::optional<Evaluated>& best() const { return best_; }
 
   // Saves its progress, or restores it into one that was made for the same task.
   virtual void Persist(Archive& archive);
@@ -77,7 +51,7 @@ class Optimizer {
   const SearchTask task_;
   std::vector<double> units_;  // Those of the task, with a guess for each that it does not know.
   std::vector<double> wanted_;
-  std::optional<Evaluation> best_;
+  std::optional<Evaluated> best_;
   int64_t iterations_ = 0;
 
  private:
@@ -94,7 +68,7 @@ class GradientOptimizer : public Optimizer {
   using Optimizer::Optimizer;
 
   // Takes note of an evaluation, which may become the best. Stops if it is the first and is flat.
-  void Note(Evaluation evaluation);
+  void Note(Evaluated evaluation);
   // Counts the present slope as one that the search started from, as after a change of units.
   void NoteStart() { first_slope_ = std::max(first_slope_, Slope(*best_)); }
   // Stops if a test is met, and returns whether one was. `stalled` says that the value has stopped
@@ -103,7 +77,7 @@ class GradientOptimizer : public Optimizer {
 
  private:
   // The largest change of the value for a relative change of one variable that its bounds allow.
-  double Slope(const Evaluation& at) const;
+  double Slope(const Evaluated& at) const;
 
   double first_slope_ = 0;
   // The slope that the curvature at the best point would give a whole unit away; 0 until known.

@@ -44,7 +44,7 @@ struct LaneRun::Kernels {
   int64_t memory_size = 0;
   std::vector<double> modes;
   std::vector<int64_t> poles;
-  Shared follow, set_up, settings, step_size, initial, outputs, surfaces, conserved;
+  Shared dependent_parameters, set_up, settings, step_size, initial, outputs, surfaces, conserved;
   Shared start, step, repeat;  // Only `step` is always there.
   Shared unit, energy;         // Null unless the system has them.
   Shared fastest_rate;         // Null if it does not fit the lanes.
@@ -81,7 +81,7 @@ std::optional<LaneRun::Kernels> LaneRun::KernelsFor(const RunRequest& request) {
     fits = false;
     return nullptr;
   };
-  kernels.follow = widen(system->follow);
+  kernels.dependent_parameters = widen(system->dependent_parameters);
   kernels.set_up = widen(system->set_up);
   kernels.settings = widen(system->settings);
   kernels.step_size = widen(*system->step_size);
@@ -118,7 +118,7 @@ LaneRun::LaneRun(const RunRequest& request, const Kernels& kernels)
       z_(((*request.system)->states + kernels.memory_size) * count_),
       next_(z_.size()),
       stages_(kernels.step->sizes()[5] * count_),
-      follow_(Widened(kernels.follow)),
+      dependent_parameters_(Widened(kernels.dependent_parameters)),
       set_up_(Widened(kernels.set_up)),
       settings_(Widened(kernels.settings)),
       step_size_(Widened(kernels.step_size)),
@@ -177,7 +177,7 @@ bool LaneRun::PlanSteps() {
   first_ = {
       .t = timeline_.start, .end = timeline_.start, .rtol = settings->rtol, .atol = settings->atol};
   Evaluate(set_up_, timeline_.start);
-  Evaluate(follow_, timeline_.start);
+  Evaluate(dependent_parameters_, timeline_.start);
   DoubtUnlessLikeFirst(Evaluate(step_size_, timeline_.start));
   const double dt = std::min(step_size_.result[0], settings->max_dt);
   h_ = timeline_.direction * dt;
@@ -192,7 +192,7 @@ void LaneRun::Start() {
   std::ranges::fill(doubts_, 0);
   std::ranges::fill(z_, 0);
   taken_ = 0;
-  Evaluate(follow_, 0);
+  Evaluate(dependent_parameters_, 0);
   DoubtUnlessLikeFirst(Evaluate(settings_, 0));
   if (!PlanSteps()) {
     std::ranges::fill(doubts_, 1);

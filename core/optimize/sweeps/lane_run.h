@@ -68,7 +68,8 @@ class LaneRun {
   const Kernels& kernels_;
   const int32_t count_;
   std::vector<double> parameters_, z_, next_, stages_;
-  Wide follow_, set_up_, settings_, step_size_, initial_, outputs_, surfaces_, conserved_;
+  Wide dependent_parameters_, set_up_, settings_, step_size_, initial_, outputs_, surfaces_,
+      conserved_;
   std::optional<Wide> unit_, energy_, fastest_rate_;
   std::optional<Machine> start_, repeat_;
   Machine step_;

@@ -249,7 +249,7 @@ Expr Bodies::WorkedOutAhead(const BodyRun& run, Expr value) {
     return Load(tracer_.graph().NewConstant(tracer_.Run(table)), counter);
   }
   const Expr address = counter + tracer_.AddParameters(run.count(), {"bodies"}).offset;
-  tracer_.AddToFollow({{run.loops(), {{tracer_.parameters, address, value}}}});
+  tracer_.AddToDependent({{run.loops(), {{tracer_.parameters, address, value}}}});
   return Load(tracer_.parameters, address);
 }
 
@@ -319,7 +319,7 @@ Expr Bodies::Read(const Syntax& use, const Scope& scope) {
   return StateOfFrame(frame, static_cast<int>(quantity));
 }
 
-std::vector<Slab> Bodies::Slabs(const Syntax& use, const Source& source) {
+std::vector<ArraySlice> Bodies::ArraySlices(const Syntax& use, const Source& source) {
   const BodyEntry& entry = *named_.at(use.name);
   const size_t quantity = FieldOfBody(use, source);
   if (entry.body().driven() || quantity >= kQuantities) {

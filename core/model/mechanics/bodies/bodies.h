@@ -67,7 +67,7 @@ class Bodies final : public Symbol {
 
   std::string Kind() const override { return "a body"; }
   Expr Read(const Syntax& use, const Scope& scope) override;
-  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+  std::vector<ArraySlice> ArraySlices(const Syntax& use, const Source& source) override;
 
   // Of the members of an entry that forces move.
   std::function<Vec3<Expr>(BodyEntry&)> acceleration;

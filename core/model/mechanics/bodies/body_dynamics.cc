@@ -4,8 +4,7 @@
 #include "core/base/text.h"
 #include "core/expr/passes/reroll.h"
 #include "core/model/mechanics/bodies/rotation.h"
-#include "core/model/mechanics/obstacles.h"
-#include "core/model/mechanics/surroundings.h"
+#include "core/model/mechanics/space/surroundings.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -39,7 +38,7 @@ int64_t BodyDynamics::Held() {
 
 Vec3<Expr> BodyDynamics::HeldAt(Expr number, int first) {
   Vec3<Expr> held;
-  for (int axis = 0; axis < 3 && Obstacles::AnyIn(scene_); ++axis)
+  for (int axis = 0; axis < 3 && HasObstacles(scene_); ++axis)
     held[axis] = hooke::Load(tracer_.parameters, number * 6 + (Held() + first + axis));
   return held;
 }

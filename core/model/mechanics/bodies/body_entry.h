@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/mechanics/frame.h"
+#include "core/model/mechanics/space/frame.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {

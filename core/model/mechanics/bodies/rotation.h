@@ -1,7 +1,7 @@
 // The motions of a quaternion and a spin that the methods for rotations are made of.
 #pragma once
 
-#include "core/model/mechanics/frame.h"
+#include "core/model/mechanics/space/frame.h"
 
 namespace hooke {
 

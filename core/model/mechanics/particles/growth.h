@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/mechanics/vectors.h"
+#include "core/model/mechanics/space/vectors.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {

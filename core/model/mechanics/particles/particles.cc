@@ -238,7 +238,7 @@ Expr Particles::NumberOf(const Syntax& use, const Scope& scope) const {
   return SafePositionIn(box, indices, scope.loops) + first;
 }
 
-Slab Particles::SlabOf(const Syntax& use, const Source& source) {
+ArraySlice Particles::SlabOf(const Syntax& use, const Source& source) {
   const auto [first, strand] = named_.at(use.name);
   if (!tracer_.states_placed) {
     source.Fail(use, absl::StrCat(Quoted(use.name), strand ? " is a strand" : " is a particle",
@@ -282,19 +282,19 @@ Expr Particles::Read(const Syntax& use, const Scope& scope) {
   const auto [first, strand] = named_.at(use.name);
   if (strand != nullptr && tracer_.states_placed && use.field == "length" && use.primes == 0)
     return LengthOf(*strand, use, scope);
-  const Slab slab = SlabOf(use, *scope.source);
-  return Load(slab.first.region == Region::kState ? tracer_.state : tracer_.parameters,
-              (NumberOf(use, scope) - first) * slab.stride + slab.first.offset);
+  const ArraySlice slice = SlabOf(use, *scope.source);
+  return Load(slice.first.region == Region::kState ? tracer_.state : tracer_.parameters,
+              (NumberOf(use, scope) - first) * slice.stride + slice.first.offset);
 }
 
-std::vector<Slab> Particles::Slabs(const Syntax& use, const Source& source) {
-  std::vector<Slab> slabs = {SlabOf(use, source)};
+std::vector<ArraySlice> Particles::ArraySlices(const Syntax& use, const Source& source) {
+  std::vector<ArraySlice> slices = {SlabOf(use, source)};
   for (int axis = 0; axis < dimensions_ && use.field == "pinned"; ++axis) {
     Syntax velocity = use;
     velocity.field = std::string("v") + kAxes[axis];
-    slabs.emplace_back(SlabOf(velocity, source)).cleared = true;
+    slices.emplace_back(SlabOf(velocity, source)).cleared = true;
   }
-  return slabs;
+  return slices;
 }
 
 }  // namespace hooke

@@ -59,7 +59,7 @@ class Particles final : public Symbol {
 
   std::string Kind() const override { return "a particle or a strand"; }
   Expr Read(const Syntax& use, const Scope& scope) override;
-  std::vector<Slab> Slabs(const Syntax& use, const Source& source) override;
+  std::vector<ArraySlice> ArraySlices(const Syntax& use, const Source& source) override;
 
  private:
   // The particles that one name stands for.
@@ -73,7 +73,7 @@ class Particles final : public Symbol {
   std::vector<std::pair<Group, int64_t>> Names() const;
   Expr NumberOf(const Syntax& use, const Scope& scope) const;
   // The quantity that `use` names, for all the particles of its name.
-  Slab SlabOf(const Syntax& use, const Source& source);
+  ArraySlice SlabOf(const Syntax& use, const Source& source);
   Expr LengthOf(Strand& strand, const Syntax& use, const Scope& scope);
   Entry Joined(const Entry& of_lone, Expr (Strand::*of_strand)());
   int64_t Handles();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/model/language/indexing.h"
-#include "core/model/mechanics/vectors.h"
+#include "core/model/mechanics/space/vectors.h"
 #include "core/system/points.h"
 #include "hooke/v1/scene.pb.h"
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/mechanics/space/vectors.h"
 #include "core/model/mechanics/springs/spring_list.h"
-#include "core/model/mechanics/vectors.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {

@@ -1,4 +1,4 @@
-#include "core/model/mechanics/vectors.h"
+#include "core/model/mechanics/space/vectors.h"
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"

@@ -1,4 +1,4 @@
-#include "core/optimize/adjoint/influence.h"
+#include "core/optimize/adjoint/activity.h"
 
 #include <algorithm>
 
@@ -25,35 +25,39 @@ void Mark(std::vector<bool>& marks, Range addresses) {
   std::fill(marks.begin() + first, marks.begin() + end, true);
 }
 
-struct Reached {
-  Reached() = default;
-  explicit Reached(double /*constant*/) {}
+struct Active {
+  Active() = default;
+  explicit Active(double /*constant*/) {}
   bool is = false;
 };
 
 }  // namespace
 
-Influence::Influence(const Definition& system, std::span<const int64_t> varied)
+ActivityAnalysis::ActivityAnalysis(const Definition& system, std::span<const int64_t> varied)
     : parameters_(system.parameters.size()) {
   for (const int64_t offset : varied) parameters_[offset] = true;
-  for (const int64_t offset : system.peak_slots) parameters_[offset] = true;
+  for (const int64_t offset : system.maximum_slots) parameters_[offset] = true;
   for (const EventRule& event : system.events) {
     for (const Cell target : event.targets) {
       if (target.region == Region::kParameter) parameters_[target.offset] = true;
     }
   }
-  for (const Function* function : {&system.follow, &system.set_up, &system.follow})
-    Spread(*function, parameters_);
+  for (const Function* function :
+       {&system.dependent_parameters, &system.set_up, &system.dependent_parameters})
+    Propagate(*function, parameters_);
 }
 
-bool Influence::Reaches(Range addresses) const { return AnyMarked(parameters_, addresses); }
+bool ActivityAnalysis::AnyActive(Range addresses) const {
+  return AnyMarked(parameters_, addresses);
+}
 
-std::vector<bool> Influence::Results(const Function& function) const {
+std::vector<bool> ActivityAnalysis::Results(const Function& function) const {
   std::vector<bool> parameters = parameters_;
-  return Spread(function, parameters);
+  return Propagate(function, parameters);
 }
 
-std::vector<bool> Influence::Spread(const Function& function, std::vector<bool>& parameters) {
+std::vector<bool> ActivityAnalysis::Propagate(const Function& function,
+                                              std::vector<bool>& parameters) {
   std::vector<bool> results(ResultSize(function));
   absl::flat_hash_set<Array> arrays = {function.arguments[kState]};
   for (const Statement& statement : function.body) {
@@ -62,8 +66,8 @@ std::vector<bool> Influence::Spread(const Function& function, std::vector<bool>&
         arrays.insert(solve->solution);
       continue;
     }
-    Folder<Reached> reached([&](const Node& node, const Folder<Reached>::Args& args) {
-      Reached result;
+    Folder<Active> activity([&](const Node& node, const Folder<Active>::Args& args) {
+      Active result;
       if (node.op != Op::kLoad) {
         result.is = args[0].is || args[1].is || args[2].is;
       } else if (node.array == function.arguments[kParameters]) {
@@ -74,7 +78,7 @@ std::vector<bool> Influence::Spread(const Function& function, std::vector<bool>&
       return result;
     });
     for (const Store& store : statement.stores) {
-      if (!reached(store.value).is) continue;
+      if (!activity(store.value).is) continue;
       arrays.insert(store.array);
       if (store.array == function.arguments[kParameters])
         Mark(parameters, RangeOver(statement.loops, store.address));

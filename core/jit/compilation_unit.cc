@@ -1,4 +1,4 @@
-#include "core/jit/routine.h"
+#include "core/jit/compilation_unit.h"
 
 #include <list>
 #include <string>
@@ -11,40 +11,40 @@ namespace {
 
 // In interpreted instructions, at about 2 ns each: a quarter of the time that compiling takes.
 // A long run loses little by waiting that long, and a short one never starts LLVM.
-constexpr double kWorkPerRoutine = 1e6;
+constexpr double kWorkPerUnit = 1e6;
 constexpr double kWorkPerInstruction = 1e4;
 constexpr double kWorkPerCall = 10;
 
 constexpr size_t kCachedBytes = 16 << 20;
-constexpr size_t kBytesPerRoutine = 16 << 10;
+constexpr size_t kBytesPerUnit = 16 << 10;
 
 double LengthOf(const Code& code) {
   return static_cast<double>(code.instructions.size() + code.writes.size());
 }
 
-// Keeps the routines used last, so that a batch of similar scenes compiles once.
-class RoutineCache {
+// Keeps the units used last, so that a batch of similar scenes compiles once.
+class UnitCache {
  public:
-  std::shared_ptr<Routine> For(Code code) {
+  std::shared_ptr<CompilationUnit> For(Code code) {
     std::string key = code.Key();
     const std::lock_guard lock(mutex_);
     if (const auto found = index_.find(key); found != index_.end()) {
       recent_.splice(recent_.begin(), recent_, found->second);
       return found->second->second;
     }
-    auto routine = std::make_shared<Routine>(std::move(code));
-    bytes_ += key.size() + kBytesPerRoutine;
-    recent_.emplace_front(std::move(key), routine);
+    auto unit = std::make_shared<CompilationUnit>(std::move(code));
+    bytes_ += key.size() + kBytesPerUnit;
+    recent_.emplace_front(std::move(key), unit);
     index_.emplace(recent_.front().first, recent_.begin());
     for (; bytes_ > kCachedBytes; recent_.pop_back()) {
-      bytes_ -= recent_.back().first.size() + kBytesPerRoutine;
+      bytes_ -= recent_.back().first.size() + kBytesPerUnit;
       index_.erase(recent_.back().first);
     }
-    return routine;
+    return unit;
   }
 
  private:
-  using Entries = std::list<std::pair<std::string, std::shared_ptr<Routine>>>;
+  using Entries = std::list<std::pair<std::string, std::shared_ptr<CompilationUnit>>>;
   std::mutex mutex_;
   Entries recent_;
   std::unordered_map<std::string_view, Entries::iterator> index_;
@@ -53,15 +53,15 @@ class RoutineCache {
 
 }  // namespace
 
-std::shared_ptr<Routine> Routine::For(Code code) {
-  static auto* const cache = new RoutineCache;
+std::shared_ptr<CompilationUnit> CompilationUnit::For(Code code) {
+  static auto* const cache = new UnitCache;
   return cache->For(std::move(code));
 }
 
-Routine::Routine(Code code)
-    : code_(std::move(code)), work_left_(kWorkPerRoutine + kWorkPerInstruction * LengthOf(code_)) {}
+CompilationUnit::CompilationUnit(Code code)
+    : code_(std::move(code)), work_left_(kWorkPerUnit + kWorkPerInstruction * LengthOf(code_)) {}
 
-NativeCode::Entry Routine::Prepare(Engine engine, double passes) {
+NativeCode::Entry CompilationUnit::Prepare(Engine engine, double passes) {
   if (engine == Engine::kInterpreted) return nullptr;
   if (const NativeCode::Entry entry = Ready(engine)) return entry;
   const double work = kWorkPerCall + passes * (1 + LengthOf(code_));

@@ -1,10 +1,15 @@
-#include "core/model/mechanics/surroundings.h"
+#include "core/model/mechanics/space/surroundings.h"
 
 #include <algorithm>
 
 #include "core/model/language/expression.h"
 
 namespace hooke {
+
+bool HasObstacles(const v1::Scene& scene) {
+  const v1::World& world = scene.world();
+  return world.has_ground() || world.has_walls() || !world.spheres().empty();
+}
 
 Vector GravityAt(Tracer& tracer, const v1::World& world, int dimensions, const Scope& scope) {
   const Tracer::Working working(tracer, &world, "world.gravity", {"world.gravity"});

@@ -1,4 +1,4 @@
-#include "core/model/objective/unread_parameters.h"
+#include "core/model/unread_parameters.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,22 +9,10 @@
 #include "core/base/text.h"
 #include "core/expr/ir/traverse.h"
 #include "core/integrate/driver/driver.h"
+#include "core/system/functions.h"
 
 namespace hooke {
 namespace {
-
-// Whatever is evaluated after the start, but for `follow` and for what is derived from these.
-std::vector<const Function*> RunningFunctions(const Definition& system) {
-  std::vector<const Function*> functions = {&system.rates,      &system.outputs,  &system.conserved,
-                                            &system.conditions, &system.schedule, &system.surfaces};
-  for (const std::optional<Function>* function : {&system.step_size, &system.cost, &system.peaks}) {
-    if (*function) functions.push_back(&**function);
-  }
-  for (const EventRule& event : system.events) functions.push_back(&event.action);
-  if (system.points) functions.push_back(&system.points->traits);
-  if (system.contact) functions.push_back(&system.contact->geometry);
-  return functions;
-}
 
 // The flags that these addresses may have, as a pair of iterators.
 auto FlagsAt(std::vector<bool>& flags, Range addresses) {
@@ -43,17 +31,18 @@ void MarkLoads(const Function& function, const Statement& statement, std::vector
   }
 }
 
-// Marks what the marked parameters follow. Each is computed after those, so one pass back will do.
-void MarkFollowed(const Function& follow, std::vector<bool>& read) {
+// Marks the inputs of the marked dependent parameters. Each is computed after its inputs, so one
+// pass back will do.
+void MarkInputs(const Function& dependent, std::vector<bool>& read) {
   absl::flat_hash_set<Array> needed;
-  for (auto statement = follow.body.rbegin(); statement != follow.body.rend(); ++statement) {
+  for (auto statement = dependent.body.rbegin(); statement != dependent.body.rend(); ++statement) {
     const auto matters = [&](const Store& store) {
-      if (store.array != follow.arguments[kParameters]) return needed.contains(store.array);
+      if (store.array != dependent.arguments[kParameters]) return needed.contains(store.array);
       const auto [first, end] = FlagsAt(read, RangeOver(statement->loops, store.address));
       return std::find(first, end, true) != end;
     };
     if (!statement->solve && std::ranges::none_of(statement->stores, matters)) continue;
-    MarkLoads(follow, *statement, read);
+    MarkLoads(dependent, *statement, read);
     for (const Array array : ReadsOf(*statement)) needed.insert(array);
   }
 }
@@ -64,10 +53,11 @@ UnreadParameters::UnreadParameters(const Model& model)
     : layout_((*model.request().system)->layout) {
   const Definition& system = **model.cost_request().system;
   silent_.resize(system.parameters.size());
-  for (const Function* function : RunningFunctions(system)) {
-    for (const Statement& statement : function->body) MarkLoads(*function, statement, silent_);
-  }
-  MarkFollowed(system.follow, silent_);
+  ForEachFunction(system, [&](const Function& function, const FunctionTraits& traits) {
+    if (!traits.reads_during_run) return;
+    for (const Statement& statement : function.body) MarkLoads(function, statement, silent_);
+  });
+  MarkInputs(system.dependent_parameters, silent_);
 }
 
 std::optional<std::string> UnreadParameters::WarnOnce(const std::string& name) {

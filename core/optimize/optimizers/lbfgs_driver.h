@@ -11,11 +11,11 @@ namespace hooke {
 
 // The optimizer `lbfgs`. It chooses the units in which L-BFGS-B works, and steps back from points
 // that have no value.
-class Search final : public GradientOptimizer {
+class LbfgsDriver final : public GradientOptimizer {
  public:
-  explicit Search(SearchTask task) : GradientOptimizer(std::move(task)) {}
+  explicit LbfgsDriver(SearchTask task) : GradientOptimizer(std::move(task)) {}
 
-  void Supply(Evaluation evaluation) override;
+  void Supply(Evaluated evaluation) override;
   void SupplyFailure() override;
   void Persist(Archive& archive) override;
 

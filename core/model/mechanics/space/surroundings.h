@@ -1,10 +1,13 @@
-// Gravity and drag, which act alike on particles and bodies.
+// What acts alike on particles and bodies: gravity, drag, and whether there are obstacles.
 #pragma once
 
-#include "core/model/mechanics/vectors.h"
+#include "core/model/mechanics/space/vectors.h"
 #include "hooke/v1/scene.pb.h"
 
 namespace hooke {
+
+// Whether the scene has a ground, walls or spheres.
+bool HasObstacles(const v1::Scene& scene);
 
 // `scope` says what `here` is.
 Vector GravityAt(Tracer& tracer, const v1::World& world, int dimensions, const Scope& scope);

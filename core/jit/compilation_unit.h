@@ -1,4 +1,4 @@
-// The unit of compiling, and the cache that shares it between models.
+// What is compiled at one time, and the cache that shares it between models.
 #pragma once
 
 #include <atomic>
@@ -11,18 +11,18 @@
 namespace hooke {
 
 enum class Engine : uint8_t {
-  kAuto,  // Interprets a routine until it has cost about as much as compiling it will.
+  kAuto,  // Interprets a unit until it has cost about as much as compiling it will.
   kCompiled,
   kInterpreted,
 };
 
 // Code, and its machine code once that exists. Safe to use from several threads.
-class Routine {
+class CompilationUnit {
  public:
-  // The one routine for this code, from the cache if it is there.
-  static std::shared_ptr<Routine> For(Code code);
+  // The one unit for this code, from the cache if it is there.
+  static std::shared_ptr<CompilationUnit> For(Code code);
 
-  explicit Routine(Code code);
+  explicit CompilationUnit(Code code);
 
   const Code& code() const { return code_; }
 

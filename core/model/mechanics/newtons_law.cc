@@ -1,9 +1,8 @@
-#include "core/model/mechanics/particles/newtons_law.h"
+#include "core/model/mechanics/newtons_law.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/model/mechanics/obstacles.h"
 #include "core/model/mechanics/particles/strand_forces.h"
-#include "core/model/mechanics/surroundings.h"
+#include "core/model/mechanics/space/surroundings.h"
 
 namespace hooke {
 
@@ -87,7 +86,7 @@ Vector Mechanics::Undamped() {
   for (int axis = 0; axis < dimensions; ++axis) {
     acceleration[axis] += (Load(forces_, particle_ * dimensions + axis) + grab[axis]) *
                           (1 / particles_->Mass()(particle_));
-    if (Obstacles::AnyIn(scene_))
+    if (HasObstacles(scene_))
       acceleration[axis] += Load(tracer_.parameters, particle_ * dimensions + (Held() + axis));
   }
   return acceleration;

@@ -1,7 +1,7 @@
 // Where a body is and how it moves, as expressions.
 #pragma once
 
-#include "core/model/mechanics/vectors.h"
+#include "core/model/mechanics/space/vectors.h"
 
 namespace hooke {
 

@@ -1,4 +1,4 @@
-#include "core/optimize/optimizers/search.h"
+#include "core/optimize/optimizers/lbfgs_driver.h"
 
 #include <algorithm>
 #include <cmath>
@@ -11,7 +11,7 @@ constexpr double kHarmlessFactor = 1000;
 
 }  // namespace
 
-void Search::Persist(Archive& archive) {
+void LbfgsDriver::Persist(Archive& archive) {
   GradientOptimizer::Persist(archive);
   bool started = lbfgs_.has_value();
   archive(value_unit_, value_at_restart_, value_at_iteration_, failures_since_restart_,
@@ -22,7 +22,7 @@ void Search::Persist(Archive& archive) {
 
 // A variable that starts at 0 without bounds gets the unit 1. The distance in which it would use up
 // the whole value is another guess, but a wild one where the value or its slope is 0 by chance.
-void Search::GuessUnits() {
+void LbfgsDriver::GuessUnits() {
   std::vector<double> guesses = units_;
   size_t begin = 0;
   for (const size_t end : task_.group_ends) {
@@ -37,9 +37,9 @@ void Search::GuessUnits() {
   if (guesses != units_) second_units_ = std::move(guesses);
 }
 
-// In units of the variables' own sizes, and of a value whose steepest slope is 1. They are powers
-// of two, so that a bound is met exactly.
-void Search::Restart() {
+// Starts L-BFGS-B anew at the best point, in units of the variables' own sizes, and of a value
+// whose steepest slope is 1. They are powers of two, so that a bound is met exactly.
+void LbfgsDriver::Restart() {
   const size_t n = best_->point.size();
   std::vector<double> start(n);
   std::vector<double> lower(n);
@@ -60,13 +60,13 @@ void Search::Restart() {
   Give(best_->value, best_->gradient);
 }
 
-void Search::Give(double value, const std::vector<double>& gradient) {
+void LbfgsDriver::Give(double value, const std::vector<double>& gradient) {
   std::vector<double> scaled(gradient.size());
   for (size_t k = 0; k < scaled.size(); ++k) scaled[k] = gradient[k] * units_[k] / value_unit_;
   lbfgs_->Supply(value / value_unit_, scaled);
 }
 
-void Search::Supply(Evaluation evaluation) {
+void LbfgsDriver::Supply(Evaluated evaluation) {
   if (lbfgs_) Give(evaluation.value, evaluation.gradient);
   Note(std::move(evaluation));
   if (done()) return;
@@ -78,8 +78,9 @@ void Search::Supply(Evaluation evaluation) {
   if (done()) Reconsider();
 }
 
-// The line search is shown the far side of a parabola whose vertex is a quarter of the way there.
-void Search::SupplyFailure() {
+// A failed point has no value, so the line search is shown the far side of a parabola whose vertex
+// is a quarter of the way there.
+void LbfgsDriver::SupplyFailure() {
   if (!best_) return StopStuck(true);
   ++failures_since_restart_;
   double descent = 0;
@@ -93,7 +94,7 @@ void Search::SupplyFailure() {
   if (done()) Reconsider();
 }
 
-void Search::Continue() {
+void LbfgsDriver::Continue() {
   while (true) {
     const Lbfgs::Request request = lbfgs_->Next();
     if (request == Lbfgs::Request::kEvaluate) {
@@ -114,7 +115,7 @@ void Search::Continue() {
 }
 
 // Goes on in the second units. If they find nothing better, the first verdict stands.
-void Search::Reconsider() {
+void LbfgsDriver::Reconsider() {
   if (!second_units_.empty() && iterations_ < task_.iterations) {
     first_reason_ = stop_reason();
     first_converged_ = converged();

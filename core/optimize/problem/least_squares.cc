@@ -1,4 +1,4 @@
-#include "core/optimize/optimizers/least_squares.h"
+#include "core/optimize/problem/least_squares.h"
 
 #include <cminpack.h>
 
@@ -105,7 +105,8 @@ void ColumnFactors::BackSubstitute(int count, std::vector<double>& x) const {
   }
 }
 
-// The variances are the squared lengths of the rows of R's inverse.
+// With J = QR, the covariance is (J'J)^-1 = R^-1 R^-T. So the variances are the squared lengths of
+// the rows of R's inverse.
 std::vector<double> ColumnFactors::UnitErrors() const {
   std::vector<double> variances(size_);
   std::vector<double> x(rank_);
