@@ -1,7 +1,7 @@
 // From a scene and a row of its samples to the things in a picture.
 import type { Row, Table } from "../api/table";
 import type { Scene, Spring } from "@api/scene_pb";
-import type { Gauges } from "./gauges";
+import type { Bindings } from "./bindings";
 import {
   add,
   AXES,
@@ -111,17 +111,17 @@ export class Geometry {
   private readonly trailed: Node[];
 
   /** Undefined if nothing in the scene has a place. */
-  static of(scene: Scene, header: Table, gauges: Gauges, first: Row): Geometry | undefined {
+  static of(scene: Scene, header: Table, bindings: Bindings, first: Row): Geometry | undefined {
     const mechanical = mechanicalNodes(header);
     const nodes = mechanical.length > 0 ? mechanical : namedNodes(header);
-    return nodes.length > 0 ? new Geometry(nodes, scene, header, gauges, first) : undefined;
+    return nodes.length > 0 ? new Geometry(nodes, scene, header, bindings, first) : undefined;
   }
 
   private constructor(
     readonly nodes: readonly Node[],
     scene: Scene,
     header: Table,
-    private readonly gauges: Gauges,
+    private readonly bindings: Bindings,
     first: Row,
   ) {
     this.flat = nodes.every(({ columns }) => columns.length === 2);
@@ -131,7 +131,7 @@ export class Geometry {
     const { ground, walls, spheres = [], gravity = [] } = scene.world ?? {};
     this.obstacles = spheres.map((sphere) => {
       const center = this.readPoint(this.numbers.get(sphere.attach), sphere.center);
-      const radius = gauges.scalar(sphere.radius);
+      const radius = bindings.scalar(sphere.radius);
       return (row, places) => ({
         shape: "sphere",
         center: center(row, places),
@@ -140,13 +140,13 @@ export class Geometry {
       });
     });
     const [point, normal, min, max] = [ground?.point, ground?.normal, walls?.min, walls?.max].map(
-      (vector) => gauges.vector(vector ?? []),
+      (vector) => bindings.vector(vector ?? []),
     );
     this.surroundings = (row) => ({
       ground: ground && { point: point(row), normal: normalize(normal(row)) },
       walls: walls && { min: min(row), max: max(row) },
     });
-    const lift = [scale(gauges.vector(gravity)(first), -1), normal(first)].find(
+    const lift = [scale(bindings.vector(gravity)(first), -1), normal(first)].find(
       (vector) => vector.filter((entry) => entry !== 0 && Number.isFinite(entry)).length === 1,
     );
     this.up = lift?.every(Number.isFinite) ? normalize(lift) : AXES[2];
@@ -202,7 +202,7 @@ export class Geometry {
         if (owner !== openStrand) this.strands.push({ first: node, count: 0 });
         openStrand = owner;
         this.strands[this.strands.length - 1].count++;
-        const valueOf = (expression: string): number => this.gauges.scalar(expression)(first);
+        const valueOf = (expression: string): number => this.bindings.scalar(expression)(first);
         if (index < valueOf(strand.pinned) || strand.pins.map(valueOf).includes(index)) {
           this.pinned.add(node);
         }
@@ -213,7 +213,7 @@ export class Geometry {
         const { sphere = "", box = [] } = body.shape ?? {};
         // The sphere that it carries stands for a body without a shape.
         if (!body.shape && scene.world?.spheres.some(({ attach }) => attach === name)) return;
-        const size = this.gauges.vector(sphere ? [sphere, sphere, sphere] : box, loops);
+        const size = this.bindings.vector(sphere ? [sphere, sphere, sphere] : box, loops);
         this.bodies.push((row, places) => ({
           shape: sphere ? "sphere" : box.length > 0 ? "box" : "marker",
           center: vectorAt(places, node),
@@ -235,7 +235,7 @@ export class Geometry {
 
   /** A point in the frame of `node`, or in the world's. */
   private readPoint(node: number | undefined, offset: readonly string[]): Reader<Vector> {
-    const read = this.gauges.vector(offset);
+    const read = this.bindings.vector(offset);
     if (node === undefined) return (row) => read(row);
     if (offset.length === 0) return (_, places) => vectorAt(places, node);
     return (row, places) => add(vectorAt(places, node), rotate(this.turnOf(node, row), read(row)));
@@ -245,12 +245,12 @@ export class Geometry {
   private readSpring(spring: Spring, first: Row): Reader<[Vector, Vector]>[] {
     const ends = spring.between.map(splitIndices);
     const passes = ends.flatMap(([, indices]) =>
-      indices.map((index) => this.gauges.passes(index, spring.for)),
+      indices.map((index) => this.bindings.passes(index, spring.for)),
     );
     const readers: Reader<[Vector, Vector]>[] = [];
     for (let pass = 0; pass < Math.max(1, ...passes); pass++) {
       const nodes = ends.map(([stem, indices]) => {
-        const values = indices.map((index) => this.gauges.scalar(index, spring.for)(first, pass));
+        const values = indices.map((index) => this.bindings.scalar(index, spring.for)(first, pass));
         return this.numbers.get(stem + values.map((value) => `[${value}]`).join(""));
       });
       if (nodes.includes(undefined)) continue;

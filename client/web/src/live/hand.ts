@@ -67,6 +67,6 @@ export class SessionHand implements Hand {
   private massOf(particle: string): number {
     const { scene, layout, frame } = this.session;
     const strand = scene.strands.find(({ name }) => particle.startsWith(`${name}[`));
-    return (frame.value && layout.value?.gauges.scalar(strand?.mass ?? "")(frame.value)) || 1;
+    return (frame.value && layout.value?.bindings.scalar(strand?.mass ?? "")(frame.value)) || 1;
   }
 }

@@ -1,7 +1,7 @@
 // How the columns of a run are drawn.
 import type { Scene } from "@api/scene_pb";
 import { isHidden, type Row, Table } from "../api/table";
-import { Gauges } from "../draw/gauges";
+import { Bindings } from "../draw/bindings";
 import { Geometry } from "../draw/geometry";
 
 const SHORTEST_FIELD = 5;
@@ -18,7 +18,7 @@ export interface Field {
 export interface Layout {
   /** It has the columns of a frame, and no rows. */
   header: Table;
-  gauges: Gauges;
+  bindings: Bindings;
   geometry: Geometry | undefined;
   fields: Field[];
 }
@@ -42,10 +42,10 @@ export function layOut(
   scene: Scene,
   columns: readonly string[],
   first: Row,
-  constants?: Gauges,
+  constants?: Bindings,
 ): Layout {
   const header = new Table(columns);
-  const gauges = new Gauges(scene, header, constants);
-  const geometry = Geometry.of(scene, header, gauges, first);
-  return { header, gauges, geometry, fields: geometry ? [] : fieldsOf(columns) };
+  const bindings = new Bindings(scene, header, constants);
+  const geometry = Geometry.of(scene, header, bindings, first);
+  return { header, bindings, geometry, fields: geometry ? [] : fieldsOf(columns) };
 }

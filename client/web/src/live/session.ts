@@ -5,7 +5,7 @@ import { codeOf, explain, sessions, sleep } from "../api/client";
 import { follow } from "../api/follow";
 import type { Reading } from "../api/source";
 import { ChunkJoiner, type Row, runScene, sampled } from "../api/table";
-import { Gauges } from "../draw/gauges";
+import { Bindings } from "../draw/bindings";
 
 import type { Scene } from "@api/scene_pb";
 import { type Session, SessionState, type WatchSessionResponse } from "@api/session_service_pb";
@@ -216,7 +216,7 @@ export class LiveSession {
 
   private async watch(): Promise<void> {
     const { name } = this;
-    const constants = await Gauges.constantsFor(this.scene, this.reading, this.stop.signal);
+    const constants = await Bindings.constantsFor(this.scene, this.reading, this.stop.signal);
     let joiner = new ChunkJoiner();
     await follow<WatchSessionResponse>(
       {
@@ -268,7 +268,7 @@ export class LiveSession {
     this.warnings.value = [...new Set([...this.warnings.value, ...warnings])].slice(-3);
   }
 
-  private layOut(columns: string[], first: Row, constants: Gauges | undefined): LiveLayout {
+  private layOut(columns: string[], first: Row, constants: Bindings | undefined): LiveLayout {
     const history = new History(columns, this.direction);
     if (history.whole && first[0] !== this.reading.model.start) void this.recall(history, first);
     return { ...layOut(this.scene, columns, first, constants), history };

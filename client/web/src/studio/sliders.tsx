@@ -25,7 +25,7 @@ function knobsOf(session: LiveSession): Knob[] {
       values.map((start, entry) => {
         const full = shape.length > 0 ? `${name}[${Number(firstIndex.at(0) ?? 0) + entry}]` : name;
         const value =
-          frame && layout?.gauges.isLive(full) ? layout.gauges.scalar(full)(frame) : start;
+          frame && layout?.bindings.isLive(full) ? layout.bindings.scalar(full)(frame) : start;
         return { name: full, start, value };
       }),
     )
@@ -67,7 +67,7 @@ function Slider({
     const reach = center === 0 ? 1 : roundDown(Math.abs(center) * 5);
     return [center > 0 ? 0 : -reach, center < 0 ? 0 : reach, reach / 500];
   }, [center]);
-  const live = session.layout.value?.gauges.isLive(name);
+  const live = session.layout.value?.bindings.isLive(name);
   if (wish === value) setWish(undefined);
   const shown = wish ?? value;
 

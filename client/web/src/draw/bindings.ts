@@ -6,7 +6,7 @@ import type { Scene } from "@api/scene_pb";
 import type { Vector } from "./vector";
 
 /** NaN if the value is not known. `pass` counts the passes of the expression's loops. */
-export type Gauge = (row: Row, pass?: number) => number;
+export type BoundExpression = (row: Row, pass?: number) => number;
 
 interface Span {
   first: number;
@@ -17,14 +17,14 @@ function textOf(expression: string, loops: readonly string[]): string {
   return [expression, ...loops].join(" for ");
 }
 
-export class Gauges {
+export class Bindings {
   private readonly spans = new Map<string, Span>();
 
   /** What `table` lacks is read from `constants`, whose table has one row. */
   constructor(
     scene: Scene,
     private readonly table: Table,
-    private readonly constants?: Gauges,
+    private readonly constants?: Bindings,
   ) {
     const byStem = new Map<string, Span>();
     table.columns.forEach((name, first) => {
@@ -45,11 +45,11 @@ export class Gauges {
     scene: Scene,
     { liveScene, model }: Reading,
     signal: AbortSignal,
-  ): Promise<Gauges | undefined> {
+  ): Promise<Bindings | undefined> {
     if (scene.outputs.length >= liveScene.outputs.length) return undefined;
     const instant = sampled(liveScene, model.start, model.start, 1);
     return runScene(instant, { columns: ["_view*"], last: true, signal }).then(
-      ({ table }) => (table.rows.length > 0 ? new Gauges(liveScene, table) : undefined),
+      ({ table }) => (table.rows.length > 0 ? new Bindings(liveScene, table) : undefined),
       () => undefined,
     );
   }
@@ -65,7 +65,7 @@ export class Gauges {
     return span?.length ?? this.constants?.passes(expression, loops) ?? 0;
   }
 
-  scalar(expression: string, loops: readonly string[] = []): Gauge {
+  scalar(expression: string, loops: readonly string[] = []): BoundExpression {
     const span = this.spans.get(textOf(expression, loops));
     if (span) return (row, pass = 0) => row[span.first + pass];
     const { constants } = this;
@@ -73,8 +73,8 @@ export class Gauges {
       const number = Number(expression);
       return () => number;
     }
-    const gauge = constants.scalar(expression, loops);
-    return (_, pass) => gauge(constants.table.rows[0], pass);
+    const bound = constants.scalar(expression, loops);
+    return (_, pass) => bound(constants.table.rows[0], pass);
   }
 
   /** Missing entries are 0. */
