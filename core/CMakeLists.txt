@@ -10,8 +10,8 @@ find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
 include("${PROJECT_SOURCE_DIR}/cmake/Lbfgsb.cmake")
 
 hooke_library(hooke_base
-  SOURCES base/input_error.cc base/text.cc
-  PUBLIC absl::status absl::statusor absl::strings absl::str_format)
+  SOURCES base/heading.cc base/input_error.cc base/text.cc base/timestamp.cc
+  PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time)
 
 hooke_library(hooke_expr
   SOURCES
@@ -156,6 +156,9 @@ hooke_library(hooke_model
     model/assemble/integrator.cc
     model/assemble/outputs.cc
     model/assemble/rates.cc
+    model/data/calendar.cc
+    model/data/data_file.cc
+    model/data/scene_data.cc
     model/equations/equation_text.cc
     model/equations/equations.cc
     model/equations/lagrangian.cc

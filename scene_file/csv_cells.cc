@@ -7,12 +7,13 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/str_replace.h"
+#include "core/base/timestamp.h"
 
 namespace hooke::client {
 namespace {
 
 constexpr size_t kSampledRecords = 200;
-constexpr std::string_view kMinusSign = "\u2212";
 constexpr std::array<std::string_view, 7> kMissingWords = {"",     "na",   "n/a", "nan",
                                                            "null", "#n/a", "-"};
 
@@ -27,21 +28,66 @@ std::string_view Trim(std::string_view text) {
   return text;
 }
 
+// Removes the separators from digits such as `1,234,567` or India's `12,34,567`. Returns false if
+// they do not stand where such separators do.
+bool Ungroup(std::string& digits, char separator) {
+  size_t group = digits.find(separator);
+  if (group == std::string::npos) return true;
+  if (group == 0 || group > 3 || digits[0] == '0') return false;
+  for (size_t next = 0; (next = digits.find(separator, group + 1)) != std::string::npos;) {
+    if (next - group != 3 && next - group != 4) return false;
+    if (separator != ',' && next - group != 4) return false;
+    group = next;
+  }
+  if (digits.size() - group != 4) return false;
+  std::erase(digits, separator);
+  return std::ranges::all_of(digits, absl::ascii_isdigit);
+}
+
+// The value of `text`, which has no sign, if `mark` is its decimal mark; or NaN.
+double ReadMagnitude(const std::string& text, char mark) {
+  const size_t at = std::min(text.find(mark), text.size());
+  std::string plain = text.substr(0, at);
+  if (!Ungroup(plain, ' ') || !Ungroup(plain, mark == '.' ? ',' : '.')) return CsvCell().with_point;
+  if (at < text.size()) plain.append(".").append(text, at + 1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
+  const bool whole = error == std::errc() && end == plain.data() + plain.size();
+  return whole && std::isfinite(value) && plain[0] != '-' ? value : CsvCell().with_point;
+}
+
 CsvCell ReadCell(std::string_view raw) {
   CsvCell cell{.text = Trim(raw)};
   std::string plain = absl::AsciiStrToLower({cell.text.data(), cell.text.size()});
   if (std::ranges::find(kMissingWords, plain) != kMissingWords.end()) return cell;
-  if (plain.starts_with(kMinusSign)) plain.replace(0, kMinusSign.size(), "-");
-  if (plain.starts_with('+') && !plain.starts_with("+-")) plain.erase(0, 1);
-  const size_t at = plain.find_first_of(".,");
-  const char mark = at == std::string::npos ? '\0' : std::exchange(plain[at], '.');
-  double value = 0;
-  const auto [end, error] = std::from_chars(plain.data(), plain.data() + plain.size(), value);
-  if (error != std::errc() || end != plain.data() + plain.size() || !std::isfinite(value)) {
-    cell.kind = CsvCell::Kind::kText;
-    return cell;
+  if (!std::ranges::all_of(plain, [](unsigned char c) { return c < 0x80 && c != '\''; })) {
+    // A typographic minus, and the spaces and apostrophes that separate thousands.
+    absl::StrReplaceAll({{"\u2212", "-"},
+                         {"\u00A0", " "},
+                         {"\u2009", " "},
+                         {"\u202F", " "},
+                         {"'", " "},
+                         {"’", " "}},
+                        &plain);
   }
-  return {.text = cell.text, .value = value, .kind = CsvCell::Kind::kNumber, .mark = mark};
+  const double sign = plain.starts_with('-') ? -1 : 1;
+  if (plain.starts_with('-') || plain.starts_with('+')) plain.erase(0, 1);
+  cell.with_point = sign * ReadMagnitude(plain, '.');
+  const bool marked = plain.find_first_of(".,") != std::string::npos;
+  cell.with_comma = marked ? sign * ReadMagnitude(plain, ',') : cell.with_point;
+  cell.kind = !std::isnan(cell.with_point) || !std::isnan(cell.with_comma) ? CsvCell::Kind::kNumber
+              : ParseTimestamp(cell.text) ? CsvCell::Kind::kTimestamp
+                                          : CsvCell::Kind::kText;
+  return cell;
+}
+
+// How much data a record holds. A timestamp counts as its words, so that cutting it gains nothing.
+size_t CountData(const CsvRecord& record) {
+  size_t count = record.Count(CsvCell::Kind::kNumber);
+  for (const CsvCell& cell : record.cells) {
+    if (cell.kind == CsvCell::Kind::kTimestamp) count += 1 + std::ranges::count(cell.text, ' ');
+  }
+  return count;
 }
 
 // `#` also starts what a spreadsheet puts in a cell that went wrong, such as `#DIV/0!`.
@@ -136,7 +182,7 @@ char GuessDelimiter(std::string_view text) {
   for (const char delimiter : {'\t', ';', '|', ',', ' '}) {
     std::pair<size_t, ptrdiff_t> score{0, 0};  // More numbers, then less text among them.
     for (const CsvRecord& record : SplitRecords(text, delimiter, kSampledRecords)) {
-      const size_t numbers = record.Count(CsvCell::Kind::kNumber);
+      const size_t numbers = CountData(record);
       // A line that only spaces can cut, and that holds words, is prose.
       const size_t words = record.Count(CsvCell::Kind::kText);
       if (record.comment || numbers == 0 || (delimiter == ' ' && words > numbers)) continue;

@@ -1,4 +1,4 @@
-// Cuts delimited text into cells, and recognizes the numbers among them.
+// Cuts delimited text into cells, and tells numbers and dates from other text.
 #pragma once
 
 #include <cstddef>
@@ -10,16 +10,16 @@
 namespace hooke::client {
 
 struct CsvCell {
-  enum class Kind : char { kMissing, kNumber, kText };
+  // Empty cells and those such as `NA` are missing. A timestamp is a date or a clock time.
+  enum class Kind : char { kMissing, kNumber, kTimestamp, kText };
 
   // A view of the source, without quotes or the spaces around it.
   std::string_view text;
-  // NaN unless it is a number.
-  double value = std::numeric_limits<double>::quiet_NaN();
-  // Empty cells and those such as `NA` are missing. A number is finite.
+  // Its value if the decimal mark is a point, and if it is a comma. The other mark may then
+  // separate thousands. Each is finite or NaN, and a number has at least one.
+  double with_point = std::numeric_limits<double>::quiet_NaN();
+  double with_comma = std::numeric_limits<double>::quiet_NaN();
   Kind kind = Kind::kMissing;
-  // A number's decimal mark, `.` or `,`; 0 if it has none.
-  char mark = 0;
 };
 
 struct CsvRecord {
@@ -36,7 +36,7 @@ struct CsvRecord {
 std::vector<CsvRecord> SplitRecords(std::string_view text, char delimiter,
                                     size_t most = std::numeric_limits<size_t>::max());
 
-// The delimiter, of comma, semicolon, tab, `|` and space, under which `text` holds most numbers.
+// The delimiter, of comma, semicolon, tab, `|` and space, under which `text` holds most data.
 char GuessDelimiter(std::string_view text);
 
 }  // namespace hooke::client

@@ -1,22 +1,16 @@
-// The pieces of JSON that need care.
+// Pieces of JSON, for the units that should not pay for the JSON library's header.
 #pragma once
 
-#include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
 
 namespace hooke::client {
 
-// `text`, which must be UTF-8, as a JSON string. That is also a double-quoted YAML scalar.
+// `text` as a JSON string, which is also a double-quoted YAML scalar. Bytes that are not UTF-8
+// become U+FFFD.
 std::string JsonString(std::string_view text);
 
-// Whether `text` is a number in JSON's grammar.
+// Whether `text` is a number in JSON's grammar, and nothing more.
 bool IsJsonNumber(std::string_view text);
-
-inline constexpr size_t kSurrogatePairLength = 12;
-
-// The character that `text` starts with, if that is spelled as a pair such as `\ud835\udf03`.
-std::optional<uint32_t> SurrogatePair(std::string_view text);
 
 }  // namespace hooke::client

@@ -4,10 +4,13 @@
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
+#include <cmath>
+#include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
@@ -62,6 +65,43 @@ std::string Describe(const YamlNode& node) {
   return Quoted(node.text) + (node.text.find(':') == std::string::npos ? "" : TypingAdvice(":"));
 }
 
+// A whole number in decimal, whatever zeros lead it. As in YAML and JSON, it may also be written
+// as `0x1F` or `1e3`.
+std::optional<int64_t> ParseWhole(const std::string& text) {
+  constexpr double kLargestExact = 0x1p53;
+  int64_t whole = 0;
+  if (absl::SimpleAtoi(text, &whole)) return whole;
+  if (absl::StrContains(absl::AsciiStrToLower(text), "0x"))
+    return absl::SimpleHexAtoi(text, &whole) ? std::optional(whole) : std::nullopt;
+  double real = 0;
+  if (!absl::SimpleAtod(text, &real) || real != std::floor(real) || std::abs(real) >= kLargestExact)
+    return std::nullopt;
+  return static_cast<int64_t>(real);
+}
+
+// `text` as Protocol Buffers' text format spells a value of `field`; empty if it is none.
+std::string InTextFormat(const std::string& text, const FieldDescriptor& field) {
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL: {
+      const std::string word = absl::AsciiStrToLower(text);
+      bool value = word == "on";
+      if (!value && word != "off" && !absl::SimpleAtob(word, &value)) return "";
+      return value ? "true" : "false";
+    }
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+    case FieldDescriptor::CPPTYPE_FLOAT: {
+      double value = 0;
+      return absl::SimpleAtod(text, &value) ? ExactText(value) : "";
+    }
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return text;
+    default: {
+      const std::optional<int64_t> whole = ParseWhole(text);
+      return whole ? absl::StrCat(*whole) : "";
+    }
+  }
+}
+
 // Sets a field that is not a string or a message, or adds to it. Returns whether `text` suits it.
 bool ParseTyped(const std::string& text, const FieldDescriptor& field, Message& message) {
   struct Silence : google::protobuf::io::ErrorCollector {
@@ -69,13 +109,7 @@ bool ParseTyped(const std::string& text, const FieldDescriptor& field, Message& 
   } silence;
   google::protobuf::TextFormat::Parser parser;
   parser.RecordErrorsTo(&silence);
-  if (field.cpp_type() != FieldDescriptor::CPPTYPE_BOOL) {
-    return parser.ParseFieldValueFromString(text, &field, &message);
-  }
-  const std::string word = absl::AsciiStrToLower(text);
-  bool value = word == "on";
-  return (value || word == "off" || absl::SimpleAtob(word, &value)) &&
-         parser.ParseFieldValueFromString(value ? "true" : "false", &field, &message);
+  return parser.ParseFieldValueFromString(InTextFormat(text, field), &field, &message);
 }
 
 std::string Expected(const FieldDescriptor& field) {

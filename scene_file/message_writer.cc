@@ -212,11 +212,11 @@ class Editor {
     // A block list may be level with its key, and a blank value touches its colon.
     if (!node.flow && !node.alias && node.kind == YamlNode::Kind::kSequence) text.insert(0, "  ");
     if (node.kind == YamlNode::Kind::kNull && node.text.empty()) text.insert(0, " ");
-    edits_.push_back({node.begin, node.End(source_), std::move(text)});
+    edits_.push_back({node.begin, node.end, std::move(text)});
   }
 
   void AddPair(const std::string& pair, const YamlNode& mapping) {
-    size_t at = mapping.Children().back()->End(source_);
+    size_t at = mapping.Children().back()->end;
     std::string separator = ", ";
     if (!mapping.flow) {
       const size_t first = mapping.first_child->begin;

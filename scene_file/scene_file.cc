@@ -7,7 +7,6 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
-#include "core/base/text.h"
 #include "scene_file/message_writer.h"
 
 namespace hooke::client {
@@ -120,19 +119,17 @@ absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
       if (IsPlacedInFile(text.status())) return text.status();
       return Blame({reference.prefix + "file"}, std::string(text.status().message()));
     }
-    const bool of_fit = reference.message->GetDescriptor() == v1::Fit::descriptor();
-    HOOKE_ASSIGN_OR_RETURN(std::vector<CsvColumn> columns,
-                           ReadCsvTable(*text, of_fit ? Words::kKeep : Words::kRefuse));
+    HOOKE_ASSIGN_OR_RETURN(CsvTable table, ReadCsvTable(*text));
     const google::protobuf::Reflection& reflection = *reference.message->GetReflection();
     reflection.ClearField(reference.message, reference.data);
-    for (const CsvColumn& column : columns) {
+    for (const CsvColumn& column : table.columns) {
       v1::DataColumn data;
       data.set_name(column.name);
       data.mutable_values()->Add(column.values.begin(), column.values.end());
       data.mutable_cells()->Add(column.cells.begin(), column.cells.end());
       reflection.AddMessage(reference.message, reference.data)->CopyFrom(data);
     }
-    data_files_.push_back({reference.prefix, *std::move(text), std::move(columns)});
+    data_files_.push_back({reference.prefix, *std::move(text), std::move(table)});
   }
   return absl::OkStatus();
 }
@@ -140,10 +137,8 @@ absl::Status SceneFile::LoadDataFiles(const DataReader& read) {
 std::vector<std::string> SceneFile::Warnings() const {
   std::vector<std::string> warnings;
   for (const DataFile& data : data_files_) {
-    for (const CsvColumn& column : data.columns) {
-      if (!column.warning.empty() && std::ranges::count(warnings, column.warning) == 0)
-        warnings.push_back(column.warning);
-    }
+    const std::string& warning = data.table.warning;
+    if (!warning.empty() && std::ranges::count(warnings, warning) == 0) warnings.push_back(warning);
   }
   return warnings;
 }
@@ -177,24 +172,17 @@ absl::Status SceneFile::Blame(const Place& place, const std::string& cause) cons
 
 // `path` is `file`, `data`, `data[COLUMN]...` or `data[COLUMN].values[ROW]`.
 absl::Status SceneFile::BlameData(const DataFile& data, const std::string& path,
-                                  std::string cause) {
+                                  const std::string& cause) {
   const std::vector<std::string> steps =
       absl::StrSplit(path, absl::ByAnyChar(".[]"), absl::SkipEmpty());
   size_t column = 0;
   size_t row = 0;
-  if (steps.size() < 2 || !absl::SimpleAtoi(steps[1], &column) || column >= data.columns.size()) {
-    // With no column named, one that holds text is the likeliest cause.
-    column = std::ranges::find_if(data.columns, [](auto& c) { return !c.text.empty(); }) -
-             data.columns.begin();
-    if (column == data.columns.size()) return data.text.Error(cause);
-  }
-  const CsvColumn& cells = data.columns[column];
-  if (steps.size() < 4 || !absl::SimpleAtoi(steps[3], &row) || row >= cells.offsets.size()) row = 0;
-  if (!cells.text.empty()) {
-    absl::StrAppend(&cause, " (column ", column + 1, " holds text such as ", Quoted(cells.text),
-                    ", not plain numbers)");
-  }
-  return data.text.ErrorAt(cells.offsets[row], cause);
+  const std::vector<CsvColumn>& columns = data.table.columns;
+  if (steps.size() < 2 || !absl::SimpleAtoi(steps[1], &column) || column >= columns.size())
+    return data.text.Error(cause);
+  const std::vector<uint32_t>& offsets = columns[column].offsets;
+  if (steps.size() < 4 || !absl::SimpleAtoi(steps[3], &row) || row >= offsets.size()) row = 0;
+  return data.text.ErrorAt(offsets[row], cause);
 }
 
 absl::StatusOr<bool> SceneFile::Save(const std::string& path) const {

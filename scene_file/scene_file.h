@@ -56,13 +56,14 @@ class SceneFile {
     // The path of the message that names it, ending in a dot.
     std::string prefix;
     TextFile text;
-    std::vector<CsvColumn> columns;
+    CsvTable table;
   };
 
   SceneFile(TextFile text, Provenance provenance);
 
   absl::Status LoadDataFiles(const DataReader& read);
-  static absl::Status BlameData(const DataFile& data, const std::string& path, std::string cause);
+  static absl::Status BlameData(const DataFile& data, const std::string& path,
+                                const std::string& cause);
 
   TextFile text_;
   std::filesystem::path folder_;

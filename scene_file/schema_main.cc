@@ -8,13 +8,11 @@
 #include <algorithm>
 #include <fstream>
 #include <iostream>
+#include <nlohmann/json.hpp>
 #include <string>
 #include <vector>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "scene_file/json_text.h"
 #include "scene_file/spelling.h"
 
 namespace hooke::client {
@@ -22,9 +20,7 @@ namespace {
 
 using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
-
-// To an editor's YAML parser, an expression such as `2` or `on` is no string.
-constexpr char kScalarTypes[] = R"("string", "number", "boolean")";
+using Json = nlohmann::ordered_json;
 
 template <typename Described>
 std::string Description(const Described& described) {
@@ -32,96 +28,92 @@ std::string Description(const Described& described) {
   described.GetSourceLocation(&location);
   std::ranges::replace(location.leading_comments, '\n', ' ');
   absl::RemoveExtraAsciiWhitespace(&location.leading_comments);
-  return R"("description": )" + JsonString(location.leading_comments);
+  return location.leading_comments;
 }
 
-// Its methods return the members of a JSON object, without the braces.
+// To an editor's YAML parser, an expression such as `2` or `on` is no string.
+Json ScalarTypes() { return {"string", "number", "boolean", "null"}; }
+
+Json Choice(const Json& test, const Json& yes, const Json& no) {
+  return {{"if", test}, {"then", yes}, {"else", no}};
+}
+
 class SchemaWriter {
  public:
-  std::string Document(const Descriptor& root) {
-    const std::string top = OfMessage(root);
-    std::vector<std::string> definitions;
+  Json Document(const Descriptor& root) {
+    Json document = {{"$schema", "http://json-schema.org/draft-07/schema#"},
+                     {"title", "hooke scene"}};
+    document.update(OfMessage(root));
+    Json& definitions = document["definitions"];
     // Each definition may ask for more.
     while (definitions.size() < wanted_.size()) {
       const Descriptor& type = *wanted_[definitions.size()];
-      definitions.push_back(absl::StrCat(JsonString(type.name()), ": {", OfMessage(type), "}"));
+      definitions[type.name()] = OfMessage(type);
     }
-    return absl::StrCat(R"("$schema": "http://json-schema.org/draft-07/schema#", )",
-                        R"("title": "hooke scene", )", top, ",\n\"definitions\": {\n",
-                        absl::StrJoin(definitions, ",\n"), "}");
+    return document;
   }
 
  private:
-  std::string OfMessage(const Descriptor& type) {
+  Json OfMessage(const Descriptor& type) {
     const Spelling spelling = SpellingOf(&type);
-    std::vector<std::string> keys;
-    // Protocol Buffers' own spellings are accepted, but an editor should not offer them.
-    std::vector<std::string> patterns = {R"("^<<$": {})"};
+    Json schema = {{"description", Description(type)},
+                   {"type", spelling.scalar != nullptr ? ScalarTypes() : Json::array({"null"})},
+                   {"additionalProperties", false},
+                   {"patternProperties", {{"^<<$", Json::object()}}}};
+    schema["type"].push_back("object");
+    if (spelling.sequence != nullptr) {
+      schema["type"].push_back("array");
+      schema["items"] = OfValue(*spelling.sequence);
+    }
     for (int i = 0; i < type.field_count(); ++i) {
       const FieldDescriptor& field = *type.field(i);
-      const std::string schema = absl::StrCat(": {", Description(field), ", ", OfField(field), "}");
+      Json key = OfField(field);
+      key["description"] = Description(field);
+      // Protocol Buffers' own spellings are accepted, but an editor should not offer them.
       if (field.name() == "source_text") {
-        patterns.push_back(absl::StrCat("\"^source_text$\"", schema));
+        schema["patternProperties"]["^source_text$"] = key;
       } else {
-        keys.push_back(absl::StrCat("\n  ", JsonString(field.name()), schema));
+        schema["properties"][field.name()] = key;
       }
-      if (field.camelcase_name() != field.name()) {
-        patterns.push_back(absl::StrCat("\"^", field.camelcase_name(), "$\"", schema));
-      }
+      if (field.camelcase_name() != field.name())
+        schema["patternProperties"]["^" + field.camelcase_name() + "$"] = key;
     }
-    std::string types = R"("object", "null")";
-    std::string items;
-    if (spelling.scalar != nullptr) absl::StrAppend(&types, ", ", kScalarTypes);
-    if (spelling.sequence != nullptr) {
-      types += R"(, "array")";
-      items = absl::StrCat(R"(, "items": {)", OfValue(*spelling.sequence), "}");
-    }
-    return absl::StrCat(Description(type), R"(, "type": [)", types, "]", items,
-                        R"(, "additionalProperties": false, "patternProperties": {)",
-                        absl::StrJoin(patterns, ", "), R"(}, "properties": {)",
-                        absl::StrJoin(keys, ","), "}");
+    return schema;
   }
 
-  std::string OfField(const FieldDescriptor& field) {
+  Json OfField(const FieldDescriptor& field) {
     // Beside `$ref`, this draft of JSON Schema ignores other members, such as the description.
-    std::string item = absl::StrCat(R"("allOf": [{)", OfValue(field), "}]");
+    Json item = {{"allOf", Json::array({OfValue(field)})}};
     if (!field.is_repeated()) return field.message_type() != nullptr ? item : OfValue(field);
-    std::string alone = item;
+    Json alone = item;
     if (const Spelling spelling = SpellingOf(field.message_type()); spelling.key != nullptr) {
-      const std::string by_name =
-          absl::StrCat(R"("additionalProperties": {)",
-                       spelling.value != nullptr ? OfField(*spelling.value) : item, "}");
-      alone = Choice(R"("type": "object")", by_name, item);
-      item = Choice(absl::StrCat(R"("required": [)", JsonString(spelling.key->name()), "]"), item,
-                    by_name);
+      const Json by_name = {
+          {"additionalProperties", spelling.value != nullptr ? OfField(*spelling.value) : item}};
+      alone = Choice({{"type", "object"}}, by_name, item);
+      item = Choice({{"required", Json::array({spelling.key->name()})}}, item, by_name);
     }
-    return Choice(R"("type": "array")", absl::StrCat(R"("items": {)", item, "}"), alone);
+    return Choice({{"type", "array"}}, {{"items", item}}, alone);
   }
 
   // Of a singular field, or of one element of a repeated one.
-  std::string OfValue(const FieldDescriptor& field) {
+  Json OfValue(const FieldDescriptor& field) {
     switch (field.cpp_type()) {
       case FieldDescriptor::CPPTYPE_MESSAGE:
         if (std::ranges::find(wanted_, field.message_type()) == wanted_.end()) {
           wanted_.push_back(field.message_type());
         }
-        return absl::StrCat(R"("$ref": "#/definitions/)", field.message_type()->name(), "\"");
+        return {{"$ref", "#/definitions/" + field.message_type()->name()}};
       case FieldDescriptor::CPPTYPE_STRING:
       case FieldDescriptor::CPPTYPE_ENUM:
-        return absl::StrCat(R"("type": [)", kScalarTypes, R"(, "null"])");
+        return {{"type", ScalarTypes()}};
       case FieldDescriptor::CPPTYPE_BOOL:
-        return R"("enum": [true, false, "yes", "no", "on", "off", 1, 0, null])";
+        return {{"enum", {true, false, "yes", "no", "on", "off", 1, 0, nullptr}}};
       case FieldDescriptor::CPPTYPE_DOUBLE:
       case FieldDescriptor::CPPTYPE_FLOAT:
-        return R"("type": ["number", "string", "null"])";
+        return {{"type", {"number", "string", "null"}}};
       default:
-        return R"("type": ["integer", "string", "null"], "pattern": "^-?[0-9]+$")";
+        return {{"type", {"integer", "string", "null"}}, {"pattern", "^-?[0-9]+$"}};
     }
-  }
-
-  static std::string Choice(const std::string& test, const std::string& yes,
-                            const std::string& no) {
-    return absl::StrCat(R"("if": {)", test, R"(}, "then": {)", yes, R"(}, "else": {)", no, "}");
   }
 
   std::vector<const Descriptor*> wanted_;
@@ -136,7 +128,7 @@ bool WriteSchema(const char* descriptors, const char* output) {
   const Descriptor* scene = pool.FindMessageTypeByName("hooke.v1.Scene");
   if (scene == nullptr) return false;
   std::ofstream out(output);
-  return static_cast<bool>(out << "{" << SchemaWriter().Document(*scene) << "}\n" << std::flush);
+  return static_cast<bool>(out << SchemaWriter().Document(*scene).dump(1) << "\n" << std::flush);
 }
 
 }  // namespace

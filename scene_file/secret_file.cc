@@ -19,10 +19,10 @@ absl::StatusOr<std::string> ReadSecretFile(const std::string& flag, const std::s
     return absl::InvalidArgumentError(flag + ": " + std::generic_category().message(errno));
   std::ostringstream content;
   content << file.rdbuf();
-  std::string bytes = content.str();
+  const std::string bytes = content.str();
   if (narrow == NarrowText::kAsWritten && !absl::StrContains(bytes, '\0'))
     return std::string(absl::StripPrefix(bytes, "\xEF\xBB\xBF"));
-  absl::StatusOr<TextFile> decoded = DecodeText(flag, std::move(bytes));
+  absl::StatusOr<TextFile> decoded = DecodeText(flag, bytes);
   if (!decoded.ok()) return absl::InvalidArgumentError(flag + ": the file is not text");
   return std::move(decoded->text);
 }

@@ -1,9 +1,13 @@
 #include "scene_file/text_file.h"
 
 #include <fcntl.h>
-#include <iconv.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <unicode/normalizer2.h>
+#include <unicode/ucnv.h>
+#include <unicode/ucnv_cb.h>
+#include <unicode/ucsdet.h>
+#include <unicode/unistr.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -21,8 +25,6 @@
 
 namespace hooke::client {
 namespace {
-
-using std::string_view_literals::operator""sv;
 
 constexpr char kPlacedPayload[] = "hooke/placed-in-file";
 constexpr size_t kMostFileMebibytes = 512;
@@ -50,74 +52,49 @@ std::string Excerpt(std::string_view line, size_t at) {
                       std::string(indent, ' '), "^");
 }
 
-// Turns one encoding into UTF-8.
-class Decoder {
- public:
-  explicit Decoder(const char* encoding) : handle_(iconv_open("UTF-8", encoding)) {}
-  Decoder(const Decoder&) = delete;
-  Decoder& operator=(const Decoder&) = delete;
-  ~Decoder() {
-    if (Available()) iconv_close(handle_);
-  }
-
-  // Appends the longest valid prefix of `bytes` to `text`, and returns the length of that prefix.
-  size_t Append(std::string_view bytes, std::string& text) {
-    char* in = const_cast<char*>(bytes.data());  // iconv only reads it.
-    size_t in_left = bytes.size();
-    for (bool more = Available(); more;) {
-      char* out = buffer_.data();
-      size_t out_left = buffer_.size();
-      more = iconv(handle_, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1) &&
-             errno == E2BIG;
-      text.append(buffer_.data(), out);
-    }
-    return bytes.size() - in_left;
-  }
-
- private:
-  bool Available() const { return reinterpret_cast<intptr_t>(handle_) != -1; }
-
-  iconv_t handle_;
-  std::array<char, 4096> buffer_{};
-};
-
-// The name of the UTF-16 or UTF-32 encoding that `bytes` is in, or null.
-const char* WideEncoding(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) return "UTF-32";
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return "UTF-16";
-  if (bytes.size() < 4) return nullptr;
-  if (bytes[0] != 0 && bytes[1] == 0 && bytes[3] == 0) return "UTF-16LE";
-  if (bytes[0] == 0 && bytes[1] != 0 && bytes[2] == 0) return "UTF-16BE";
-  return nullptr;
+// ICU calls this with each run of bytes that is not valid in the file's encoding.
+void ReadAsWindows1252(const void* /*context*/, UConverterToUnicodeArgs* output, const char* bytes,
+                       int32_t count, UConverterCallbackReason reason, UErrorCode* error) {
+  if (reason > UCNV_IRREGULAR) return;
+  const icu::UnicodeString text(bytes, count, "windows-1252");
+  *error = U_ZERO_ERROR;
+  ucnv_cbToUWriteUChars(output, text.getBuffer(), text.length(), 0, error);
 }
 
-// The first offset from `from` at which a character past U+10FFFF would start, or the end. Those
-// are not UTF-8, but iconv lets them through.
-size_t FindBeyondUnicode(std::string_view bytes, size_t from) {
-  const auto at = [&](size_t i) {
-    return i < bytes.size() ? static_cast<unsigned char>(bytes[i]) : 0;
-  };
-  while (from < bytes.size() && at(from) < 0xF5 && (at(from) != 0xF4 || at(from + 1) < 0x90))
-    ++from;
-  return from;
+// The form of Unicode that ICU finds at the start of `bytes`. Its guesses at older encodings are
+// left aside, as the few letters of a table are too little for them.
+const char* UnicodeForm(std::string_view bytes) {
+  constexpr size_t kSampledBytes = 256;
+  constexpr int kLeastConfidence = 30;  // Of 100. Two Latin letters in UTF-16 reach it.
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
+  ucsdet_setText(detector.getAlias(), bytes.data(), std::min(bytes.size(), kSampledBytes), &error);
+  int32_t count = 0;
+  const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &error);
+  for (int i = 0; i < count && ucsdet_getConfidence(matches[i], &error) >= kLeastConfidence; ++i) {
+    const char* name = ucsdet_getName(matches[i], &error);
+    if (std::string_view(name).starts_with("UTF-")) return name;
+  }
+  return "UTF-8";
 }
 
-std::string DecodeNarrow(std::string bytes) {
-  if (std::ranges::all_of(bytes, [](unsigned char c) { return c < 0x80; })) return bytes;
-  Decoder utf8("UTF-8");
-  Decoder windows("WINDOWS-1252");
+absl::StatusOr<std::string> ToUtf8(std::string_view bytes) {
+  UErrorCode error = U_ZERO_ERROR;
+  const icu::LocalUConverterPointer converter(ucnv_open(UnicodeForm(bytes), &error));
+  ucnv_setToUCallBack(converter.getAlias(), ReadAsWindows1252, nullptr, nullptr, nullptr, &error);
+  const icu::UnicodeString decoded(bytes.data(), bytes.size(), converter.getAlias(), error);
+  if (U_FAILURE(error)) return absl::InternalError(absl::StrCat("ICU: ", u_errorName(error)));
   std::string text;
-  const std::string_view all = bytes;
-  for (size_t at = 0, end = 0; at < all.size(); ++at) {
-    if (end <= at) end = FindBeyondUnicode(all, at);
-    at += utf8.Append(all.substr(at, end - at), text);
-    if (at < all.size() && windows.Append(all.substr(at, 1), text) == 0) text += "\uFFFD";
-  }
+  decoded.toUTF8String(text);
   return text;
 }
 
 absl::Status CannotRead(const std::string& path, const std::string& cause) {
   return absl::InvalidArgumentError(absl::StrCat("cannot read ", path, ": ", cause));
+}
+
+absl::Status TooLarge(const std::string& path) {
+  return CannotRead(path, absl::StrCat("it is past the limit of ", kMostFileMebibytes, " MiB"));
 }
 
 absl::Status CannotWrite(const std::string& path) {
@@ -130,9 +107,7 @@ absl::StatusOr<std::string> ReadAll(int descriptor, const std::string& path) {
   while (const ssize_t count = read(descriptor, buffer.data(), buffer.size())) {
     if (count < 0) return CannotRead(path, std::strerror(errno));
     bytes.append(buffer.data(), count);
-    if (bytes.size() > kMostFileMebibytes << 20) {
-      return CannotRead(path, absl::StrCat("it is past the limit of ", kMostFileMebibytes, " MiB"));
-    }
+    if (bytes.size() > kMostFileMebibytes << 20) return TooLarge(path);
   }
   return bytes;
 }
@@ -172,32 +147,33 @@ size_t CountCharacters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, ContinuesCharacter);
 }
 
+std::string Composed(std::string_view text) {
+  UErrorCode error = U_ZERO_ERROR;
+  std::string composed;
+  icu::StringByteSink sink(&composed);
+  if (const icu::Normalizer2* form = icu::Normalizer2::getNFCInstance(error))
+    form->normalizeUTF8(0, text, sink, nullptr, error);
+  return U_FAILURE(error) ? std::string(text) : composed;
+}
+
 bool IsPlacedInFile(const absl::Status& status) {
   return status.GetPayload(kPlacedPayload).has_value();
 }
 
-absl::StatusOr<TextFile> DecodeText(std::string name, std::string bytes) {
+absl::StatusOr<TextFile> DecodeText(std::string name, std::string_view bytes) {
   TextFile file{.name = std::move(name)};
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     return file.Error("this is a workbook, a document or an archive; save it as CSV or plain text");
   }
-  if (const char* encoding = WideEncoding(bytes)) {
-    if (Decoder(encoding).Append(bytes, file.text) < bytes.size()) {
-      return file.ErrorAt(file.text.size(),
-                          absl::StrCat("the file is not valid ", encoding, "; save it as UTF-8"));
-    }
-  } else {
-    file.text = DecodeNarrow(std::move(bytes));
-  }
+  if (bytes.size() > kMostFileMebibytes << 20) return TooLarge(file.name);
+  HOOKE_ASSIGN_OR_RETURN(file.text, ToUtf8(bytes));
   while (file.text.starts_with("\uFEFF")) file.text.erase(0, 3);
   if (file.text.ends_with('\x1A')) file.text.pop_back();  // The end-of-file mark of DOS tools.
   if (file.text.find('\r') != std::string::npos) {
     file.crlf = file.text.find("\r\n") != std::string::npos;
     absl::StrReplaceAll({{"\r\r\n", "\n"}, {"\r\n", "\n"}, {"\r", "\n"}}, &file.text);
   }
-  // The YAML parser takes an end-of-transmission character for the end of the file.
-  if (const size_t at = std::min(file.text.find('\0'), file.text.find('\4'));
-      at != std::string::npos) {
+  if (const size_t at = file.text.find('\0'); at != std::string::npos) {
     return file.ErrorAt(at, "the file holds binary data, not text");
   }
   return file;
@@ -208,8 +184,8 @@ absl::StatusOr<TextFile> ReadTextFile(const std::string& path) {
   const std::string name = path == "-" ? "<stdin>" : path;
   if (descriptor < 0) return CannotRead(name, std::strerror(errno));
   const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  HOOKE_ASSIGN_OR_RETURN(std::string bytes, ReadAll(descriptor, name));
-  return DecodeText(name, std::move(bytes));
+  HOOKE_ASSIGN_OR_RETURN(const std::string bytes, ReadAll(descriptor, name));
+  return DecodeText(name, bytes);
 }
 
 absl::Status WriteTextFile(const std::string& path, const TextFile& file) {

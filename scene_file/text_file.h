@@ -9,7 +9,7 @@
 
 namespace hooke::client {
 
-// A decoded file. Offsets throughout the client count bytes of `text`.
+// A decoded file. Offsets throughout this folder count bytes of `text`.
 struct TextFile {
   // What messages call it.
   std::string name;
@@ -38,12 +38,15 @@ std::string Printable(std::string text);
 // The characters in UTF-8 `text`.
 size_t CountCharacters(std::string_view text);
 
+// UTF-8 `text` in Unicode's normal form C, in which an accented letter has just one spelling.
+std::string Composed(std::string_view text);
+
 // Whether the message of `status` starts with its place in a file.
 bool IsPlacedInFile(const absl::Status& status);
 
 // Decodes UTF-8, UTF-16 or UTF-32. Bytes that are not UTF-8 are read as Windows-1252, one by one.
 // INVALID_ARGUMENT if `bytes` is not text.
-absl::StatusOr<TextFile> DecodeText(std::string name, std::string bytes);
+absl::StatusOr<TextFile> DecodeText(std::string name, std::string_view bytes);
 
 // Reads and decodes a file, or standard input for `-`. INVALID_ARGUMENT if that fails.
 absl::StatusOr<TextFile> ReadTextFile(const std::string& path);

@@ -1,7 +1,5 @@
 #include "scene_file/yaml_advice.h"
 
-#include <yaml-cpp/exceptions.h>
-
 #include <algorithm>
 #include <array>
 
@@ -16,6 +14,36 @@ namespace {
 constexpr std::array<std::string_view, 5> kCurlyQuotes = {"“", "”", "„", "‘", "’"};
 constexpr char kCurlyAdvice[] = "YAML does not read curly quotes; type straight ones (\" or ')";
 constexpr char kSpaceAdvice[] = "this is a no-break space; replace it with a plain space";
+constexpr char kBracketAdvice[] =
+    "this bracket closes nothing, or closes a bracket of another kind";
+constexpr char kColonAdvice[] =
+    "unexpected `:`; check this line's indentation and that the key before it ends in `: `, or "
+    "quote the text if the colon is part of it";
+constexpr char kIndentationAdvice[] =
+    "this does not continue what comes before it; check the indentation, and that any quotes "
+    "enclose the whole value";
+// Words in the parser's complaints, and what to say in their place.
+constexpr std::pair<std::string_view, std::string_view> kAdvice[] = {
+    {"extra comma", "an item is empty here; remove the comma"},
+    {"extra closing", kBracketAdvice},
+    {"mismatched flow", kBracketAdvice},
+    {"multiline plain key", kColonAdvice},
+    {"nested block mapping", kColonAdvice},
+    {"wrongly indented seq", kIndentationAdvice},
+    {"wrong indendation", kIndentationAdvice},
+    {"invalid alias", "YAML reads a `*` here as an alias; quote the value"},
+    {"invalid indentation", kIndentationAdvice},
+    {"mapping in plain multiline", kIndentationAdvice},
+    {"trailing content", kIndentationAdvice},
+    {"did not find expected key", kIndentationAdvice},
+    {"did not find expected '-'", kIndentationAdvice},
+    {"value after mapping", "expected `key: value` here; check the colon and the indentation"},
+    {"find expected ':'", "expected `key: value` here; check the colon and the indentation"},
+    {"cannot start with",
+     "a value cannot start with this character; remove it, or quote the value"},
+    {"invalid escape",
+     "inside double quotes `\\` starts an escape; write `\\\\`, or use single ones"},
+};
 // How far ahead to look for the bracket that closes an expression.
 constexpr size_t kLookahead = 2000;
 
@@ -48,6 +76,7 @@ absl::Status CheckLine(const TextFile& file, size_t offset) {
   const std::string_view text = file.text;
   const size_t begin = text.substr(0, offset).rfind('\n') + 1;
   const std::string_view line = text.substr(begin, text.find_first_of("#\n", begin) - begin);
+  if (line.starts_with("```")) return file.ErrorAt(begin, "this is a Markdown fence; remove it");
   if (const size_t at = line.find_first_not_of(' '); at < line.size() && line[at] == '\t') {
     return file.ErrorAt(begin + at, "YAML cannot be indented with a tab; use spaces");
   }
@@ -76,22 +105,32 @@ absl::Status CheckPrimedIndex(const TextFile& file, std::string_view unread, boo
 
 }  // namespace
 
-absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets) {
-  const std::string_view rest = std::string_view(file.text).substr(scalar.begin);
-  if (rest.empty() || rest[0] == '|' || rest[0] == '>') return absl::OkStatus();
-  if (rest[0] == '"' || rest[0] == '\'') {
-    // The parser lets the end of the file close a quote, if a line break comes before it.
-    const bool closed =
-        file.text.find(rest[0], scalar.SourceOffset(file.text, scalar.text.size())) !=
-        std::string::npos;
-    return closed ? absl::OkStatus() : file.ErrorAt(scalar.begin, "this quote is never closed");
+std::string WithoutIdleTabs(std::string text) {
+  for (size_t line = 0; line < text.size();) {
+    const size_t first = std::min(text.find_first_not_of(" \t", line), text.size());
+    if (first == text.size() || text[first] == '\n' || text[first] == '#')
+      std::fill(text.begin() + line, text.begin() + first, ' ');
+    const size_t end = std::min(text.find('\n', first), text.size());
+    line = end + 1;
   }
+  return text;
+}
+
+bool BlankTouchingComment(const Complaint& complaint, std::string& text) {
+  if (!complaint.text.starts_with("invalid comment") || text[complaint.begin] != '#') return false;
+  const auto begin = text.begin() + complaint.begin;
+  std::fill(begin, std::find(begin, text.end(), '\n'), ' ');
+  return true;
+}
+
+absl::Status CheckPlainScalar(const TextFile& file, const YamlNode& scalar, bool in_brackets) {
+  const std::string_view rest = std::string_view(file.text).substr(scalar.begin);
   if (std::ranges::any_of(kCurlyQuotes, [&](auto quote) { return rest.starts_with(quote); })) {
     return file.ErrorAt(scalar.begin, kCurlyAdvice);
   }
   if (rest.starts_with("\u00A0")) return file.ErrorAt(scalar.begin, kSpaceAdvice);
   if (!in_brackets) return absl::OkStatus();
-  const size_t after = SkipBlanks(file.text, scalar.End(file.text), " \t");
+  const size_t after = SkipBlanks(file.text, scalar.end, " \t");
   const char next = file.text[after];
   const bool open = std::ranges::count(scalar.text, '(') > std::ranges::count(scalar.text, ')');
   if (next != '[' && (next != ',' || !open)) return absl::OkStatus();
@@ -100,10 +139,13 @@ absl::Status CheckScalar(const TextFile& file, const YamlNode& scalar, bool in_b
   return whole ? file.ErrorAt(scalar.begin, QuoteAdvice(*whole)) : absl::OkStatus();
 }
 
-absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string& complaint,
-                         size_t parsed, std::optional<size_t> open_bracket) {
-  namespace messages = YAML::ErrorMsg;
-  offset = std::min(offset, file.text.size());
+absl::Status SyntaxError(const TextFile& file, const Complaint& complaint, size_t parsed,
+                         std::optional<size_t> open_bracket) {
+  const auto says = [&](std::string_view words) {
+    return complaint.text.find(words) != std::string::npos;
+  };
+  // A key that runs over several lines is found out at its colon.
+  const size_t offset = says("multiline plain key") ? complaint.end : complaint.begin;
   HOOKE_RETURN_IF_ERROR(CheckLine(file, offset));
   const std::string_view unread =
       std::string_view(file.text).substr(0, offset).substr(std::min(parsed, offset));
@@ -115,38 +157,21 @@ absl::Status SyntaxError(const TextFile& file, size_t offset, const std::string&
     return file.ErrorAt(at, "a comment starts with `#`, not `//`");
   }
   HOOKE_RETURN_IF_ERROR(CheckPrimedIndex(file, unread, open_bracket.has_value()));
-  if (complaint == messages::END_OF_MAP_FLOW || complaint == messages::END_OF_SEQ_FLOW) {
-    const std::string closer = complaint == messages::END_OF_MAP_FLOW ? "`}`" : "`]`";
-    if (open_bracket &&
-        (offset == file.text.size() || file.LineOf(*open_bracket) != file.LineOf(offset))) {
+  if (says("without closing quote")) return file.ErrorAt(offset - 1, "this quote is never closed");
+  if (open_bracket &&
+      (says("missing comma") || says("placement of ':'") || says("without a closing bracket"))) {
+    const std::string closer = file.text[*open_bracket] == '{' ? "`}`" : "`]`";
+    if (offset == file.text.size() || file.LineOf(*open_bracket) != file.LineOf(offset)) {
       return file.ErrorAt(*open_bracket,
                           absl::StrCat("this bracket is still open on line ", file.LineOf(offset),
                                        "; a `,` or the closing ", closer, " is missing"));
     }
     return file.ErrorAt(offset, absl::StrCat("expected `,` or ", closer, " here"));
   }
-  if (complaint == messages::FLOW_END) {
-    return file.ErrorAt(offset, "this bracket closes nothing, or closes a bracket of another kind");
+  for (const auto& [words, advice] : kAdvice) {
+    if (says(words)) return file.ErrorAt(offset, advice);
   }
-  if (complaint == messages::MAP_VALUE) {
-    return file.ErrorAt(offset,
-                        "unexpected `:`; check this line's indentation and that the key before it "
-                        "ends in `: `, or quote the text if the colon is part of it");
-  }
-  if (complaint == messages::END_OF_MAP || complaint == messages::END_OF_SEQ ||
-      complaint == messages::BLOCK_ENTRY) {
-    return file.ErrorAt(offset,
-                        "this does not continue what comes before it; check the indentation, and "
-                        "that any quotes enclose the whole value");
-  }
-  if (complaint == messages::UNKNOWN_TOKEN) {
-    return file.ErrorAt(offset,
-                        "a value cannot start with this character; remove it, or quote the value");
-  }
-  if (complaint == messages::EOF_IN_SCALAR) {
-    return file.ErrorAt(offset, "the file ends inside quotes; a closing quote is missing");
-  }
-  return file.ErrorAt(offset, absl::StrCat("not valid YAML: ", complaint));
+  return file.ErrorAt(offset, "not valid YAML: " + complaint.text);
 }
 
 }  // namespace hooke::client

@@ -1,20 +1,19 @@
 #include "scene_file/yaml_document.h"
 
-#include <yaml-cpp/eventhandler.h>
-#include <yaml-cpp/exceptions.h>
-#include <yaml-cpp/parser.h>
+#include <libfyaml.h>
 
 #include <algorithm>
+#include <memory>
 #include <optional>
-#include <sstream>
 #include <unordered_map>
 #include <utility>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "core/base/status_macros.h"
 #include "core/base/text.h"
-#include "scene_file/json_text.h"
 #include "scene_file/yaml_advice.h"
+#include "scene_file/yaml_token.h"
 
 namespace hooke::client {
 namespace {
@@ -29,149 +28,182 @@ constexpr size_t kAliasAllowance = size_t{16} << 20;
 constexpr size_t kAliasGrowth = 16;
 constexpr size_t kNodeBytes = 16;
 
-// Carries an error out through the parser, which has no other way to be stopped.
-struct Refusal : std::exception {
-  explicit Refusal(absl::Status why) : status(std::move(why)) {}
-  absl::Status status;
-};
+absl::Status TooDeep(const TextFile& file, size_t offset) {
+  return file.ErrorAt(
+      offset, absl::StrCat("lists and mappings nest past the limit of ", kMostNesting, " levels"));
+}
 
-// The parser refuses JSON's surrogate pairs. Each becomes YAML's own escape, padded to the same
-// length with an escaped NUL, which OnScalar drops.
-std::string WithoutSurrogatePairs(std::string text) {
-  if (text[SkipBlanks(text, 0)] != '{') return text;
-  for (size_t at = text.find('\\'); at != std::string::npos; at = text.find('\\', at + 2)) {
-    if (const auto character = SurrogatePair(std::string_view(text).substr(at))) {
-      text.replace(at, kSurrogatePairLength, absl::StrFormat("\\U%08X\\0", *character));
-    }
+// The parser holds back all that a bracket encloses, since a `:` may follow it. So brackets that
+// are far past the limit, even if some are in quotes, are refused before it has stored them.
+absl::Status CheckBrackets(const TextFile& file) {
+  size_t depth = 0;
+  size_t passed_limit = 0;
+  for (size_t at = 0; at < file.text.size(); ++at) {
+    const char c = file.text[at];
+    if ((c == '[' || c == '{') && ++depth == kMostNesting) passed_limit = at;
+    if ((c == ']' || c == '}') && depth > 0) --depth;
+    if (depth > 1000 * kMostNesting) return TooDeep(file, passed_limit);
   }
-  return text;
+  return absl::OkStatus();
 }
 
 // Links the parser's events into a tree.
-class TreeBuilder : public YAML::EventHandler {
+class TreeBuilder {
  public:
   TreeBuilder(const TextFile& file, std::deque<YamlNode>& nodes) : file_(file), nodes_(nodes) {}
 
+  size_t parsed() const { return parsed_; }
+
   std::optional<size_t> OpenBracket() const {
-    if (open_.empty() || !open_.back().node->flow) return std::nullopt;
-    return open_.back().node->begin;
+    const auto found = std::find_if(open_.rbegin(), open_.rend(), std::mem_fn(&Subtree::bracketed));
+    return found == open_.rend() ? std::nullopt : std::optional<size_t>(found->node->begin);
   }
 
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    // The parser answers a stray `,` with one empty document after another.
-    if (mark.pos == document_begin_) Refuse(mark.pos, "not valid YAML: unexpected text");
-    document_begin_ = mark.pos;
-  }
-  void OnDocumentEnd() override {}
-
-  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    if (open_.empty()) return;  // An empty document, as after a final `---`.
-    const Subtree& parent = open_.back();
-    const bool in_mapping = parent.node->kind == Kind::kMapping;
-    const bool is_key = in_mapping && parent.children % 2 == 0;
-    YamlNode node{.begin = AfterProperties(mark)};
-    node.text = NullSpelling(node.begin, is_key);
-    if (is_key && !node.text.empty()) node.kind = Kind::kScalar;
-    if (in_mapping && !is_key && node.text.empty()) {
-      // The mark of a value that was left out is that of whatever comes next.
-      const size_t key_end = parent.last->End(file_.text);
-      const size_t colon = SkipBlanks(file_.text, key_end, " \t");
-      node.begin = file_.text[colon] == ':' ? colon + 1 : key_end;
+  absl::Status Take(fy_event& event) {
+    fy_token* token = fy_event_get_token(&event);
+    switch (event.type) {
+      case FYET_SCALAR:
+        HOOKE_RETURN_IF_ERROR(TakeProperties(event));
+        return token == nullptr ? TakeOmitted() : TakeScalar(token, event.scalar.tag != nullptr);
+      case FYET_ALIAS:
+        return TakeAlias(token);
+      case FYET_SEQUENCE_START:
+      case FYET_MAPPING_START:
+        HOOKE_RETURN_IF_ERROR(TakeProperties(event));
+        return Open(event.type == FYET_MAPPING_START ? Kind::kMapping : Kind::kSequence, token);
+      case FYET_SEQUENCE_END:
+      case FYET_MAPPING_END:
+        Close(token);
+        return absl::OkStatus();
+      default:
+        return absl::OkStatus();
     }
-    Finish(Add(std::move(node), anchor));
   }
-
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                const std::string& value) override {
-    CheckTag(mark, tag);
-    YamlNode node{.kind = Kind::kScalar, .begin = AfterProperties(mark), .text = value};
-    std::erase(node.text, '\0');
-    if (absl::Status status = CheckScalar(file_, node, OpenBracket().has_value()); !status.ok()) {
-      throw Refusal(std::move(status));
-    }
-    Finish(Add(std::move(node), anchor));
-  }
-
-  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
-    const auto found = anchored_.find(anchor);
-    if (found == anchored_.end()) Refuse(mark.pos, "this alias stands inside what it refers to");
-    const Subtree& target = found->second;
-    alias_bytes_ += target.bytes;
-    const size_t allowed = kAliasAllowance + kAliasGrowth * file_.text.size();
-    if (alias_bytes_ > allowed) {
-      Refuse(mark.pos, absl::StrCat("aliases expand past the limit of ", allowed >> 20, " MiB"));
-    }
-    CheckNesting(mark, target.height);
-    YamlNode node = *target.node;
-    node.alias = true;
-    node.begin = mark.pos;
-    node.next_sibling = nullptr;
-    Subtree copy = Add(std::move(node), YAML::NullAnchor);
-    copy.bytes = target.bytes;
-    copy.height = target.height;
-    Finish(copy);
-  }
-
-  void OnSequenceStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                       YAML::EmitterStyle::value style) override {
-    Open(Kind::kSequence, mark, tag, anchor, style);
-  }
-  void OnSequenceEnd() override { Close(); }
-
-  void OnMapStart(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-                  YAML::EmitterStyle::value style) override {
-    Open(Kind::kMapping, mark, tag, anchor, style);
-  }
-  void OnMapEnd() override { Close(); }
 
  private:
   // A node, with its extent once aliases are expanded.
   struct Subtree {
-    YamlNode* node;
-    YAML::anchor_t anchor;
-    size_t bytes;
+    YamlNode* node = nullptr;
+    std::string anchor;
+    size_t bytes = 0;
     size_t height = 0;
     size_t children = 0;
     YamlNode* last = nullptr;
+    bool bracketed = false;
   };
 
-  [[noreturn]] void Refuse(size_t offset, const std::string& cause) const {
-    throw Refusal(file_.ErrorAt(offset, cause));
-  }
-
-  void CheckTag(const YAML::Mark& mark, const std::string& tag) const {
-    if (tag.size() <= 1 || tag.starts_with("tag:yaml.org,2002:")) return;
-    Refuse(mark.pos, absl::StrCat("YAML reads ", Quoted(tag), " as a tag, and scenes have none"));
-  }
-
-  void CheckNesting(const YAML::Mark& mark, size_t levels) const {
-    if (open_.size() + levels <= kMostNesting) return;
-    Refuse(mark.pos,
-           absl::StrCat("lists and mappings nest past the limit of ", kMostNesting, " levels"));
-  }
-
-  uint32_t AfterProperties(const YAML::Mark& mark) const {
-    size_t at = std::min<size_t>(mark.pos, file_.text.size());
-    while (file_.text[at] == '&' || file_.text[at] == '!') {
-      at = SkipBlanks(file_.text, file_.text.find_first_of(" \t\n,[]{}", at));
+  absl::Status TakeProperties(fy_event& event) {
+    fy_token* anchor = fy_event_get_anchor_token(&event);
+    fy_token* tag = fy_event_get_tag_token(&event);
+    anchor_ = TextOf(anchor);
+    if (anchor != nullptr) {
+      anchored_.erase(anchor_);
+      parsed_ = EndOf(anchor);
     }
-    return at;
+    if (tag == nullptr) return absl::OkStatus();
+    parsed_ = std::max(parsed_, EndOf(tag));
+    const std::string name = TextOf(tag);
+    if (name == "!" || name.starts_with("tag:yaml.org,2002:")) return absl::OkStatus();
+    const std::string typed = file_.text.substr(BeginOf(tag), EndOf(tag) - BeginOf(tag));
+    return file_.ErrorAt(BeginOf(tag), absl::StrCat("YAML reads ", Quoted(typed),
+                                                    " as a tag, and scenes have none"));
   }
 
-  // The word that the parser took for a null at `offset`; empty if there was none.
-  std::string NullSpelling(size_t offset, bool is_key) const {
-    const std::string_view rest = std::string_view(file_.text).substr(offset);
-    const std::string_view word = rest.substr(0, rest.find_first_of(" \t\n,:]}"));
-    if (word != "~" && word != "null" && word != "Null" && word != "NULL") return "";
-    const bool colon = rest.substr(SkipBlanks(rest, word.size(), " \t")).starts_with(':');
-    return is_key || !colon ? std::string(word) : "";
+  bool AwaitsKey() const {
+    return !open_.empty() && open_.back().node->kind == Kind::kMapping &&
+           open_.back().children % 2 == 0;
   }
 
-  Subtree Add(YamlNode node, YAML::anchor_t anchor) {
+  // A value that is left out stands just after its `:` or `-`.
+  absl::Status TakeOmitted() {
+    if (open_.empty()) return absl::OkStatus();  // An empty document, as after a final `---`.
+    const size_t next = SkipBlanks(file_.text, parsed_);
+    const char indicator = open_.back().node->kind == Kind::kMapping ? ':' : '-';
+    if (file_.text[next] == indicator && !AwaitsKey()) parsed_ = next + 1;
+    return AddLeaf({.begin = parsed_, .end = parsed_});
+  }
+
+  absl::Status TakeScalar(fy_token* token, bool tagged) {
+    YamlNode node{.kind = Kind::kScalar,
+                  .begin = BeginOf(token),
+                  .end = EndOf(token),
+                  .text = ValueOf(token, file_.text)};
+    // A token spans just the content, without its quotes or the header of its block.
+    const fy_scalar_style style = fy_token_scalar_style(token);
+    if (style == FYSS_SINGLE_QUOTED || style == FYSS_DOUBLE_QUOTED) {
+      --node.begin;
+      ++node.end;
+    } else if (style == FYSS_LITERAL || style == FYSS_FOLDED) {
+      node.begin = SkipBlanks(file_.text, parsed_, " \t\n:-?");
+      node.end = file_.text.find_last_not_of(" \t\n", node.end - 1) + 1;
+    } else {
+      HOOKE_RETURN_IF_ERROR(CheckPlainScalar(file_, node, OpenBracket().has_value()));
+      const std::string& word = node.text;
+      const bool null = word == "~" || word == "null" || word == "Null" || word == "NULL";
+      if (null && !tagged && !AwaitsKey()) node.kind = Kind::kNull;
+    }
+    if (node.text.find('\0') != std::string::npos)
+      return file_.ErrorAt(node.begin, "text in a scene cannot hold a NUL character");
+    if (open_.empty() && node.kind == Kind::kNull) return absl::OkStatus();
+    return AddLeaf(std::move(node));
+  }
+
+  absl::Status TakeAlias(fy_token* token) {
+    const std::string name = TextOf(token);
+    const uint32_t begin = BeginOf(token) - 1;
+    const auto found = anchored_.find(name);
+    if (found == anchored_.end()) {
+      return file_.ErrorAt(begin, std::ranges::count(open_, name, &Subtree::anchor) > 0
+                                      ? "this alias stands inside what it refers to"
+                                      : absl::StrCat("YAML reads this as an alias, but no anchor ",
+                                                     Quoted("&" + name), " comes before it"));
+    }
+    const Subtree& target = found->second;
+    alias_bytes_ += target.bytes;
+    const size_t allowed = kAliasAllowance + kAliasGrowth * file_.text.size();
+    if (alias_bytes_ > allowed) {
+      return file_.ErrorAt(
+          begin, absl::StrCat("aliases expand past the limit of ", allowed >> 20, " MiB"));
+    }
+    if (open_.size() + target.height > kMostNesting) return TooDeep(file_, begin);
+    YamlNode node = *target.node;
+    node.alias = true;
+    node.begin = begin;
+    node.end = EndOf(token);
+    node.next_sibling = nullptr;
+    HOOKE_ASSIGN_OR_RETURN(const Subtree copy, Add(std::move(node)));
+    Finish({.node = copy.node, .bytes = target.bytes, .height = target.height});
+    return absl::OkStatus();
+  }
+
+  absl::Status Open(Kind kind, fy_token* token) {
+    const uint32_t begin = BeginOf(token);
+    if (open_.size() == kMostNesting) return TooDeep(file_, begin);
+    const bool bracketed =
+        EndOf(token) > begin && file_.text[begin] == (kind == Kind::kMapping ? '{' : '[');
+    const bool flow = bracketed || OpenBracket().has_value();
+    HOOKE_ASSIGN_OR_RETURN(Subtree opened, Add({.kind = kind, .flow = flow, .begin = begin}));
+    opened.bracketed = bracketed;
+    if (bracketed) parsed_ = begin + 1;
+    open_.push_back(std::move(opened));
+    return absl::OkStatus();
+  }
+
+  void Close(fy_token* token) {
+    const Subtree done = std::move(open_.back());
+    open_.pop_back();
+    YamlNode& node = *done.node;
+    node.end = done.bracketed ? EndOf(token) : parsed_;
+    if (!done.bracketed && node.first_child != nullptr)
+      node.begin = std::min(node.begin, node.first_child->begin);
+    Finish(done);
+  }
+
+  absl::StatusOr<Subtree> Add(YamlNode node) {
     if (open_.empty() && !nodes_.empty()) {
-      Refuse(node.begin,
-             "a second YAML document starts here, after `---` or by a change of indentation; "
-             "a file holds one scene");
+      return file_.ErrorAt(node.begin,
+                           "a second YAML document starts here, after `---` or by a change of "
+                           "indentation; a file holds one scene");
     }
     YamlNode* added = &nodes_.emplace_back(std::move(node));
     if (!open_.empty()) {
@@ -180,57 +212,84 @@ class TreeBuilder : public YAML::EventHandler {
       parent.last = added;
       ++parent.children;
     }
-    return {.node = added, .anchor = anchor, .bytes = kNodeBytes + added->text.size()};
+    return Subtree{added, std::exchange(anchor_, ""), kNodeBytes + added->text.size()};
+  }
+
+  absl::Status AddLeaf(YamlNode node) {
+    HOOKE_ASSIGN_OR_RETURN(const Subtree leaf, Add(std::move(node)));
+    Finish(leaf);
+    return absl::OkStatus();
   }
 
   void Finish(const Subtree& done) {
-    if (done.anchor != YAML::NullAnchor) anchored_.insert_or_assign(done.anchor, done);
+    parsed_ = done.node->end;
+    if (!done.anchor.empty()) anchored_.insert_or_assign(done.anchor, done);
     if (open_.empty()) return;
     open_.back().bytes += done.bytes;
     open_.back().height = std::max(open_.back().height, done.height + 1);
   }
 
-  void Open(Kind kind, const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
-            YAML::EmitterStyle::value style) {
-    CheckTag(mark, tag);
-    CheckNesting(mark, 1);
-    const bool flow = style == YAML::EmitterStyle::Flow;
-    open_.push_back(Add({.kind = kind, .flow = flow, .begin = AfterProperties(mark)}, anchor));
-  }
-
-  void Close() {
-    const Subtree done = open_.back();
-    open_.pop_back();
-    Finish(done);
-  }
-
   const TextFile& file_;
   std::deque<YamlNode>& nodes_;
   std::vector<Subtree> open_;
-  std::unordered_map<YAML::anchor_t, Subtree> anchored_;
+  std::unordered_map<std::string, Subtree> anchored_;
+  std::string anchor_;   // Of the node that is added next.
+  uint32_t parsed_ = 0;  // Where the last token that was taken ends.
   size_t alias_bytes_ = 0;
-  int document_begin_ = -1;
 };
+
+// Gives `builder` the events of `text`. Returns the parser's complaint, if it has one.
+absl::StatusOr<std::optional<Complaint>> Feed(const std::string& text, TreeBuilder& builder) {
+  fy_diag_cfg quiet{};
+  quiet.output_fn = [](fy_diag*, void*, const char*, size_t) {};
+  quiet.level = FYET_ERROR;
+  quiet.module_mask = ~0U;
+  const std::unique_ptr<fy_diag, void (*)(fy_diag*)> diagnostics(fy_diag_create(&quiet),
+                                                                 fy_diag_destroy);
+  fy_diag_set_collect_errors(diagnostics.get(), true);
+  const fy_parse_cfg options{.flags = static_cast<fy_parse_cfg_flags>(
+                                 FYPCF_QUIET | FYPCF_JSON_NONE | FYPCF_SLOPPY_FLOW_INDENTATION),
+                             .diag = diagnostics.get()};
+  const std::unique_ptr<fy_parser, void (*)(fy_parser*)> parser(fy_parser_create(&options),
+                                                                fy_parser_destroy);
+  if (parser == nullptr || fy_parser_set_string(parser.get(), text.data(), text.size()) != 0)
+    return absl::ResourceExhaustedError("there is no memory for a YAML parser");
+  bool ended = false;
+  while (fy_event* event = fy_parser_parse(parser.get())) {
+    const absl::Cleanup freer = [&] { fy_parser_event_free(parser.get(), event); };
+    ended = event->type == FYET_STREAM_END;
+    HOOKE_RETURN_IF_ERROR(builder.Take(*event));
+  }
+  if (ended) return std::nullopt;
+  Complaint complaint{"unexpected text", builder.parsed(), builder.parsed()};
+  void* iterator = nullptr;
+  if (const fy_diag_error* error = fy_diag_errors_iterate(diagnostics.get(), &iterator)) {
+    complaint.text = error->msg;
+    if (fy_token_start_mark(error->fyt) != nullptr) {
+      complaint.begin = std::min<size_t>(BeginOf(error->fyt), text.size());
+      complaint.end = std::min<size_t>(EndOf(error->fyt), text.size());
+    }
+  }
+  return complaint;
+}
 
 }  // namespace
 
 absl::StatusOr<YamlDocument> YamlDocument::Parse(const TextFile& file) {
-  YamlDocument document;
-  TreeBuilder builder(file, document.nodes_);
-  try {
-    std::istringstream stream(WithoutSurrogatePairs(file.text));
-    YAML::Parser parser(stream);
-    while (parser.HandleNextDocument(builder)) {
+  HOOKE_RETURN_IF_ERROR(CheckBrackets(file));
+  std::string text = WithoutIdleTabs(file.text);
+  for (size_t bytes_parsed = 0;; bytes_parsed += text.size()) {
+    YamlDocument document;
+    TreeBuilder builder(file, document.nodes_);
+    HOOKE_ASSIGN_OR_RETURN(const std::optional<Complaint> complaint, Feed(text, builder));
+    if (!complaint) {
+      if (document.nodes_.empty()) document.nodes_.emplace_back();
+      return document;
     }
-  } catch (const Refusal& refusal) {
-    return refusal.status;
-  } catch (const YAML::Exception& error) {
-    const size_t offset = error.mark.is_null() ? file.text.size() : error.mark.pos;
-    const size_t parsed = document.nodes_.empty() ? 0 : document.nodes_.back().begin;
-    return SyntaxError(file, offset, error.msg, parsed, builder.OpenBracket());
+    constexpr size_t kMostBytesParsedAgain = size_t{4} << 20;
+    if (bytes_parsed > kMostBytesParsedAgain || !BlankTouchingComment(*complaint, text))
+      return SyntaxError(file, *complaint, builder.parsed(), builder.OpenBracket());
   }
-  if (document.nodes_.empty()) document.nodes_.emplace_back();
-  return document;
 }
 
 }  // namespace hooke::client

@@ -4,8 +4,6 @@
 #include <bit>
 #include <charconv>
 
-#include "scene_file/json_text.h"
-
 namespace hooke::client {
 namespace {
 
@@ -18,7 +16,6 @@ struct Spelled {
 };
 
 Spelled Escape(std::string_view rest) {
-  if (SurrogatePair(rest)) return {kSurrogatePairLength, false};
   const char letter = rest.size() > 1 ? rest[1] : ' ';
   const size_t digits = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
   if (digits == 0) {
@@ -27,7 +24,8 @@ Spelled Escape(std::string_view rest) {
   const std::string_view hex = rest.substr(2, digits);
   int code = 0;
   std::from_chars(hex.data(), hex.data() + hex.size(), code, 16);
-  return {2 + digits, IsBlank(code)};
+  const bool starts_surrogate_pair = code >= 0xD800 && code < 0xDC00;
+  return {(2 + digits) * (starts_surrogate_pair ? 2 : 1), IsBlank(code)};
 }
 
 size_t CharacterLength(unsigned char lead) { return std::max(1, std::countl_one(lead)); }
@@ -69,22 +67,6 @@ size_t YamlNode::SourceOffset(std::string_view source, size_t offset) const {
     at += spelled.length;
   }
   return std::min(at, source.size());
-}
-
-size_t YamlNode::End(std::string_view source) const {
-  if (alias) return std::min(source.find_first_of(" \t\n,]}", begin), source.size());
-  if (kind == Kind::kNull) return begin + text.size();
-  if (kind == Kind::kScalar) {
-    const std::string_view rest = source.substr(std::min<size_t>(begin, source.size()));
-    const bool plain = !text.empty() && !IsQuote(text[0]) && text[0] != '|' && text[0] != '>';
-    if (plain && rest.starts_with(text)) return begin + text.size();
-    const size_t end = SourceOffset(source, text.size());
-    return begin < source.size() && IsQuote(source[begin]) ? source.find(source[begin], end) + 1
-                                                           : end;
-  }
-  const size_t inside = first_child == nullptr ? begin + 1 : Children().back()->End(source);
-  const bool bracketed = flow && (source[begin] == '[' || source[begin] == '{');
-  return bracketed ? std::min(SkipBlanks(source, inside, " \t\n,") + 1, source.size()) : inside;
 }
 
 size_t SkipBlanks(std::string_view source, size_t at, std::string_view skipped) {

@@ -18,8 +18,9 @@ struct YamlNode {
   bool flow = false;
   // Whether it is written as `*name`. Its text and children are then those of the anchored node.
   bool alias = false;
-  // Where it starts in the source, after any anchor or tag.
+  // Where it starts in the source, after any anchor or tag, and where it ends.
   uint32_t begin = 0;
+  uint32_t end = 0;
   // A scalar's value. For a null, its spelling, which is empty where the value was left out.
   std::string text;
   const YamlNode* first_child = nullptr;
@@ -31,9 +32,6 @@ struct YamlNode {
   // Where byte `offset` of a scalar's text stands in `source`, through quotes, escapes, folding and
   // indentation. White space and the end of the text map to just after the character before them.
   size_t SourceOffset(std::string_view source, size_t offset) const;
-
-  // Where the node ends in `source`.
-  size_t End(std::string_view source) const;
 };
 
 // The first offset from `at` that is neither one of `skipped` nor in a comment.

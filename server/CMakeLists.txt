@@ -16,7 +16,7 @@ hooke_library(hooke_server_base
           base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
           base/scheduler.cc base/task.cc base/wait_list.cc base/host_port.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads
-  PRIVATE OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
+  PRIVATE hooke_json_text OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
 
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc

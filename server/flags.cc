@@ -30,11 +30,18 @@ CLI::Option* Setting(const std::string& group, CLI::Option* option) {
   return option->group(group)->envname("HOOKE_SERVER_" + absl::AsciiStrToUpper(name));
 }
 
+// CLI11 would read a whole number that starts with 0 as octal.
+std::string WithoutLeadingZeros(std::string text) {
+  while (text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1])) text.erase(0, 1);
+  return text;
+}
+
 // The flag counts in `unit`s of `value`.
 void AddLimit(CLI::App& app, const std::string& flag, int64_t& value, const std::string& help,
               int64_t unit = 1, int64_t most = kLargestLimit) {
   const auto store = [&value, unit](int64_t count) { value = count * unit; };
   Setting("Limits", app.add_option_function<int64_t>(flag, store, help))
+      ->transform(WithoutLeadingZeros)
       ->check(CLI::Range(int64_t{1}, most).description(""))
       ->type_name("N")
       ->default_str(std::to_string(value / unit));
@@ -158,6 +165,7 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
       ->delimiter(',');
   Setting("Options", app.add_option("--threads", options.backend.threads,
                                     "Threads that compute; by default one to a core"))
+      ->transform(WithoutLeadingZeros)
       ->check(CLI::Range(1, 4096));
   CLI::Option* health = app.add_option("--health-check", options.health_address,
                                        "Exit with 0 if that server is serving")

@@ -56,7 +56,7 @@ absl::StatusOr<SceneFile> LoadScene(const std::string& path, const Options& opti
 std::string TitleOf(const v1::Scene& scene, const std::string& path) {
   if (!scene.name().empty() || path == "-") return scene.name();
   // A file's name need not be UTF-8.
-  const auto name = DecodeText("", std::filesystem::path(path).stem());
+  const auto name = DecodeText("", std::filesystem::path(path).stem().string());
   return name.ok() ? name->text : "";
 }
 

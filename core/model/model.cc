@@ -8,6 +8,7 @@
 #include "core/model/assemble/integrator.h"
 #include "core/model/assemble/outputs.h"
 #include "core/model/assemble/rates.h"
+#include "core/model/data/scene_data.h"
 #include "core/model/language/networks.h"
 #include "core/model/language/parameters.h"
 #include "core/model/language/tables.h"
@@ -92,7 +93,8 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::Build(const v1::Scene& scene
 
 void Model::Trace(const v1::Scene& scene, const Limits& limits,
                   const std::vector<Method>& own_methods, const Objective* plain) {
-  Tracer tracer(limits, scene.seed());
+  const SceneData data(scene);
+  Tracer tracer(limits, scene.seed(), data);
   tracer.for_cost = plain != nullptr;
   if (tracer.for_cost) tracer.definition.integrals = plain->integrals;
   request_->locate_switches = ReadOptions(tracer, scene.integrator());

@@ -1,17 +1,17 @@
 #include "server/base/log.h"
 
-#include <google/protobuf/stubs/common.h>
-
 #include <array>
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "scene_file/json_text.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
 
 namespace hooke::server {
 namespace {
+
+using client::JsonString;
 
 bool log_as_json = false;
 
@@ -19,19 +19,6 @@ spdlog::level::level_enum SpdlogLevel(LogLevel level) {
   constexpr std::array kLevels = {spdlog::level::debug, spdlog::level::info, spdlog::level::warn,
                                   spdlog::level::err};
   return kLevels[static_cast<size_t>(level)];
-}
-
-std::string JsonString(const std::string& text) {
-  const bool utf8 = google::protobuf::internal::IsStructurallyValidUTF8(text);
-  std::string json = "\"";
-  for (const unsigned char byte : text) {
-    if (byte < ' ' || byte == '"' || byte == '\\' || byte == 0x7F || (byte > 0x7F && !utf8)) {
-      absl::StrAppendFormat(&json, "\\u%04x", byte);
-    } else {
-      json += static_cast<char>(byte);
-    }
-  }
-  return json + '"';
 }
 
 }  // namespace

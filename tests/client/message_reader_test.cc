@@ -44,6 +44,42 @@ TEST(MessageReaderTest, ReadsSurrogatePairsInJson) {
   EXPECT_EQ(Read(R"({"name": "\ud835\udf03 \\ud835\\udf03"})"), Read(R"(name: 𝜃 \ud835\udf03)"));
 }
 
+TEST(MessageReaderTest, ReadsEveryEscapeAsUtf8) {
+  EXPECT_EQ(ParseScene(R"(name: "dose 5\_mg\N\xE9")").value().scene().name(),
+            "dose 5\u00A0mg\u0085é");
+  ExpectRefusal(R"(name: "a\0")", "1:7", "NUL");
+  ExpectRefusal(R"(name: "C:\data")", "1:10", "starts an escape");
+}
+
+TEST(MessageReaderTest, ReadsEveryStyleOfScalarWhole) {
+  for (const auto& [typed, value] : std::vector<std::pair<std::string, std::string>>{
+           {"'x'''' = -x'", "x'' = -x"},
+           {"'x'''''' =\n  \"\\\" + 1'", "x''' = \"\\\" + 1"},
+           {"\"a\\\\\\\n  b c\"", "a\\b c"},
+           {"|\n  a\n\n   b\n", "a\n\n b\n"},
+       }) {
+    EXPECT_EQ(ParseScene("name: " + typed).value().scene().name(), value);
+  }
+  EXPECT_THAT(ParseScene("name: >-\n  a\n\n   θ\n").value().scene().name(),
+              testing::MatchesRegex("a\n+ θ"));
+}
+
+TEST(MessageReaderTest, AWholeNumberIsDecimal) {
+  for (const char* ten : {"010", "+10", "'0010'", "10.0", "1e1", "0xA"})
+    EXPECT_EQ(Read(absl::StrCat("seed: ", ten)), "seed: 10") << ten;
+  EXPECT_EQ(Read("networks: {n: {seed: -09}}"), R"(networks { name: "n" seed: -9 })");
+  EXPECT_EQ(Read("tables: {f: {data: [{values: 010}]}}"),
+            R"(tables { name: "f" data { values: 10 } })");
+  ExpectRefusal("seed: 9223372036854775808", "1:7", "a whole number");
+}
+
+TEST(MessageReaderTest, ForgivesLayoutThatHasOneMeaning) {
+  EXPECT_EQ(
+      Read(
+          "conserved:\n  - a\n\t\n  - b\ninitial: {x: 1,# one\ny: 2\n\t# more\n}# two\nname: 'a'#"),
+      Read("{conserved: [a, b], initial: {x: 1, y: 2}, name: a}"));
+}
+
 TEST(MessageReaderTest, KeepsScalarsAsTyped) {
   const auto file = ParseScene("initial: {no: on, y: 010, null: 1e3, ~: 0.10}");
   ASSERT_TRUE(file.ok()) << file.status();
@@ -109,6 +145,10 @@ TEST(MessageReaderTest, ExplainsSlipsOfTyping) {
   ExpectRefusal("initial: {x: 1\ntime: {until: 1}", "1:10", "closing `}`");
   ExpectRefusal("name: \"a\ntime: {until: 1}\n", "1:7", "never closed");
   ExpectRefusal("events: [{when: !a}]", "1:17", "tag");
+  ExpectRefusal("```yaml\nname: a\n```", "1:1", "Markdown");
+  ExpectRefusal("name: *a", "1:7", "no anchor");
+  ExpectRefusal("name: a: b", "1:8", "unexpected `:`");
+  ExpectRefusal("time:\n  until: 1\n every: 1", "3:2", "indentation");
   ExpectRefusal(",", "1:1", "not valid YAML");
 }
 
@@ -121,6 +161,7 @@ TEST(MessageReaderTest, WantsExactlyOneDocument) {
 TEST(MessageReaderTest, RefusesInputPastALimit) {
   ExpectRefusal("parameters: " + std::string(100'000, '[') + std::string(100'000, ']'), "1:52",
                 "limit");
+  ExpectRefusal("parameters: " + std::string(50, '[') + std::string(50, ']'), "1:52", "limit");
   std::string bomb = "parameters:\n  a0: &a0 [1, 1]\n";
   for (int i = 1; i < 30; ++i) {
     absl::StrAppend(&bomb, "  a", i, ": &a", i, " [*a", i - 1, ", *a", i - 1, "]\n");

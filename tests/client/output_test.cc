@@ -39,7 +39,7 @@ TEST(SampleFormatterTest, RefusesValuesBeforeTheHeader) {
 TEST(SampleFormatterTest, JsonStaysValid) {
   EXPECT_EQ(Formatted(Format::kJson, false, {"a\"\\\t", "θ"},
                       {-std::numeric_limits<double>::infinity(), std::nan("")}),
-            "{\"a\\\"\\\\\\u0009\": null, \"θ\": null}\n");
+            "{\"a\\\"\\\\\\t\": null, \"θ\": null}\n");
 }
 
 TEST(SampleFormatterTest, CsvIsSafeInASpreadsheet) {

@@ -109,8 +109,7 @@ TEST(SceneFileTest, LoadsDataFilesBesideTheSceneAndPlacesErrorsInThem) {
   EXPECT_EQ(file.scene().tables(0).data(1).ShortDebugString(), R"(name: "x" values: 1 values: 3)");
   EXPECT_EQ(Blamed(file, {"tables[0].data[1].values[1]"}), "in/d.csv:5:3: why");
   EXPECT_EQ(Blamed(file, {"tables[0].data"}), "in/d.csv:1:1: why");
-  EXPECT_THAT(Blamed(file, {"events[0].at.data[1].values[0]"}),
-              StartsWith("in/e.csv:2:3: why (column 2 holds text such as `5 mg`"));
+  EXPECT_EQ(Blamed(file, {"events[0].at.data[1].values[0]"}), "in/e.csv:2:3: why");
 }
 
 TEST(SceneFileTest, SavingChangesOnlyTheValues) {

@@ -23,14 +23,23 @@ TEST(TextFileTest, DecodesWhatEditorsSave) {
   EXPECT_EQ(Decoded("\xFE\xFF\x03\xB8\0:"s), "θ:");
   EXPECT_EQ(Decoded("a\0:\0"s), "a:");
   EXPECT_EQ(Decoded("\xFF\xFE\0\0\xB8\x03\0\0"s), "θ");
+  EXPECT_EQ(Decoded("\0\0\0a\0\0\0:\0\0\x03\xB8"s), "a:θ");
+  EXPECT_EQ(Decoded("a\0\0\0:\0\0\0\xB8\x03\0\0"s), "a:θ");
+  EXPECT_EQ(Decoded("\0#\0 \x03\xB8"s), "# θ");
+  EXPECT_EQ(Decoded(""), "");
 }
 
 TEST(TextFileTest, KeepsUtf8BesideLatin1) { EXPECT_EQ(Decoded("θ # 20\xB0, \x80"), "θ # 20°, €"); }
 
+TEST(TextFileTest, ReadsWindows1252WhateverElseItCouldBe) {
+  EXPECT_EQ(Decoded("t;T (\xB0"
+                    "C);\xB5g;caf\xE9\n\xE2\x80;\xE9"),
+            "t;T (°C);µg;café\nâ€;é");
+}
+
 TEST(TextFileTest, RefusesWhatIsNotText) {
   EXPECT_THAT(Decoded("PK\3\4 and so on"), HasSubstr("workbook"));
   EXPECT_THAT(Decoded("a: 1\nb: \0"s), StartsWith("f:2:4: the file holds binary data"));
-  EXPECT_THAT(Decoded("\xFF\xFEz\0\0\xD8z\0"s), StartsWith("f:1:2: the file is not valid UTF-16"));
 }
 
 TEST(TextFileTest, CountsColumnsInCharacters) {

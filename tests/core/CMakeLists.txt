@@ -43,8 +43,8 @@ hooke_test(adjoint_test SOURCES adjoint_test.cc control_examples_test.cc
 set_target_properties(adjoint_test PROPERTIES UNITY_BUILD ON)
 
 hooke_test(search_test
-  SOURCES fit_test.cc optimizers_test.cc sweep_test.cc
-  LIBRARIES core_test_support)
+  SOURCES data_files_test.cc fit_test.cc optimizers_test.cc scene_upgrade_test.cc sweep_test.cc
+  LIBRARIES core_test_support hooke_server_store)
 set_target_properties(search_test PROPERTIES UNITY_BUILD ON)
 
 hooke_test(strands_test SOURCES strands_test.cc LIBRARIES core_test_support)

@@ -177,7 +177,7 @@ TEST(Fits, HaveAGradient) {
 TEST(Fits, RefuseDataThatTheyCannotUse) {
   const std::string good = Data({{"t", {1, 2}}, {"x", {3, 0}}});
   for (const auto& [fit, words] : std::map<std::string, std::string>{
-           {Data({{"year", {1}}, {"x", {3}}}), "no column `t` or `time`"},
+           {Data({{"year", {1}}, {"x", {3}}}), "no column `t`, `time` or `date`"},
            {Data({{"t", {1}}, {"y", {3}}}), "no values of a state or an output"},
            {Data({{"t", {-1, 1}}, {"x", {3, 4}}}), "outside the run"},
            {good + ", sigma: 0.1*x", "must be finite and positive"},

@@ -17,7 +17,7 @@ std::string CheckRefusal(const absl::Status& status) {
 
 // Finds every node in the source, as an error about it would.
 bool LiesInSource(const client::YamlNode& node, const std::string& source) {
-  if (node.begin > source.size() || node.End(source) > source.size()) return false;
+  if (node.begin > node.end || node.end > source.size()) return false;
   if (node.alias) return true;
   if (node.kind == client::YamlNode::Kind::kScalar) {
     return node.SourceOffset(source, node.text.size() / 2) <= source.size();
@@ -51,11 +51,12 @@ std::string CheckScene(std::string_view bytes) {
 std::string CheckCsv(std::string_view bytes) {
   const auto file = client::DecodeText("data.csv", std::string(bytes));
   if (!file.ok()) return CheckRefusal(file.status());
-  const auto columns = client::ReadCsvTable(*file);
-  if (!columns.ok()) return CheckRefusal(columns.status());
-  if (columns->empty() || columns->front().values.empty()) return "an empty table was accepted";
-  const size_t rows = columns->front().values.size();
-  for (const client::CsvColumn& column : *columns) {
+  const auto table = client::ReadCsvTable(*file);
+  if (!table.ok()) return CheckRefusal(table.status());
+  const std::vector<client::CsvColumn>& columns = table->columns;
+  if (columns.empty() || columns.front().values.empty()) return "an empty table was accepted";
+  const size_t rows = columns.front().values.size();
+  for (const client::CsvColumn& column : columns) {
     if (column.values.size() != rows || column.offsets.size() != rows) return "a column is ragged";
     if (std::ranges::any_of(column.values, [](double value) { return std::isinf(value); })) {
       return "a cell is infinite";

@@ -229,13 +229,24 @@ def test_what_is_missing_is_named(monkeypatch, tmp_path):
         hooke.Client().run(SPRING)
 
 
-def test_doubtful_thousands_are_warned_of() -> None:
+def test_doubtful_thousands_are_refused() -> None:
     Path("d.csv").write_text("t;x\n0;900\n1;990\n2;1.089\n3;1.198\n")
-    Path("s.yaml").write_text(SPRING + "tables: {a: {file: d.csv}, b: {file: d.csv}}")
-    assert cli("check", "s.yaml").stderr.count("warning: d.csv:4:3: `1.089` is read as") == 1
-    with pytest.warns(hooke.SimulationWarning, match="d.csv:4:3: .* may mean 1089") as caught:
+    Path("s.yaml").write_text(SPRING + "tables: {a: {file: d.csv}}")
+    with pytest.raises(hooke.InputError, match="d.csv:4:3: `1.089` .* thousands separator"):
         hooke.run(hooke.Scene("s.yaml"), until=2)
+
+
+def test_a_table_reads_dates_and_leaves_out_totals() -> None:
+    Path("d.csv").write_text("Date,a (l/h),b\n2024-02-28,1,2\n2024-03-01,3,2\nTotal,4,4\n")
+    Path("s.yaml").write_text(
+        "tables: {a: {file: d.csv, unit: h}, b: {file: d.csv}}\n"
+        "equations: v' = a(t) + b(t)\ninitial: {v: 0}"
+    )
+    assert cli("check", "s.yaml").stderr.count("warning: d.csv:4:1: this row sums up") == 1
+    with pytest.warns(hooke.SimulationWarning, match="d.csv:4:1: this row sums up") as caught:
+        result = hooke.run(hooke.Scene("s.yaml"), until=48)
     assert len(caught) == 1
+    assert result["v"][-1] == pytest.approx(4 * 48)
 
 
 def test_a_name_in_the_wrong_place_is_shown_the_right_one() -> None:

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/model/data/scene_data.h"
 #include "core/model/language/assignment.h"
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
@@ -33,6 +33,7 @@ class EventTracer {
     }
     if (event.set().empty() && !event.stop())
       tracer_.warnings.push_back(rule.label + " has neither `set` nor `stop`, so it does nothing");
+    cells_.clear();
     Locals columns;
     if (event.has_at()) {
       columns = At(event, rule);
@@ -92,66 +93,71 @@ class EventTracer {
     }
     rule.entries = std::ssize(schedule) - rule.entry;
     Locals columns;
-    if (!at.file().empty() || !at.data().empty()) columns = FromFile(event, rule);
+    if (!at.file().empty() || !at.data().empty()) columns = FromFile(at, rule);
     std::stable_sort(rule.instants.begin(), rule.instants.end(),
                      [](const auto& a, const auto& b) { return a.time < b.time; });
     return columns;
   }
 
-  Locals FromFile(const v1::Event& event, EventRule& rule) {
-    const auto& data = event.at().data();
-    if (data.empty())
-      throw BadInput({field_ + ".at.file"},
-                     "the server opens no file: the client must read it into `data`");
-    if (!event.at().times().empty())
+  Locals FromFile(const v1::Schedule& at, EventRule& rule) {
+    if (!at.times().empty())
       throw BadInput({field_ + ".at"}, "`at` takes times or a file, but not both");
-    const auto named = std::find_if(data.begin(), data.end(), [](const v1::DataColumn& column) {
-      const std::string name = absl::AsciiStrToLower(column.name());
-      return name == "t" || name == "time";
-    });
-    const v1::DataColumn& times = named == data.end() ? data[0] : *named;
-    Locals columns;
-    for (const v1::DataColumn& column : data) {
-      if (column.values_size() != times.values_size())
-        throw BadInput({field_ + ".at.data"}, "the columns differ in length");
-      const Array values =
-          tracer_.graph().NewConstant({column.values().begin(), column.values().end()});
-      if (&column == &times || values->size == 0) continue;
-      const Expr cell = Load(values, Load(tracer_.clock, 1));
-      columns.emplace_back(column.name(), cell);
-      // A heading such as `Dose` also answers to `dose`, unless something else does.
-      const std::string lower = absl::AsciiStrToLower(column.name());
-      if (tracer_.Find(lower) == nullptr) columns.insert(columns.begin(), {lower, cell});
-    }
-    for (int row = 0; row < times.values_size(); ++row) {
-      if (std::isfinite(times.values(row))) {
-        rule.instants.push_back({times.values(row), row});
-      } else if (std::any_of(data.begin(), data.end(),
-                             [&](const v1::DataColumn& c) { return !std::isnan(c.values(row)); })) {
-        throw BadInput({absl::StrCat(field_, ".at.data[0].values[", row, "]")},
-                       "this row has no time");
+    const DataSeries& series = tracer_.data.Of(field_ + ".at");
+    const DataFile& file = series.file;
+    for (int row = 0; row < file.rows(); ++row) {
+      if (!std::isnan(series.arguments[row])) {
+        rule.instants.push_back({series.arguments[row], row});
+      } else if (std::ranges::any_of(at.data(),
+                                     [&](const auto& c) { return !std::isnan(c.values(row)); })) {
+        throw BadInput(file.PlaceOf(series.argument, row), "this row has no time");
       }
+    }
+    if (file.rows() == 0) return {};
+    Locals columns;
+    const auto add = [&](const std::string& name, int column) {
+      const auto& values = file[column].values();
+      const Array cells = tracer_.graph().NewConstant({values.begin(), values.end()});
+      cells_.push_back({cells, name, column});
+      columns.emplace_back(name, Load(cells, Load(tracer_.clock, 1)));
+    };
+    // A heading such as `Dose` also answers to `dose`, unless something else does.
+    for (int c = 0; c < file.columns(); ++c) {
+      const std::string lower = absl::AsciiStrToLower(file.heading(c).name);
+      if (c != series.argument && lower != file.heading(c).name && tracer_.Find(lower) == nullptr)
+        add(lower, c);
+    }
+    for (int c = 0; c < file.columns(); ++c) {
+      if (c != series.argument) add(file.heading(c).name, c);
+    }
+    for (int k = 0; k < at.columns_size(); ++k) {
+      const std::string field = absl::StrCat(field_, ".at.columns[", k, "]");
+      if (at.columns(k).name() == "t") continue;
+      add(CheckedName(field + ".name", at.columns(k).name()),
+          file.Find(at.columns(k).value(), field + ".value"));
+      cells_.back().mapped = true;
     }
     return columns;
   }
 
-  // A column that is read must have a value in every row that has a time.
-  void CheckCells(const v1::Event& event, const Locals& columns, const EventRule& rule) const {
+  // A column that is read must be the only one of its name, and have a value at every time.
+  void CheckCells(const EventRule& rule) const {
     absl::flat_hash_set<Array> read;
     for (const Statement& statement : rule.action.body) {
       for (const Array array : ReadsOf(statement)) read.insert(array);
     }
-    for (const auto& [name, load] : columns) {
-      if (!read.contains(load.node()->array)) continue;
-      const auto& data = event.at().data();
-      const auto column = std::find_if(data.begin(), data.end(), [&name = name](const auto& c) {
-        return absl::EqualsIgnoreCase(c.name(), name);
-      });
+    for (const NamedCells& cells : cells_) {
+      if (!read.contains(cells.array)) continue;
+      const DataFile& file = tracer_.data.Of(field_ + ".at").file;
+      if (!cells.mapped && file.Search(cells.name) != cells.column) {
+        throw BadInput({field_ + ".at"},
+                       absl::StrCat("several columns could be ", Quoted(cells.name),
+                                    "; say which under `columns`"));
+      }
+      const auto& values = file.Numbers(cells.column);
       for (const EventRule::Instant& instant : rule.instants) {
-        if (std::isfinite(load.node()->array->values[instant.row])) continue;
-        throw BadInput({absl::StrCat(field_, ".at.data[", column - data.begin(), "].values[",
-                                     instant.row, "]")},
-                       "this row has no number in the column " + Quoted(name));
+        if (!std::isnan(values[instant.row])) continue;
+        throw BadInput(file.PlaceOf(cells.column, instant.row),
+                       "this row has no number in the column " + Quoted(file[cells.column].name()));
       }
     }
   }
@@ -176,12 +182,21 @@ class EventTracer {
     }
     result->size = std::ssize(rule.targets);
     rule.action = tracer_.Assemble(result, statements);
-    CheckCells(event, columns, rule);
+    CheckCells(rule);
   }
+
+  // A column of the event's file, under one of the names by which `set` may read it.
+  struct NamedCells {
+    Array array;
+    std::string name;
+    int column;
+    bool mapped = false;  // Whether `columns` gives the name.
+  };
 
   Tracer& tracer_;
   Expr start_;
   std::string field_;
+  std::vector<NamedCells> cells_;
 };
 
 }  // namespace

@@ -125,7 +125,7 @@ bool ReadOptions(Tracer& tracer, const v1::Integrator& integrator) {
 Expr TraceSettings(Tracer& tracer, const v1::Scene& scene) {
   const v1::Integrator& integrator = scene.integrator();
   const std::string until = scene.time().until().empty() && scene.optimize().has_fit()
-                                ? ExactText(LatestTime(scene.optimize().fit()))
+                                ? ExactText(LatestTime(tracer))
                                 : scene.time().until();
   const std::array<std::pair<std::string, const std::string*>, kSettingCount> fields = {{
       {"time.start", &scene.time().start()},

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/model/data/scene_data.h"
 #include "core/model/language/builtins.h"
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
@@ -206,17 +207,11 @@ class TableSymbol final : public Symbol {
   }
 
   std::vector<double> FromFile() {
-    if (table_.data_size() < 2 || table_.data(0).values_size() != table_.data(1).values_size()) {
-      Fail("file", table_.data_size() == 0
-                       ? "the server opens no file: the client must read it into `data`"
-                       : "a table's file needs two columns of numbers, of one length");
-    }
-    const auto& first = table_.data(0).values();
-    const auto& second = table_.data(1).values();
+    const DataSeries& series = tracer_.data.Of(field_);
+    const std::vector<double>& first = series.arguments;
+    const auto& second = series.file.Numbers(series.value);
     std::vector<int> rows;
-    for (int row = 0; row < first.size(); ++row) {
-      if (std::isinf(first[row]) || std::isinf(second[row]))
-        Fail(absl::StrCat("data[0].values[", row, "]"), "this row is not finite");
+    for (int row = 0; row < series.file.rows(); ++row) {
       if (!std::isnan(first[row]) && !std::isnan(second[row])) rows.push_back(row);
     }
     if (rows.empty())
@@ -230,7 +225,8 @@ class TableSymbol final : public Symbol {
     std::vector<double> y;
     for (const int row : rows) {
       if (!x.empty() && first[row] <= x.back())
-        CheckOrder(x.back(), first[row], absl::StrCat("data[0].values[", row, "]"));
+        CheckOrder(x.back(), first[row],
+                   absl::StrCat("data[", series.argument, "].values[", row, "]"));
       x.push_back(first[row]);
       y.push_back(second[row]);
     }

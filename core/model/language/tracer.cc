@@ -16,9 +16,10 @@ constexpr size_t kMostSuggestions = 10'000;
 
 }  // namespace
 
-Tracer::Tracer(const Limits& scene_limits, int64_t scene_seed)
+Tracer::Tracer(const Limits& scene_limits, int64_t scene_seed, const SceneData& scene_data)
     : limits(scene_limits),
       seed(scene_seed),
+      data(scene_data),
       definition{.graph = std::make_shared<Graph>(limits.graph_nodes)},
       clock(graph().NewArray(2, kFromTime)),
       state(graph().NewArray(0, kFromState)),

@@ -90,9 +90,11 @@ struct ParameterBlock {
   std::vector<ParameterBlock*> inputs;
 };
 
+class SceneData;
+
 class Tracer {
  public:
-  explicit Tracer(const Limits& scene_limits, int64_t scene_seed);
+  Tracer(const Limits& scene_limits, int64_t scene_seed, const SceneData& scene_data);
 
   Graph& graph() const { return *definition.graph; }
 
@@ -145,6 +147,7 @@ class Tracer {
 
   const Limits limits;
   const int64_t seed;
+  const SceneData& data;
   Definition definition;
   ArrayInfo* const clock;
   ArrayInfo* const state;

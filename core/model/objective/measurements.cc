@@ -16,16 +16,16 @@ namespace hooke {
 namespace {
 
 class MeasurementReader {
-  using Match = DataColumns::Match;
+  using Match = ColumnMatch;
 
  public:
   MeasurementReader(Tracer& tracer, const v1::Fit& fit, const Objective& objective)
       : tracer_(tracer),
         fit_(fit),
         objective_(objective),
-        columns_(fit),
-        times_(columns_.Numbers(columns_.time())),
-        matches_(columns_.MatchWith(*tracer.definition.layout)) {
+        series_(tracer.data.Of("optimize.fit")),
+        columns_(series_.file),
+        matches_(MatchWithModel(fit, series_, *tracer.definition.layout)) {
     const std::vector<double> settings = tracer.Run(tracer.definition.settings);
     until_ = settings[kUntil];
     timeline_ = {.start = settings[kStart], .direction = until_ < settings[kStart] ? -1.0 : 1.0};
@@ -77,12 +77,27 @@ class MeasurementReader {
       if (added) result_.experiments.push_back({.label = label});
       experiment_of_.push_back(entry->second);
     }
+    WarnOfSimilarLabels();
+  }
+
+  void WarnOfSimilarLabels() {
+    absl::flat_hash_map<std::string, std::string> spellings;
+    for (const Measurements::Experiment& experiment : result_.experiments) {
+      std::string plain = absl::AsciiStrToLower(experiment.label);
+      if (plain.ends_with('.')) plain.pop_back();
+      const auto [first, added] = spellings.try_emplace(plain, experiment.label);
+      if (added) continue;
+      tracer_.warnings.push_back(
+          absl::StrCat(Quoted(first->second), " and ", Quoted(experiment.label),
+                       " are two experiments; if they are one, spell it alike"));
+      return;
+    }
   }
 
   Measurements::Experiment& ExperimentOf(int row) {
     if (experiment_of_[row] < 0) {
       throw BadInput(
-          DataColumns::PlaceOf(by_.value_or(0), row),
+          columns_.PlaceOf(by_.value_or(0), row),
           absl::StrCat("this row has no ", Quoted(result_.by), ", so it belongs to no experiment"));
     }
     return result_.experiments[experiment_of_[row]];
@@ -102,20 +117,20 @@ class MeasurementReader {
     }
     for (int row = 0; row < columns_.rows(); ++row) {
       if (std::isnan(values[row])) continue;
-      const double time = times_[row];
+      const double time = series_.arguments[row];
       if (std::isnan(time)) {
         ++untimed_;
         continue;
       }
       if (timeline_.Before(time, timeline_.start) || timeline_.Before(until_, time)) {
         throw BadInput(
-            DataColumns::PlaceOf(columns_.time(), row),
+            columns_.PlaceOf(series_.argument, row),
             absl::StrCat("the time ", ExactText(time), " is outside the run, from ",
                          ExactText(timeline_.start), " to ", ExactText(until_), "; change `time.",
                          timeline_.Before(until_, time) ? "until`" : "start`"));
       }
       if (!(sigmas[row] > 0 && std::isfinite(sigmas[row]))) {
-        throw BadInput(DataColumns::PlaceOf(match.column, row),
+        throw BadInput(columns_.PlaceOf(match.column, row),
                        absl::StrCat("the `sigma` of ", Quoted(match.name), " is ", sigmas[row],
                                     " in this row, but must be finite and positive",
                                     std::isnan(sigmas[row]) ? "; is a cell that it reads empty?"
@@ -129,7 +144,10 @@ class MeasurementReader {
   Scope RowScope(const Match& own) {
     Scope scope{.loops = {{0, 0, columns_.rows() - 1}}};
     const auto add = [&](const std::string& name, int column) {
-      const auto& values = fit_.data(column).values();
+      using Values = std::span<const double>;
+      const Values values = column == series_.argument
+                                ? Values(series_.arguments)
+                                : Values(columns_[column].values().data(), columns_.rows());
       Array& cells = cells_[column];
       if (cells == nullptr) cells = tracer_.graph().NewConstant({values.begin(), values.end()});
       scope.locals.emplace_back(name, Load(cells, tracer_.graph().Index(0)));
@@ -138,14 +156,19 @@ class MeasurementReader {
       if (tracer_.Find(name) == nullptr) add(name, column);
     };
     add_if_free("measured", own.column);
-    for (int c = 0; c < fit_.data_size(); ++c)
-      add_if_free(absl::AsciiStrToLower(fit_.data(c).name()), c);
-    for (int c = 0; c < fit_.data_size(); ++c) add_if_free(fit_.data(c).name(), c);
+    for (const bool bare : {false, true}) {  // A heading with a unit gives way to one without.
+      for (const bool as_written : {false, true}) {
+        for (int c = 0; c < columns_.columns(); ++c) {
+          const auto& [name, unit] = columns_.heading(c);
+          if (unit.empty() == bare) add_if_free(as_written ? name : absl::AsciiStrToLower(name), c);
+        }
+      }
+    }
     for (const Match& match : matches_) {
       if (!match.is_parameter) add(match.name, match.column);
     }
     add(own.name, own.column);
-    add("t", columns_.time());
+    add("t", series_.argument);
     return scope;
   }
 
@@ -172,7 +195,7 @@ class MeasurementReader {
     }
     for (const Array read : ReadsOf(statements[0])) {
       for (const auto& [column, cells] : cells_) {
-        if (cells == read) columns_.Numbers(column);
+        if (cells == read && column != series_.argument) columns_.Numbers(column);
       }
     }
     return tracer_.Run(tracer_.Assemble(result, statements));
@@ -225,7 +248,7 @@ class MeasurementReader {
       if (before == values[row]) continue;
       if (!std::isnan(before)) {
         throw BadInput(
-            DataColumns::PlaceOf(match.column, row),
+            columns_.PlaceOf(match.column, row),
             absl::StrCat(heading, " is ", ExactText(values[row]), " here and ", ExactText(before),
                          " in an earlier row, but a parameter has one value in each experiment"));
       }
@@ -249,7 +272,7 @@ class MeasurementReader {
     for (int c = 0; c < fit_.data_size(); ++c) {
       const std::string& heading = fit_.data(c).name();
       const std::string stem = heading.substr(0, heading.find_first_of(" (/"));
-      if (stem == heading || c == columns_.time() ||
+      if (stem == heading || c == series_.argument ||
           std::ranges::count(matches_, c, &Match::column) > 0 ||
           std::ranges::count(matches_, stem, &Match::name) > 0 ||
           !tracer_.definition.layout->Find(stem)) {
@@ -264,8 +287,8 @@ class MeasurementReader {
   Tracer& tracer_;
   const v1::Fit& fit_;
   const Objective& objective_;
-  const DataColumns columns_;
-  const google::protobuf::RepeatedField<double>& times_;
+  const DataSeries& series_;
+  const DataFile& columns_;
   const std::vector<Match> matches_;
   Timeline timeline_;
   double until_ = 0;
@@ -278,10 +301,10 @@ class MeasurementReader {
 
 }  // namespace
 
-double LatestTime(const v1::Fit& fit) {
-  const DataColumns columns(fit);
+double LatestTime(const Tracer& tracer) {
   double latest = kNan;
-  for (const double time : columns.Numbers(columns.time())) latest = std::fmax(latest, time);
+  for (const double time : tracer.data.Of("optimize.fit").arguments)
+    latest = std::fmax(latest, time);
   if (std::isnan(latest)) throw BadInput({"optimize.fit.data"}, "no row of the data has a time");
   return latest;
 }

@@ -41,8 +41,8 @@ struct Measurements {
   std::vector<Experiment> experiments;  // In the order of their first rows.
 };
 
-// The latest time at which the data has a row.
-double LatestTime(const v1::Fit& fit);
+// The latest time at which the fit's data has a row.
+double LatestTime(const Tracer& tracer);
 
 // The system's layout and settings must be traced already.
 Measurements ReadMeasurements(Tracer& tracer, const v1::Fit& fit, const Objective& objective);

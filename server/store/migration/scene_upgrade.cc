@@ -1,7 +1,12 @@
 #include "server/store/migration/scene_upgrade.h"
 
+#include <algorithm>
 #include <array>
+#include <string>
+#include <vector>
 
+#include "absl/strings/match.h"
+#include "core/base/heading.h"
 #include "google/protobuf/unknown_field_set.h"
 
 namespace hooke::server {
@@ -16,8 +21,53 @@ void DropEdition(v1::Scene& scene) {
   if (integrator.ByteSizeLong() == 0) scene.clear_integrator();
 }
 
+using Columns = google::protobuf::RepeatedPtrField<v1::DataColumn>;
+
+// A heading such as `x (m)` matched no name. A further bracket keeps it from matching `x` now.
+void HideHeadingsWithUnits(Columns& data, const std::vector<std::string>& named) {
+  for (v1::DataColumn& column : data) {
+    const auto is_it = [&](const std::string& name) {
+      return absl::EqualsIgnoreCase(name, column.name());
+    };
+    if (!Heading(column.name()).unit.empty() && std::ranges::none_of(named, is_it))
+      column.mutable_name()->append(" (unread)");
+  }
+}
+
+// A table read its first two columns, and an event's times were `t`, `time` or the first.
+void PinDataColumns(v1::Scene& scene) {
+  bool has_data = scene.optimize().has_fit();
+  for (v1::Table& table : *scene.mutable_tables()) {
+    if (table.data().empty()) continue;
+    has_data = true;
+    table.add_columns("1");
+    table.add_columns("2");
+  }
+  for (v1::Event& event : *scene.mutable_events()) {
+    if (event.at().data().empty()) continue;
+    has_data = true;
+    Columns& data = *event.mutable_at()->mutable_data();
+    const auto time = std::ranges::find_if(data, [](const v1::DataColumn& column) {
+      return absl::EqualsIgnoreCase(column.name(), "t") ||
+             absl::EqualsIgnoreCase(column.name(), "time");
+    });
+    v1::Assignment& pin = *event.mutable_at()->add_columns();
+    pin.set_name("t");
+    pin.set_value(std::to_string(time == data.end() ? 1 : time - data.begin() + 1));
+    HideHeadingsWithUnits(data, {});
+  }
+  if (scene.optimize().has_fit()) {
+    v1::Fit& fit = *scene.mutable_optimize()->mutable_fit();
+    std::vector<std::string> named = {fit.by()};
+    for (const v1::Assignment& column : fit.columns()) named.push_back(column.value());
+    HideHeadingsWithUnits(*fit.mutable_data(), named);
+  }
+  // Data far from 0 is now refused unless the start is given.
+  if (has_data && scene.time().start().empty()) scene.mutable_time()->set_start("0");
+}
+
 // In order. A change to what a scene means, such as a new default, adds its rewrite here.
-constexpr std::array kRewrites = {DropEdition};
+constexpr std::array kRewrites = {DropEdition, PinDataColumns};
 
 }  // namespace
 

@@ -1,0 +1,215 @@
+#include "core/model/data/scene_data.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/guarded.h"
+#include "core/base/text.h"
+#include "core/model/data/calendar.h"
+
+namespace hooke {
+namespace {
+
+using Mapping = google::protobuf::RepeatedPtrField<v1::Assignment>;
+
+// Data that begins more than this many of its own spans from 0 was not timed from there.
+constexpr double kMostSpansFromZero = 5;
+
+// The columns that hold data and do not count the rows.
+std::vector<int> Candidates(const DataFile& file) {
+  std::vector<int> columns;
+  for (int c = 0; c < file.columns(); ++c) {
+    if (file.HoldsData(c) && !file.IsRowIndex(c)) columns.push_back(c);
+  }
+  return columns;
+}
+
+// The columns of a table's argument and of its value.
+std::pair<int, int> ColumnsOfTable(const v1::Table& table, const DataFile& file) {
+  const std::string field = file.field() + ".columns";
+  if (!table.columns().empty()) {
+    if (table.columns_size() != 2)
+      throw BadInput({field}, "`columns` names two: the argument's column, and then the value's");
+    return {file.Find(table.columns(0), field + "[0]"), file.Find(table.columns(1), field + "[1]")};
+  }
+  if (file.columns() < 2)
+    throw BadInput({file.field() + ".file"}, "a table's file needs two columns of numbers");
+  std::vector<int> columns = file.columns() == 2 ? std::vector{0, 1} : Candidates(file);
+  constexpr int kNone = -1;
+  int named = file.Search(table.name()).value_or(kNone);
+  int time = file.SearchTime().value_or(kNone);
+  if (named == time && named != kNone && file.heading(named).name != table.name()) named = kNone;
+  // A `T` after another column is more likely a temperature that depends on it.
+  if (time != kNone && file.heading(time).name == "T" && !columns.empty() && time != columns[0])
+    time = kNone;
+  if (time != kNone && named != kNone && time != named) return {time, named};
+  if (time != kNone && !file.heading(time).NamesDate() && columns.size() == 3)
+    std::erase_if(columns, [&](int c) { return file.heading(c).NamesDate(); });
+  const auto fits = [&](int c) { return c == kNone || std::ranges::count(columns, c) > 0; };
+  if (columns.size() == 2 && fits(named) && fits(time)) {
+    const bool swapped = named != kNone ? named == columns[0] : time == columns[1];
+    return {columns[swapped ? 1 : 0], columns[swapped ? 0 : 1]};
+  }
+  throw BadInput({file.field()},
+                 absl::StrCat("the file of the table ", Quoted(table.name()),
+                              " does not show which two columns are meant; ", file.Headings(),
+                              ". Name the argument's and the value's, as in `columns: [X, Y]`, or "
+                              "number them, as in `columns: [1, 2]`"));
+}
+
+// The column that `mapping` gives for `t`, or else the one that is headed as a time.
+std::optional<int> TimeColumn(const Mapping& mapping, const DataFile& file) {
+  for (int k = 0; k < mapping.size(); ++k) {
+    if (mapping[k].name() == "t")
+      return file.Find(mapping[k].value(), absl::StrCat(file.field(), ".columns[", k, "].value"));
+  }
+  return file.SearchTime();
+}
+
+[[noreturn]] void RefuseUntimed(const DataFile& file) {
+  throw BadInput({file.field()},
+                 absl::StrCat("the data has no column `t`, `time` or `date`; ", file.Headings(),
+                              ". Say which is the time, as in `columns: {t: Year}`"));
+}
+
+int TimeOfEvent(const v1::Schedule& at, const DataFile& file) {
+  if (const std::optional<int> time = TimeColumn(at.columns(), file)) return *time;
+  if (file.columns() == 1 || !file.IsRowIndex(0)) return 0;
+  // With one other column, what looks like an index could as well be the times.
+  const std::vector<int> columns = Candidates(file);
+  if (columns.size() < 2) RefuseUntimed(file);
+  return columns[0];
+}
+
+// A column of arguments on its way to numbers.
+struct Timing {
+  DataSeries* series;
+  std::optional<double> unit;  // In seconds.
+  std::optional<CalendarColumn> calendar;
+};
+
+Timing ReadTiming(DataSeries& series, const std::string& unit) {
+  Timing timing{&series, SecondsIn(unit), ReadCalendarColumn(series.file, series.argument)};
+  if (!unit.empty() && !timing.unit) {
+    throw BadInput(
+        {series.file.field() + ".unit"},
+        absl::StrCat("`unit` is ", Quoted(unit), " but must be one of s, min, h, day, year"));
+  }
+  if (timing.calendar) return timing;
+  const auto& values = series.file.Numbers(series.argument);
+  series.arguments.assign(values.begin(), values.end());
+  const std::string& written = series.file.heading(series.argument).unit;
+  if (!timing.unit || written.empty()) return timing;
+  const std::optional<double> seconds = SecondsIn(written);
+  if (!seconds) {
+    throw BadInput({series.file.field() + ".unit"},
+                   absl::StrCat("the data's times are in ", Quoted(written),
+                                ", which cannot be turned into ", Quoted(unit)));
+  }
+  if (seconds != timing.unit) {
+    for (double& time : series.arguments) time = time * *seconds / *timing.unit;
+  }
+  return timing;
+}
+
+// Counts all dates and clock times from the earliest. A file with no `unit` follows the others.
+void CountFromEarliest(const std::vector<Timing>& timings) {
+  absl::Time origin = absl::InfiniteFuture();
+  std::optional<double> stated;
+  bool only_dates = true;
+  const Timing* first = nullptr;
+  for (const Timing& timing : timings) {
+    if (!stated) stated = timing.unit;
+    if (!timing.calendar) continue;
+    if (first == nullptr) first = &timing;
+    if (timing.calendar->kind != first->calendar->kind) {
+      const DataSeries& other = *first->series;
+      timing.series->file.Refuse(
+          timing.series->argument, timing.calendar->first_row,
+          absl::StrCat("cannot be put on one clock with ",
+                       Quoted(other.file.Label(other.argument, first->calendar->first_row)),
+                       " in another file, as only one of them has a date or a time zone"));
+    }
+    only_dates = only_dates && timing.calendar->only_dates;
+    for (const auto& instant : timing.calendar->instants)
+      origin = std::min(origin, instant.value_or(origin));
+  }
+  for (const Timing& timing : timings) {
+    if (!timing.calendar) continue;
+    const double unit = timing.unit.value_or(stated.value_or(only_dates ? 86400 : 1));
+    for (const auto& instant : timing.calendar->instants) {
+      timing.series->arguments.push_back(instant ? absl::ToDoubleSeconds(*instant - origin) / unit
+                                                 : std::numeric_limits<double>::quiet_NaN());
+    }
+  }
+}
+
+// Refuses times such as calendar years, which a run from 0 would reach only after a long way.
+void CheckNearZero(const DataSeries& series) {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -low;
+  for (const double time : series.arguments) {
+    low = std::fmin(low, time);
+    high = std::fmax(high, time);
+  }
+  if (!(high > low) || std::max(low, -high) <= kMostSpansFromZero * (high - low)) return;
+  const double begin = low > 0 ? low : high;
+  const auto row = std::ranges::find(series.arguments, begin) - series.arguments.begin();
+  throw BadInput(
+      series.file.PlaceOf(series.argument, row),
+      absl::StrCat("the data runs from ", ExactText(low), " to ", ExactText(high),
+                   ", far from 0; give `time.start`, the time at which the starting values hold, "
+                   "as in `time: {start: ",
+                   ExactText(begin), "}`"));
+}
+
+}  // namespace
+
+SceneData::SceneData(const v1::Scene& scene) {
+  std::vector<Timing> timings;
+  // `choose` sets the series' columns.
+  const auto add = [&](const auto& holder, const std::string& field, const auto& choose) {
+    if (holder.file().empty() && holder.data().empty()) {
+      if (holder.columns().empty() && holder.unit().empty()) return;
+      throw BadInput({field + (holder.unit().empty() ? ".columns" : ".unit")},
+                     "`columns` and `unit` belong with a `file`");
+    }
+    DataSeries& series =
+        series_.emplace(field, DataSeries{DataFile(holder.data(), field)}).first->second;
+    choose(series);
+    timings.push_back(ReadTiming(series, holder.unit()));
+  };
+  if (scene.optimize().has_fit()) {
+    const v1::Fit& fit = scene.optimize().fit();
+    if (fit.file().empty() && fit.data().empty())
+      throw BadInput({"optimize.fit"}, "`fit` needs a `file` of measurements");
+    add(fit, "optimize.fit", [&](DataSeries& series) {
+      const std::optional<int> time = TimeColumn(fit.columns(), series.file);
+      if (!time) RefuseUntimed(series.file);
+      series.argument = *time;
+    });
+  }
+  for (int k = 0; k < scene.events_size(); ++k) {
+    const v1::Schedule& at = scene.events(k).at();
+    add(at, absl::StrCat("events[", k, "].at"),
+        [&](DataSeries& series) { series.argument = TimeOfEvent(at, series.file); });
+  }
+  for (int k = 0; k < scene.tables_size(); ++k) {
+    add(scene.tables(k), absl::StrCat("tables[", k, "]"), [&](DataSeries& series) {
+      std::tie(series.argument, series.value) = ColumnsOfTable(scene.tables(k), series.file);
+    });
+  }
+  CountFromEarliest(timings);
+  if (!scene.time().start().empty()) return;
+  for (const Timing& timing : timings) {
+    const DataSeries& series = *timing.series;
+    const bool numbered_dates =
+        !timing.calendar && series.file.heading(series.argument).NamesDate();
+    if (series.file.field() == "optimize.fit" || numbered_dates) CheckNearZero(series);
+  }
+}
+
+}  // namespace hooke
