@@ -27,9 +27,9 @@ std::optional<absl::CivilDay> ParseDay(const std::string& text,
 
 bool ParseDate(std::string text, Timestamp& stamp) {
   // `2024.01` would be a number, so a month alone needs another separator.
-  const bool dotted = text.find('.') != std::string::npos;
+  const bool dotted = std::ranges::count(text, '.') > 0;
   const bool named = std::ranges::any_of(text, absl::ascii_isalpha);
-  if (!named && text.find(' ') != std::string::npos && !dotted) return false;
+  if (!named && std::ranges::count(text, '.') > 0 && !dotted) return false;
   std::ranges::replace_if(
       text, [](char c) { return c == '-' || c == '/' || c == '.' || c == ','; }, ' ');
   absl::RemoveExtraAsciiWhitespace(&text);
