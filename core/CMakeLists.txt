@@ -60,8 +60,18 @@ hooke_library(hooke_jit
 
 hooke_library(hooke_system
   SOURCES
-    system/definition.cc system/functions.cc system/layout.cc system/sensitivity.cc system/sliding.cc
-    system/switches.cc system/system.cc system/wraps.cc
+    system/adaptive_rewrites.cc
+    system/definition.cc
+    system/functions.cc
+    system/layout.cc
+    system/observers.cc
+    system/parameter_reads.cc
+    system/pulse_features.cc
+    system/sensitivity.cc
+    system/sliding.cc
+    system/switches.cc
+    system/system.cc
+    system/wraps.cc
   PUBLIC hooke_jit)
 
 hooke_library(hooke_strands
@@ -83,6 +93,7 @@ hooke_library(hooke_integrate
     integrate/checks/diagnosis.cc
     integrate/checks/gradient_conditioning.cc
     integrate/checks/lagrangian_jumps.cc
+    integrate/checks/pulse_guard.cc
     integrate/checks/stability.cc
     integrate/checks/step_audit.cc
     integrate/checks/watchdog.cc
@@ -93,7 +104,9 @@ hooke_library(hooke_integrate
     integrate/driver/batched_steps.cc
     integrate/driver/checkpoint.cc
     integrate/driver/driver.cc
+    integrate/driver/observations.cc
     integrate/driver/set.cc
+    integrate/driver/singular_start.cc
     integrate/driver/step.cc
     integrate/driver/step_loop.cc
     integrate/driver/step_retries.cc
@@ -108,10 +121,13 @@ hooke_library(hooke_integrate
     integrate/run/changes.cc
     integrate/run/checkpoint_format.cc
     integrate/run/clock.cc
+    integrate/run/friction_smoothing.cc
     integrate/run/pending_step.cc
+    integrate/run/rate_probes.cc
     integrate/run/run.cc
     integrate/run/sampler.cc
     integrate/run/settings.cc
+    integrate/run/small_states.cc
     integrate/run/tolerance.cc
     integrate/schemes/adams.cc
     integrate/schemes/automatic.cc
@@ -129,6 +145,7 @@ hooke_library(hooke_integrate
     integrate/schemes/stiff.cc
     integrate/switches/locator.cc
     integrate/switches/modes.cc
+    integrate/switches/twins.cc
   PUBLIC hooke_strands hooke_scene_proto
   PRIVATE Eigen3::Eigen hooke_checkpoint_proto "${LAPACK_LIBRARY}")
 

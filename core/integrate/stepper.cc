@@ -40,14 +40,18 @@ void RightHandSide::operator()(const Step& step, double t, const double* y, doub
 
 double SquaredError(const Step& step, std::span<const double> y, std::span<const double> next,
                     std::span<const double> error) {
-  double sum = 0;
+  double squares = 0;
+  double fourths = 0;
   for (size_t i = 0; i < error.size(); ++i) {
     if (error[i] == 0) continue;
+    const double atol = step.atols == nullptr ? step.atol : step.atols[i];
     const double scaled =
-        error[i] / (step.atol + step.rtol * std::max(std::abs(y[i]), std::abs(next[i])));
-    sum += scaled * scaled;
+        error[i] / (atol + step.rtol * std::max(std::abs(y[i]), std::abs(next[i])));
+    squares += scaled * scaled;
+    fourths += scaled * scaled * scaled * scaled;
   }
-  return sum / static_cast<double>(std::max<size_t>(error.size(), 1));
+  if (squares == 0) return 0;
+  return step.atols == nullptr ? squares / static_cast<double>(error.size()) : fourths / squares;
 }
 
 }  // namespace hooke

@@ -27,6 +27,8 @@ struct Step {
   // With substeps: where the scene's present step ends, and the length of a whole substep.
   double horizon = 0;
   double substep = 0;
+  // In place of `atol`, one for each state, where the scene gives none. See SquaredError.
+  const double* atols = nullptr;
 };
 
 // Equal steps from `anchor`: step k starts at fma(k, h, anchor). Kernels read it as an array.
@@ -96,6 +98,8 @@ class RightHandSide {
 };
 
 // Trial::squared_error for a step from `y` to `next` with this estimate of each state's error.
+// With e_i = error_i/(atol_i + rtol·|y_i|), it is the mean of e_i² under one `atol`. Under `atols`
+// it is Σe_i⁴/Σe_i², a mean in which states with no error do not count.
 double SquaredError(const Step& step, std::span<const double> y, std::span<const double> next,
                     std::span<const double> error);
 

@@ -15,6 +15,8 @@
 #include "core/model/mechanics/contact.h"
 #include "core/model/mechanics/energy_watch.h"
 #include "core/model/mechanics/point_model.h"
+#include "core/system/adaptive_rewrites.h"
+#include "core/system/observers.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -32,6 +34,13 @@ void LayStates(Tracer& tracer, Equations& equations, World* world) {
   equations.Lay();
   if (world != nullptr) world->Lay(equations.positions(), before_rotations);
   tracer.states_placed = true;
+}
+
+void RewriteForAdaptiveSteps(Tracer& tracer, const v1::Scene& scene) {
+  Definition& system = tracer.definition;
+  if (!scene.time().start().empty()) CompensateTime(system);
+  if (const int64_t norms = CountDividingNorms(system); norms > 0)
+    SmoothDividingNorms(system, tracer.AddParameters(norms, {"equations"}).offset);
 }
 
 std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
@@ -141,7 +150,12 @@ void Model::Trace(const v1::Scene& scene, const Limits& limits,
   system.layout =
       LayoutOf(tracer, parameters, std::move(weights), std::move(output_groups), world.get());
   if (objective_) CompleteObjective(tracer, scene.optimize(), *objective_);
-  FreezeSwitches(system, tracer.modes, scene.has_optimize(), tracer.warnings);
+  // Derivatives are carried across an event at the end of a step, and a cost must be that of the
+  // same steps.
+  if (!scene.has_optimize()) MarkObservers(system);
+  FreezeSwitches(system, tracer.modes, request_->method.adaptive && request_->locate_switches,
+                 tracer.warnings);
+  if (request_->method.adaptive) RewriteForAdaptiveSteps(tracer, scene);
   request_->warnings = std::move(tracer.warnings);
   request_->system = std::make_shared<const System>(std::move(system));
 }

@@ -10,7 +10,7 @@ namespace hooke {
 namespace {
 
 // States and parameters past those of `origin`, which only a cost has, start as they did.
-RunRequest StartingAt(const Origin& origin, RunRequest request) {
+RunRequest StartingAt(const Origin& origin, int64_t parameters, RunRequest request) {
   Definition system = **request.system;
   std::vector<double> state = origin.state;
   state.resize(system.states);
@@ -28,7 +28,7 @@ RunRequest StartingAt(const Origin& origin, RunRequest request) {
           return Select(Equal(k, kStart), origin.time, arguments[kResult][k]);
         });
       });
-  std::ranges::copy(origin.parameters, system.parameters.begin());
+  std::copy_n(origin.parameters.begin(), parameters, system.parameters.begin());
   system.set_up.body.clear();
   system.resumes = true;
   request.system = std::make_shared<const System>(std::move(system));
@@ -61,11 +61,15 @@ absl::StatusOr<std::shared_ptr<const Model>> Model::From(const Origin& origin) c
   if (std::ssize(origin.state) != system->states ||
       origin.parameters.size() != system->parameters.size())
     return absl::InvalidArgumentError("the simulation belongs to another scene");
+  // The widths of smoothed norms come last, and each run chooses its own.
+  const int64_t parameters =
+      system->smoothed_norms ? system->first_smoothing_width : std::ssize(system->parameters);
   return Guarded([&]() -> absl::StatusOr<std::shared_ptr<const Model>> {
     std::shared_ptr<Model> model(new Model);
-    *model->request_ = StartingAt(origin, *request_);
+    *model->request_ = StartingAt(origin, parameters, *request_);
     if (cost_request_)
-      model->cost_request_ = std::make_unique<RunRequest>(StartingAt(origin, *cost_request_));
+      model->cost_request_ =
+          std::make_unique<RunRequest>(StartingAt(origin, parameters, *cost_request_));
     model->objective_ = objective_;
     if (objective_ && objective_->fit) KeepReadingsAhead(origin, *model->objective_->fit);
     model->summary_ = summary_;

@@ -50,6 +50,8 @@ struct EventRule {
   Function action;                // The new value of each target.
   std::vector<Cell> targets;
   bool stop = false;
+  // Whether nothing that it sets reaches the motion. It then fires without ending a step.
+  bool only_looks = false;
 };
 
 enum class SwitchKind : uint8_t {
@@ -76,6 +78,7 @@ struct SwitchBlock {
   bool reads_state = false;
   bool in_rates = false;
   bool in_condition = false;
+  bool only_observed = false;      // Whether only the conditions of events that only look read it.
   bool gives_impulse = false;      // Whether velocities may jump at it, even if it is a kink.
   bool holds_on_boundary = false;  // Whether a condition compares it with `<=` or `>=`.
 };
@@ -134,6 +137,11 @@ struct Definition {
   std::optional<Contact> contact;
   Substeps substeps;
   std::optional<EnergyWatch> energy;
+
+  // See adaptive_rewrites.h.
+  bool compensates_time = false;
+  std::optional<Function> smoothed_norms;
+  int64_t first_smoothing_width = 0;
 
   std::vector<EventRule> events;
   Function conditions;  // Nonzero where a `when` holds.

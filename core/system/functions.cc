@@ -39,6 +39,7 @@ void VisitFunctions(AnyDefinition& d, const Visit& visit) {
 
   visit(d.surfaces, {.slides = true, .reads_during_run = true});
   visit(d.watch, {});
+  visit_any(d.smoothed_norms, {.derivatives = kUnchanged});
   visit(d.frozen_outputs, {.derivatives = kUnchanged});
   visit(d.surface_tangents, {.derivatives = kUnchanged});
 

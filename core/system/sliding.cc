@@ -47,9 +47,14 @@ class EquivalentModes {
       const Array matrix = out.Map(slopes.size, [&](Expr e) {
         const Expr diagonal = Equal(Load(rows, e), Load(columns, e));
         const Expr slope = slopes[e] - diagonal * std::numeric_limits<double>::min();
-        return Select(flags[Load(rows, e)] * flags[Load(columns, e)], slope, diagonal);
+        // A twin's row says that it changes as its leader does.
+        const Expr flag = flags[Load(rows, e)];
+        const Expr copy = diagonal - Equal(Abs(flag) - 2, Load(columns, e)) * Sign(flag);
+        return Select(flag * flags[Load(columns, e)], Select(Equal(flag, 1), slope, copy),
+                      diagonal);
       });
-      const Array right = out.Map(count_, [&](Expr k) { return Select(flags[k], rates[k], 0); });
+      const Array right =
+          out.Map(count_, [&](Expr k) { return Select(Equal(flags[k], 1), rates[k], 0); });
       const View change = out.Solved({jacobian_.pattern, matrix}, right);
       modes =
           out.Map(count_, [&](Expr k) { return Select(flags[k], modes[k] - change[k], modes[k]); });

@@ -6,6 +6,7 @@
 // With K switches, the modes are K values and then K flags. A value is -1 or 1 for the side of a
 // surface, a whole number for a floor or a segment, or NaN to evaluate the condition as written. A
 // flag says that the state slides along the surface; the value is then midway between the sides.
+// The flag is 1, or ±(2 + k) for a twin of switch k, which copies that one's mode with that sign.
 #pragma once
 
 #include "core/system/definition.h"
@@ -25,8 +26,10 @@ inline SwitchKind KindOf(const Node& mark) {
 Expr Blend(Expr truth, Expr a, Expr b);
 
 // Makes the rates and conditions of `definition` read modes, and sizes `modes` for them. Switches
-// in large arrays are left as written: ending a step at each would take longer than the steps.
-void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool differentiated,
+// in large arrays are left as written where ending a step at each would take longer than the
+// steps. For an `adaptive` method that is only done where no pulse can be missed by it, and more
+// jumps than can be located throw LimitExceeded.
+void FreezeSwitches(Definition& definition, ArrayInfo* modes, bool adaptive,
                     std::vector<std::string>& warnings);
 
 }  // namespace hooke

@@ -25,15 +25,9 @@ Expr Unmarked(Expr e, int depth) {
 
 }  // namespace
 
-bool LocatesWraps(const Definition& definition, bool differentiated) {
-  const auto reads = [&](const auto& test) {
-    return AnyNodeIn(definition.rates, test) || AnyNodeIn(definition.conditions, test);
-  };
+bool ReadsAngles(const Definition& definition) {
   const auto is_angle = [](const Node* node) { return node->op == Op::kAtan2; };
-  const auto is_switch = [](const Node* node) {
-    return node->op == Op::kSwitch && KindOf(*node) != SwitchKind::kPole;
-  };
-  return reads(is_angle) && (differentiated || reads(is_switch));
+  return AnyNodeIn(definition.rates, is_angle) || AnyNodeIn(definition.conditions, is_angle);
 }
 
 Statement WithWrapsMarked(const Statement& statement, int label) {

@@ -6,10 +6,8 @@
 
 namespace hooke {
 
-// A first switch costs a model its lanes and its runs of unwatched steps, and most angles never
-// wrap. So wraps are located only where missing one does more harm than one inexact step: where
-// other switches may read the angle, and where the run is `differentiated`.
-bool LocatesWraps(const Definition& definition, bool differentiated);
+// Whether the rates or a condition read an angle.
+bool ReadsAngles(const Definition& definition);
 
 // `statement` with the same values, and with its angles marked unless only their sine, cosine or
 // tangent is read.

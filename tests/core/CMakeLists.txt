@@ -48,3 +48,5 @@ hooke_test(search_test
 set_target_properties(search_test PROPERTIES UNITY_BUILD ON)
 
 hooke_test(strands_test SOURCES strands_test.cc LIBRARIES core_test_support)
+
+hooke_test(defaults_test SOURCES defaults_test.cc manufactured_test.cc LIBRARIES core_test_support)

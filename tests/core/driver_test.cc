@@ -160,8 +160,8 @@ TEST(Failures, AnUnstableStepIsToldTheLargestStableOne) {
 }
 
 TEST(Failures, StepsThatCrawlEndTheRun) {
-  EXPECT_THAT(Failure("equations:\n  - u' = -u/hypot(u, v)\n  - v' = 0.5*sin(t) - v/hypot(u, "
-                      "v)\ninitial: {u: 1, v: 0}\ntime: {until: 20}\nintegrator: {method: dopri5}"),
+  EXPECT_THAT(Failure("equations: [u' = -1e13*(u - cos(t))]\ninitial: {u: 1}\ntime: {until: "
+                      "20}\nintegrator: {method: dopri5}"),
               HasSubstr("the step has shrunk"));
 }
 
@@ -190,10 +190,6 @@ TEST(Tolerances, TheDefaultFollowsSmallData) {
         1e-12)
         << method;
   }
-  const std::string mixed =
-      "equations: [a' = -a, heat' = 0]\ninitial: {a: 1e-9, heat: 300}\ntime: {until: 10}";
-  EXPECT_THAT(Simulate(mixed).warnings, HasSubstr("`a` never passed"));
-  EXPECT_EQ(Simulate(With(mixed, "atol: 1e-20")).warnings, "");
 }
 
 TEST(Failures, AFixedStepDoesNotJumpAPoleUnlessItCancels) {

@@ -105,19 +105,19 @@ std::string Coasting(const std::string& lagrangian, const std::string& method) {
       method);
 }
 
-TEST(Lagrangians, WarnWhereAJumpWouldGiveAnImpulse) {
+TEST(Lagrangians, FailWhereAJumpWouldGiveAnImpulse) {
   for (const std::string method : {"method: auto", "method: implicit_midpoint, dt: 0.007"}) {
     for (const std::string jumps : {"x'^2/2 - if(x > 1, 10, 0)", "(x'^2 + ramp'^2)/2",
                                     "if(t < 1, 2, 1)*x'^2/2", "ride'^2/2"}) {
-      EXPECT_THAT(Simulate(Coasting(jumps, method)).warnings,
-                  HasSubstr("at t = 1 the Lagrangian or its momenta jump"))
+      EXPECT_THAT(Failure(Coasting(jumps, method)),
+                  HasSubstr("at t = 1: the Lagrangian or its momenta jump"))
           << jumps << method;
     }
     for (const std::string smooth :
          {"x'^2/2 - abs(x - 1)", "x'^2/2 - if(x > 1, (x - 1)^2, 0)", "(1 + base(t) + ramp)*x'^2/2",
           "x'^2/2 + if(t > 1, x, 0)", "x'^2/2 + if(s > 1, x, 0)",
           "x'^2/2 - if(x > 1, 10, 0)\nevents: [{when: x > 1, set: {x': -x'}}]"}) {
-      EXPECT_EQ(Simulate(Coasting(smooth, method)).warnings, "") << smooth << method;
+      EXPECT_EQ(Simulate(Coasting(smooth, method)).status, absl::OkStatus()) << smooth << method;
     }
   }
 }

@@ -131,13 +131,12 @@ absl::Status ExplainCrawl(const Run& run, double step) {
     return run.Failure(absl::StrFormat(
         "dt has shrunk to %.2g, so the run would not end; give it a floor with max()", step));
   const Suspect suspect = FindSuspect(run, {});
-  return run.Failure(
-      absl::StrFormat("the step has shrunk to %.2g and stays there, so the run would not end. %s, "
-                      "now %.3g, changes fastest. %s"
-                      "Look for a force that flips with no switch to locate, such as v/hypot(v, "
-                      "w), and smooth it; or give a dt",
-                      step, suspect.name, suspect.value,
-                      run.method.implicit ? "" : "If the model is stiff, use `auto`. "));
+  return run.Failure(absl::StrFormat(
+      "the step has shrunk to %.2g and stays there, so the run would not end. %s, "
+      "now %.3g, changes fastest. %s"
+      "Look for a force that flips with no switch to locate, and smooth it; or give a dt",
+      step, suspect.name, suspect.value,
+      run.method.implicit ? "" : "If the model is stiff, use `auto`. "));
 }
 
 absl::Status ExplainUnderflow(const Run& run, std::span<const double> next, double usual_size) {

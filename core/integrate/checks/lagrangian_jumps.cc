@@ -47,7 +47,7 @@ bool LagrangianJumpCheck::ReadsPositions(int64_t k) {
   return surfaces_(at)[k] != here;
 }
 
-void LagrangianJumpCheck::Check(const std::vector<double>& before) {
+absl::Status LagrangianJumpCheck::Check(const std::vector<double>& before) {
   const int64_t count = run_.system->switches;
   const std::vector<double>& after = run_.state().modes;
   for (int64_t k = 0; k < count; ++k) {
@@ -63,14 +63,13 @@ void LagrangianJumpCheck::Check(const std::vector<double>& before) {
         !(value_.Differs(earlier, run_.Here()) && ReadsPositions(k))) {
       continue;
     }
-    return run_.WarnOnce(
-        "lagrangian",
-        absl::StrFormat("at t = %.9g the Lagrangian or its momenta jump, at %s. The impulse of "
-                        "that is left out, so what follows is not to be trusted. Smooth the jump, "
-                        "as with tanh, %sor set the velocities there in an event",
-                        run_.state().now, Quoted(run_.system->switch_labels[block.label]),
-                        block.reads_state ? "" : "use the method `variational`, "));
+    return run_.Failure(absl::StrFormat(
+        "the Lagrangian or its momenta jump at %s, which gives the motion an impulse that its "
+        "equations lack. Smooth the jump, as with tanh, %sor set the velocities there in an event",
+        Quoted(run_.system->switch_labels[block.label]),
+        block.reads_state ? "" : "use the method `variational`, "));
   }
+  return absl::OkStatus();
 }
 
 }  // namespace hooke

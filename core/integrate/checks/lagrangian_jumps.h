@@ -13,8 +13,8 @@ class LagrangianJumpCheck {
   // Requires a system with a Lagrangian.
   LagrangianJumpCheck(Run& run, const ModeKeeper& modes);
 
-  // Warns through the run if the change of its modes from `before` has made a jump.
-  void Check(const std::vector<double>& before);
+  // Fails if the change of its modes from `before` has made a jump.
+  absl::Status Check(const std::vector<double>& before);
 
  private:
   // A function that should be continuous, and the size of the terms in its results.

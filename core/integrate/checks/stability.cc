@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "absl/strings/str_format.h"
+#include "core/integrate/schemes/rosenbrock.h"
 #include "core/integrate/schemes/spectrum.h"
 
 namespace hooke {
@@ -13,6 +14,8 @@ namespace {
 constexpr size_t kEigenvaluesTried = 4;
 constexpr int kTestSteps = 2000;
 constexpr double kTestGrowth = 1000;
+constexpr int64_t kMostStatesScouted = 200;
+constexpr int kMostScoutingSteps = 500;
 constexpr int kBisections = 14;
 constexpr double kLongestTestStep = 16;
 // Estimates of eigenvalues are this close, so a real part within it may be of either sign.
@@ -71,6 +74,47 @@ double StableReach(const Method& method) {
     reach = std::min(reach, StepLimit(*stepper, std::polar(1.0, angle)));
   }
   return std::max(kAlwaysStableReach, kBetweenDirections * reach);
+}
+
+std::vector<double> StiffestStateFrom(const Run& run, double time, std::span<const double> sound) {
+  const System& system = run.Moving();
+  if (sound.empty() || system->states > kMostStatesScouted) return {};
+  SchemeStepper stepper(system, RodasScheme(system));
+  Spectrum spectrum(system);
+  std::vector<double> z(sound.begin(), sound.end());
+  z.resize(z.size() + stepper.memory_size());
+  std::vector<double> next(z.size());
+  const Timeline& timeline = run.settings.timeline;
+  const double end = run.settings.until.value_or(run.state().t + run.state().h);
+  Step step{.t = time,
+            .h = run.state().h,
+            .end = time,
+            .rtol = 1e-3,
+            .atol = 1e-8 * LargestSize(sound),
+            .parameters = run.state().parameters.data(),
+            .modes = run.literal_modes.data()};
+  stepper.Start(step, z.data());
+  std::vector<double> stiffest;
+  double fastest = 0;
+  for (int tries = 0; tries < kMostScoutingSteps && timeline.Before(step.t, end); ++tries) {
+    step.end = timeline.Earlier(step.t + step.h, end);
+    step.h = step.end - step.t;
+    const double error = stepper.Try(step, z.data(), next.data()).squared_error;
+    if (error <= 1) {
+      z.swap(next);
+      step.t = step.end;
+      if (const double rate = spectrum.Radius({step.t, z.data(), step.parameters, step.modes});
+          rate > fastest) {
+        fastest = rate;
+        stiffest = z;
+      }
+    }
+    step.h *= std::isnan(error) ? 0.1 : std::clamp(0.8 * std::pow(error, -0.125), 0.1, 4.0);
+  }
+  // A path that itself blows up is ever stiffer, and gives no advice.
+  return timeline.Before(step.t, end) && std::abs(step.h) < 1e-6 * std::abs(run.state().h)
+             ? std::vector<double>()
+             : stiffest;
 }
 
 std::optional<std::string> Instability(const Run& run, const double* state) {

@@ -42,6 +42,38 @@ std::vector<int64_t> StepAudit::ChangedDivisors(double end, const double* next) 
   return changed;
 }
 
+bool StepAudit::DivisorChangesSign(const StepRange& range, std::span<const double> path) {
+  before_ = surfaces_(At(run_.state().t, run_.state().z.data()));
+  double index = range.first;
+  for (; !path.empty(); path = path.subspan(run_.state().z.size()), ++index) {
+    const std::vector<double>& values =
+        surfaces_(At(std::fma(index, range.h, range.anchor), path.data()));
+    if (std::ranges::any_of(poles_, [&](int64_t k) { return before_[k] * values[k] < 0; }))
+      return true;
+    for (const int64_t k : poles_) before_[k] = values[k];
+  }
+  return false;
+}
+
+bool StepAudit::DivisorsMayVanish() {
+  if (poles_.empty()) return false;
+  const System& system = run_.system;
+  if (!bounds_) {
+    bounds_.emplace(system, "bounds of surfaces", [&system] {
+      return Bounds(system->surfaces, std::array<int, 3>{kClock, kState, kResult});
+    });
+  }
+  constexpr double kFar = 1e100;
+  const std::vector<double> lowest(std::max<int64_t>(system->states, 2), -kFar);
+  const std::vector<double> highest(lowest.size(), kFar);
+  std::vector<double> low(system->switches);
+  std::vector<double> high(low.size());
+  (*bounds_)->Run({lowest.data(), lowest.data(), run_.state().parameters.data(),
+                   run_.literal_modes.data(), low.data(), highest.data(), highest.data(),
+                   high.data()});
+  return std::ranges::any_of(poles_, [&](int64_t k) { return !(low[k] >= 0 || high[k] <= 0); });
+}
+
 std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const double* next) {
   const RunState& state = run_.state();
   std::vector<double> between(run_.system->states);

@@ -18,6 +18,12 @@ class StepAudit {
     return !ChangedDivisors(end, next).empty();
   }
 
+  // The same for any of the states before the steps of `range`, which `path` holds in turn.
+  bool DivisorChangesSign(const StepRange& range, std::span<const double> path);
+  bool has_divisors() const { return !poles_.empty(); }
+  // Whether a divisor can be 0 for any state and time, at the present parameters.
+  bool DivisorsMayVanish();
+
   struct Pole {
     int64_t divisor = 0;
     double fraction = 0;  // Of the way to `next`.
@@ -43,6 +49,7 @@ class StepAudit {
   std::vector<double> before_;
   Evaluator surfaces_, rounding_scale_;
   MovingEvaluator rates_;
+  std::optional<LazyMachine> bounds_;
   int64_t suspicions_ = 0;
 };
 

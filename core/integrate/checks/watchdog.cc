@@ -89,8 +89,14 @@ void Watchdog::WarnOfEnergy() {
                                           DriftAdvice(run_)));
 }
 
+std::vector<double> Watchdog::StiffestState() const {
+  return StiffestStateFrom(run_, reset_time_, reset_state_);
+}
+
 void Watchdog::Reset() {
   ResetSize();
+  reset_state_ = sound_;
+  reset_time_ = run_.state().t;
   ResetEnergy();
   if (first_values_.empty()) return;
   first_values_ = conserved_(run_.Here());
@@ -133,11 +139,13 @@ absl::Status Watchdog::Inspect(bool last) {
       Size() <= (last ? kSuspectFinalGrowth : kSuspectGrowth) * usual_size_) {
     return absl::OkStatus();
   }
-  const std::optional<std::string> why = Instability(run_, state.z.data());
+  std::optional<std::string> why = Instability(run_, state.z.data());
   if (!why) {
     ResetSize();
     return absl::OkStatus();
   }
+  if (const std::vector<double> stiffest = StiffestState(); !stiffest.empty())
+    why = Instability(run_, stiffest.data()).value_or(*why);
   const auto largest = std::max_element(
       State().begin(), State().end(), [](double a, double b) { return std::abs(a) < std::abs(b); });
   const std::string growth = absl::StrFormat(

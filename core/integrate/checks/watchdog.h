@@ -48,6 +48,8 @@ class Watchdog {
 
   // Whether the state has grown a great deal since it was last seen to be stable.
   bool Swollen() const;
+  // StiffestStateFrom that of the last Reset, which no step has touched.
+  std::vector<double> StiffestState() const;
   double usual_size() const { return usual_size_; }
   // A recent state of ordinary size. Empty for an adaptive method.
   std::span<const double> sound_state() const { return sound_; }
@@ -66,6 +68,8 @@ class Watchdog {
   Evaluator conserved_, rounding_scale_;
   std::optional<Evaluator> energy_;
   std::vector<double> sound_;
+  std::vector<double> reset_state_;  // That of the last Reset, and its time.
+  double reset_time_ = 0;
   double usual_size_ = 0;  // Of the state, when it was last seen to be stable.
   double paced_at_ = 0;    // When the pace of the steps was last checked.
   double best_pace_ = 0;   // The most time covered between two such checks.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/status_macros.h"
 #include "core/integrate/driver/step_loop.h"
 #include "core/integrate/run/recorder.h"
 
@@ -10,6 +11,7 @@ namespace {
 
 // A batch is one call, so it is at most this many steps times states, or else this short.
 constexpr int64_t kMostBatchWork = 100'000'000;
+constexpr int64_t kLongestKeptPath = 1 << 18;
 constexpr int64_t kLargeSystemBatch = 8;
 constexpr int64_t kShortestBatch = 2;
 // The steps of a larger system take far longer than the driver's work between them.
@@ -21,41 +23,48 @@ constexpr double kLeastShareOfSpan = 1e-100;
 
 }  // namespace
 
-bool StepLoop::TakeBatch(const StepLimits& limits, int64_t most) {
-  if (most < kShortestBatch || !run_.memory_valid() || !modes_.moving().empty() || contact_)
+absl::StatusOr<bool> StepLoop::TakeBatch(const StepLimits& limits, int64_t most) {
+  if (most < kShortestBatch || !run_.memory_valid() || !modes_.moving().empty() ||
+      !modes_.observed().empty() || contact_)
     return false;
   const double limit = WithinRun(run_.settings.timeline.Earlier(limits.stop, limits.next_event));
-  return run_.method.adaptive ? TakeAdaptiveBatch(limit, most) : TakeFixedBatch(limit, most);
+  if (run_.method.adaptive) return TakeAdaptiveBatch(limit, most);
+  return TakeFixedBatch(limit, most);
 }
 
-bool StepLoop::TakeAdaptiveBatch(double limit, int64_t most) {
+absl::StatusOr<bool> StepLoop::TakeAdaptiveBatch(double limit, int64_t most) {
   const RunState& state = run_.state();
   const RunSettings& settings = run_.settings;
-  if (run_.system->switches > 0 || run_.system->states > kMostAdaptiveStates ||
-      run_.recorder != nullptr || controller_.underflows() > 0) {
+  if (!modes_.timed().empty() || run_.system->states > kMostAdaptiveStates ||
+      run_.recorder != nullptr || smoothing_.active() || pulses_.active() ||
+      controller_.underflows() > 0) {
     return false;
   }
   const Timeline& timeline = settings.timeline;
   const int64_t first = state.accepted;
-  pending_.shortened = false;
+  pending_.shortened = pending_.truncated = false;
+  pending_.crossed.clear();
   for (most = std::min(most, kLongestAdaptiveBatch); state.accepted - first < most;) {
-    tolerance_.Update(0);
-    atol_ = tolerance_.Absolute();
+    HOOKE_RETURN_IF_ERROR(tolerance_.Update());
     const double h = controller_.Next();
     const double end = state.t + h;
-    if (atol_ == 0 || !timeline.Before(end, limit) ||
-        std::abs(h) < kLeastShareOfSpan * settings.span ||
+    if (!timeline.Before(end, limit) || std::abs(h) < kLeastShareOfSpan * settings.span ||
         std::abs(h) < kFewestRoundings * timeline.Rounding(state.t)) {
       break;
     }
     pending_.step = StepOf(end - state.t, end);
-    if (const Trial trial = RunMethod(); IsAccurate(trial)) {
-      controller_.Accept(trial, pending_);
+    pending_.end = end;
+    const Trial trial = RunMethod();
+    StepLimits limits;
+    if (!IsAccurate(trial)) {
+      HOOKE_RETURN_IF_ERROR(RejectInaccurate(trial, limits));
+    } else if ((pending_.step.atols == nullptr && !audit_.has_divisors()) ||
+               !RejectUnsound(limits)) {
+      HOOKE_RETURN_IF_ERROR(Accept(trial));
       MoveOn(end, 1, 1);
-    } else {
-      controller_.Reject(trial, pending_.step.h);
-      ++rejections_;
+      continue;
     }
+    ++rejections_;
   }
   return state.accepted > first;
 }
@@ -68,7 +77,9 @@ bool StepLoop::TakeFixedBatch(double limit, int64_t most) {
     return false;
   }
   if (!modes_.timed().empty()) limit = timeline.Earlier(limit, modes_.lookahead().clear_until);
-  most = std::min(most, std::max(kLargeSystemBatch, kMostBatchWork / (run_.system->states + 1)));
+  most = std::min(most, std::max(kLargeSystemBatch,
+                                 (audit_.has_divisors() ? kLongestKeptPath : kMostBatchWork) /
+                                     (run_.system->states + 1)));
   double count = std::min(static_cast<double>(most), std::floor((limit - state.t) / state.h));
   while (count >= kShortestBatch && !timeline.Before(GridTime(state.grid + count), limit)) --count;
   if (count < kShortestBatch) return false;
@@ -79,12 +90,19 @@ bool StepLoop::TakeFixedBatch(double limit, int64_t most) {
   const StepRange range{state.anchor, state.h, state.grid, state.grid + count - 1};
   const auto steps = static_cast<int64_t>(count);
   const Step first = StepOf(state.h, 0);
-  if (run_.recorder == nullptr) {
+  bool jumps_pole = false;
+  if (run_.recorder == nullptr && audit_.DivisorsMayVanish()) {
+    // A divisor may cross 0 and come back, so it is looked at after each step.
+    path_.resize(steps * next.size());
+    stepper.RepeatKeeping(range, first, next.data(), path_.data());
+    jumps_pole = audit_.DivisorChangesSign(range, path_);
+  } else if (run_.recorder == nullptr) {
     stepper.Repeat(range, first, next.data());
   } else if (!run_.recorder->TakeBatch(stepper, range, first, next.data())) {
     return false;
   }
-  if (!AllFinite(next) || audit_.DivisorChangesSign(GridTime(state.grid + count), next.data())) {
+  if (jumps_pole || !AllFinite(next) ||
+      audit_.DivisorChangesSign(GridTime(state.grid + count), next.data())) {
     unbatched_until_ = state.accepted + steps;  // One by one, to find the step that fails.
     return false;
   }

@@ -8,6 +8,19 @@
 namespace hooke {
 
 void Driver::Persist(Archive& archive) {
+  // The parts of another scene's run have other sizes.
+  const Definition& system = *run_.system;
+  const std::array<int64_t, 7> sizes = {
+      std::ssize(run_.state().z),
+      std::ssize(system.parameters),
+      system.switches,
+      std::ssize(system.events),
+      ResultSize(system.conditions),
+      std::ssize(system.conserved_labels),
+      (system.contact ? 2 * system.contact->pairs : 0) + (run_.settings.atol_given ? 1 : 0)};
+  std::array<int64_t, 7> saved = sizes;
+  archive(saved);
+  if (saved != sizes) return;
   archive(started_, run_, tolerance_, modes_, watchdog_, chatter_, steps_, events_);
 }
 
@@ -19,10 +32,8 @@ std::string Driver::Snapshot() {
 }
 
 absl::Status Driver::Resume(std::string_view snapshot) {
-  // Every part has its size from the start, so that of another scene's snapshot differs.
-  const bool fits = started_ || snapshot.size() == Snapshot().size();
   Archive archive(snapshot);
-  if (fits) Persist(archive);
+  Persist(archive);
   if (!archive.complete()) return ForeignState();
   pending_ = false;
   before_step_.clear();
@@ -64,6 +75,7 @@ absl::Status Driver::Restore(const std::string& saved) {
   // What was shown stays so, whatever this build would round it to. Only an event may change it.
   if (run_.events == 0)
     shown_ = {portable.time, std::move(portable.state), std::move(portable.outputs)};
+  if (failure_.ok()) HOOKE_RETURN_IF_ERROR(CatchUp());
   last_sampled_ = time();
   run_.warnings.clear();
   return absl::OkStatus();
@@ -85,8 +97,8 @@ void Driver::Restart(const PortableState& saved) {
   state.stopped = saved.stopped;
   std::ranges::copy(saved.slack, modes_.ranges().slack.begin());
   started_ = true;
-  tolerance_.Update(0);
   failure_ = events_.Restart(saved.conditions);
+  if (failure_.ok()) failure_ = tolerance_.Update();
   if (failure_.ok()) failure_ = ResolveImpacts(true);
   watchdog_.Reset();
 }

@@ -59,6 +59,7 @@ Driver::Driver(RunRequest request, Run run)
       maxima_(run_),
       events_(run_, modes_, time_events_, saltation_, maxima_),
       sampler_(run_),
+      has_observers_(std::ranges::any_of(run_.system->events, &EventRule::only_looks)),
       samples_(run_.settings.timeline.start,
                run_.settings.timeline.direction * run_.settings.every) {
   if (RestingContact* resting = steps_.resting_contact())
@@ -88,6 +89,7 @@ absl::Status Driver::Initialize() {
     return run_.Failure(
         absl::StrFormat("%s starts at %g", run_.StateName(bad - state.begin()), *bad));
   std::copy(state.begin(), state.end(), run_.Discontinuity().z.begin());
+  if (run_.Differentiated() && !modes_.timed().empty()) modes_.StepBack();
   if (run_.recorder != nullptr) run_.recorder->Started();
   maxima_.Update();
   saltation_.End();
@@ -118,7 +120,7 @@ absl::StatusOr<Progress> Driver::Advance(const Goal& goal, const Slice& slice,
   HOOKE_RETURN_IF_ERROR(failure_);
   if (!started_) HOOKE_RETURN_IF_ERROR(failure_ = Start(rows));
   if (!pending_ || shown_) next_sample_ = samples_.TickAfter(time(), timeline);
-  next_event_ = time_events_.Next();
+  if (!pending_) next_event_ = time_events_.Next();
   const bool ends_at_until =
       run_.settings.until && (goal.kind == Goal::Kind::kEnd || goal.kind == Goal::Kind::kPace);
 
@@ -131,27 +133,31 @@ absl::StatusOr<Progress> Driver::Advance(const Goal& goal, const Slice& slice,
       if (HasTime(goal) && goal.time != time() && timeline.Same(goal.time, time())) Show(goal.time);
       return Progress::kReached;
     }
+    // A step may hold any number of observations.
+    if (pending_ && shown_ && progressed && TimeIsUp(slice)) return Progress::kUnfinished;
     if (!pending_) {
       if (progressed && (TimeIsUp(slice) || (rows != nullptr && rows->size() >= slice.max_values)))
         return Progress::kUnfinished;
       const int64_t room = run_.recorder == nullptr ? kMostStepsPerLook : run_.recorder->Room();
       if (room <= 0) return Progress::kUnfinished;
       const int64_t inspection = Watchdog::NextInspection(state.accepted);
-      TakeBatch(goal, rows != nullptr, std::min(room - 1, inspection - state.accepted));
+      HOOKE_RETURN_IF_ERROR(
+          TakeBatch(goal, rows != nullptr, std::min(room - 1, inspection - state.accepted)));
       if (state.accepted == inspection) {
         HOOKE_RETURN_IF_ERROR(failure_ = Inspect(false));
         continue;
       }
       HOOKE_RETURN_IF_ERROR(BeginStep(goal));
     }
-    const double end = steps_.pending().shown;
+    const std::optional<Observation> observation = NextObservation();
+    const double end = observation ? observation->time : steps_.pending().shown;
     const bool inside = HasTime(goal) && timeline.Before(goal.time, end);
     if (rows != nullptr && !SampleInside(inside ? goal.time : end, slice, *rows))
       return Progress::kUnfinished;
     if (inside) {
       Show(goal.time);
     } else {
-      HOOKE_RETURN_IF_ERROR(failure_ = FinishStep());
+      HOOKE_RETURN_IF_ERROR(failure_ = observation ? Observe(*observation) : FinishStep());
     }
     if (rows != nullptr && !timeline.Before(time(), samples_.At(next_sample_))) {
       if (timeline.Same(time(), samples_.At(next_sample_))) SampleHere(rows);
@@ -194,8 +200,8 @@ void Driver::AppendSample(std::vector<double>& rows) {
 }
 
 // The step that reaches a sample or the goal is left to the ordinary path.
-void Driver::TakeBatch(const Goal& goal, bool sampled, int64_t most) {
-  if (maxima_.active() || ShowsAhead()) return;
+absl::Status Driver::TakeBatch(const Goal& goal, bool sampled, int64_t most) {
+  if (maxima_.active() || ShowsAhead()) return absl::OkStatus();
   const RunState& state = run_.state();
   const Timeline& timeline = run_.settings.timeline;
   double stop = StopFor(goal);
@@ -206,9 +212,10 @@ void Driver::TakeBatch(const Goal& goal, bool sampled, int64_t most) {
     most = run_.method.adaptive ? 0 : std::min(most, goal.steps - state.steps - 1);
   }
   const int64_t before = state.accepted;
-  if (!steps_.TakeBatch({stop, next_event_}, most)) return;
+  absl::Status status = steps_.TakeBatch({stop, next_event_}, most).status();
   steps_since_look_ += state.accepted - before;
-  shown_.reset();
+  if (state.accepted > before) shown_.reset();
+  return status;
 }
 
 bool Driver::TimeIsUp(const Slice& slice) {

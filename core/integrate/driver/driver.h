@@ -94,7 +94,7 @@ class Driver {
   }
   bool SampleInside(double end, const Slice& slice, std::vector<double>& rows);
   void SampleHere(std::vector<double>* rows);
-  void TakeBatch(const Goal& goal, bool sampled, int64_t most);
+  absl::Status TakeBatch(const Goal& goal, bool sampled, int64_t most);
   bool TimeIsUp(const Slice& slice);
 
   // step.cc
@@ -110,6 +110,17 @@ class Driver {
   void AfterEvents(double size_before);
   bool AtUntil() const;
   absl::Status Inspect(bool last);
+
+  // observations.cc
+  struct Observation {
+    double time = 0;
+    std::vector<int64_t> crossed;
+  };
+  // The next instant inside the pending step at which an event that only looks may fire.
+  std::optional<Observation> NextObservation();
+  absl::Status Observe(const Observation& observation);
+  // After Resume: takes the step that is shown again, if such events may have fired in it.
+  absl::Status CatchUp();
 
   // set.cc
   // Makes what is shown the run's state.
@@ -135,6 +146,9 @@ class Driver {
   std::optional<Impacts> impacts_;
   Sampler sampler_;
 
+  const bool has_observers_;
+  double observed_until_ = 0;  // In the pending step.
+  int idle_observations_ = 0;  // In a row, in that step.
   bool started_ = false;
   bool pending_ = false;     // Whether the step loop holds a step.
   std::string before_step_;  // A snapshot from before that step, if a goal may lie inside it.

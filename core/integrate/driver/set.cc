@@ -13,11 +13,14 @@ absl::Status Driver::Set(std::span<const Change> changes) {
   if (!started_) HOOKE_RETURN_IF_ERROR(Start(nullptr));
   // A pending step is dropped, so that the change acts on a restored run in the same way.
   const std::string before = Snapshot();
-  if (pending_) HOOKE_RETURN_IF_ERROR(Resume(before));
+  if (pending_ && !has_observers_) HOOKE_RETURN_IF_ERROR(Resume(before));
+  pending_ = false;
+  before_step_.clear();
   const bool truncates = ShowsAhead();
   TruncateAtShown();
   if (const absl::Status status = Apply(values); !status.ok()) {
     HOOKE_RETURN_IF_ERROR(Resume(before));
+    HOOKE_RETURN_IF_ERROR(CatchUp());
     return absl::InvalidArgumentError(status.message());
   }
   shown_.reset();

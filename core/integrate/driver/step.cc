@@ -9,7 +9,10 @@ absl::Status Driver::BeginStep(const Goal& goal) {
   if (run_.recorder != nullptr) run_.recorder->Leaving();
   HOOKE_RETURN_IF_ERROR(steps_.Prepare());
   if (MayEndInside(goal)) before_step_ = Snapshot();
-  HOOKE_RETURN_IF_ERROR(steps_.Attempt({StopFor(goal), next_event_}));
+  idle_observations_ = 0;
+  const double now = observed_until_ = run_.state().now;
+  HOOKE_RETURN_IF_ERROR(steps_.Attempt(
+      {StopFor(goal), has_observers_ ? time_events_.NextAfter(now, false) : next_event_}));
   pending_ = true;
   return absl::OkStatus();
 }
@@ -35,7 +38,8 @@ absl::Status Driver::FinishStep() {
 }
 
 bool Driver::MayEndInside(const Goal& goal) const {
-  return HasTime(goal) && std::abs(goal.time - run_.state().t) < 2 * steps_.LongestStep();
+  return has_observers_ ||
+         (HasTime(goal) && std::abs(goal.time - run_.state().t) < 2 * steps_.LongestStep());
 }
 
 void Driver::Commit() {
@@ -89,7 +93,7 @@ void Driver::AfterEvents(double size_before) {
 
 absl::Status Driver::Inspect(bool last) {
   if (run_.system->directions > 0) chaos_.Inspect(run_);
-  if (last) tolerance_.WarnOfSmallStates();
+  if (last) HOOKE_RETURN_IF_ERROR(tolerance_.Update());
   return watchdog_.Inspect(last);
 }
 

@@ -12,6 +12,8 @@ namespace hooke {
 
 absl::Status StepLoop::Attempt(const StepLimits& limits) {
   if (contact_) contact_->Begin();
+  clear_of_pulses_ = 0;
+  if (LeaveSingularity(limits)) return absl::OkStatus();
   for (StepLimits within = limits;; ++rejections_) {
     if (run_.method.adaptive && controller_.HasUnderflowed())
       return CoastToSwitchOr(Underflow(), limits);
@@ -40,20 +42,25 @@ StepLoop::StepLoop(Run& run, ModeKeeper& modes, Tolerance& tolerance, const Watc
       surface_rates_(SurfaceRatesEvaluator(run)),
       surfaces_(run.system, "surfaces", run.system->surfaces),
       audit_(run, modes),
+      pulses_(run),
+      smoothing_(run, tolerance),
       substeps_(run.method.adaptive ? 1 : static_cast<double>(run.system->substeps.count)),
       pending_(run) {
   if (run.system->step_size) step_size_.emplace(run.system, "step size", *run.system->step_size);
   run.Discontinuity().z.resize(run.system->states + solver().stepper->memory_size());
   pending_.next.resize(run.state().z.size());
-  for (const int64_t k : modes.moving()) {
-    if (modes.BlockOf(k).holds_on_boundary) inclusive_.push_back(k);
+  for (const std::span<const int64_t> switches : {modes.moving(), modes.observed()}) {
+    for (const int64_t k : switches) {
+      if (modes.BlockOf(k).holds_on_boundary && modes.BlockOf(k).reads_state)
+        inclusive_.push_back(k);
+    }
   }
   std::vector<ContactBody> bodies = ContactBodiesOf(run, !solver().stepper->SolvesContact());
   if (!bodies.empty()) contact_.emplace(run, std::move(bodies));
 }
 
 void StepLoop::Persist(Archive& archive) {
-  archive(controller_, halvings_);
+  archive(controller_, smoothing_, halvings_);
   if (contact_) archive(contact_->contacts());
 }
 
@@ -96,11 +103,10 @@ absl::Status StepLoop::ChooseFixedStep() {
 
 absl::Status StepLoop::Prepare() {
   const RunState& state = run_.state();
-  tolerance_.Update(controller_.underflows());
-  atol_ = tolerance_.Absolute();
+  HOOKE_RETURN_IF_ERROR(tolerance_.Update());
+  smoothing_.Update();
   if (run_.method.adaptive) {
-    if (state.h == 0)
-      controller_.ChooseFirst(rates_(run_.Here()), atol_ > 0 ? atol_ : run_.settings.atol);
+    if (state.h == 0) controller_.ChooseFirst(rates_(run_.Here()), tolerance_);
   } else if (run_.system->step_size_reads_state ? std::fmod(state.grid, substeps_) == 0
                                                 : !run_.memory_valid()) {
     HOOKE_RETURN_IF_ERROR(ChooseFixedStep());
@@ -121,7 +127,8 @@ void StepLoop::Plan(const StepLimits& limits) {
   const double h = controller_.Next();
   PlanToward(state.t + h, limits);
   // A fast transient late in a run may need steps too short for the time to register.
-  if (controller_.NearRounding() && pending_.end == state.t + h) pending_.step.h = h;
+  if (std::abs(h) < run_.settings.timeline.Rounding(state.t) && pending_.end == state.t + h)
+    pending_.step.h = h;
 }
 
 void StepLoop::PlanToward(double target, const StepLimits& limits) {
@@ -153,6 +160,7 @@ void StepLoop::PlanToward(double target, const StepLimits& limits) {
 Trial StepLoop::RunMethod() {
   Stepper& stepper = *solver().stepper;
   double* z = run_.Continuation().z.data();
+  pending_.step.atols = tolerance_.ForStep(pending_.step.h);
   const Trial trial = pending_.Try(stepper, z);
   if (trial.inexact) WarnOfInexactSolve(run_);
   if ((pending_.finite() && trial.converged) || run_.state().modes.empty()) return trial;
@@ -174,6 +182,7 @@ void StepLoop::SolveRestingContact(Trial& trial) {
 absl::Status StepLoop::Accept(const Trial& trial) {
   if (!run_.method.adaptive) return audit_.Check(pending_.end, pending_.next.data());
   controller_.Accept(trial, pending_);
+  tolerance_.AfterAcceptance(trial.implicit);
   return absl::OkStatus();
 }
 

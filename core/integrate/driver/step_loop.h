@@ -7,10 +7,12 @@
 
 #include "absl/status/statusor.h"
 #include "core/integrate/checks/chattering.h"
+#include "core/integrate/checks/pulse_guard.h"
 #include "core/integrate/checks/step_audit.h"
 #include "core/integrate/checks/watchdog.h"
 #include "core/integrate/contact/resting_contact.h"
 #include "core/integrate/driver/step_size_controller.h"
+#include "core/integrate/run/friction_smoothing.h"
 #include "core/integrate/run/pending_step.h"
 #include "core/integrate/run/tolerance.h"
 #include "core/integrate/switches/modes.h"
@@ -37,12 +39,15 @@ class StepLoop {
   // After Prepare: takes a step, which is then pending. The run stays where it is.
   absl::Status Attempt(const StepLimits& limits);
   PendingStep& pending() { return pending_; }
+  // The first crossing of an observed switch in the pending step between two times. Its `x` is a
+  // time too.
+  Crossing FindObserved(double from, double to);
   // Makes the pending step's end the run's state.
   void Commit();
 
   // Takes and commits up to `most` whole steps that end before the limits, if there is a faster way
   // to than one by one, with the same bits. Returns whether it took any.
-  bool TakeBatch(const StepLimits& limits, int64_t most);
+  absl::StatusOr<bool> TakeBatch(const StepLimits& limits, int64_t most);
 
   // After a change from outside, which may have `truncated` a step.
   void AfterChange(bool truncated);
@@ -72,7 +77,7 @@ class StepLoop {
             .h = h,
             .end = end,
             .rtol = run_.settings.rtol,
-            .atol = atol_,
+            .atol = tolerance_.Absolute(),
             .parameters = state.parameters.data(),
             .modes = state.modes.data()};
   }
@@ -106,6 +111,9 @@ class StepLoop {
   // step_retries.cc: each of the first two prepares a shorter try, if there is to be one.
   absl::Status RejectInaccurate(const Trial& trial, StepLimits& limits);
   bool RejectUnsound(StepLimits& limits);
+  bool RejectForPulse();
+  // Whether a state has changed its sign by an error alone, where its rate does not let it.
+  bool CrossesInvariantSign();
   // Fails with `failure`, unless a switch lies so close ahead that a straight line can reach it.
   absl::Status CoastToSwitchOr(absl::Status failure, const StepLimits& limits);
   absl::Status Underflow();
@@ -113,8 +121,12 @@ class StepLoop {
   bool CrossesAgainstMotion();
   double CoastingDistance() const;
 
+  // singular_start.cc: takes a very short step from a state at which a rate has no value, if the
+  // solution leaves it smoothly.
+  bool LeaveSingularity(const StepLimits& limits);
+
   // batched_steps.cc
-  bool TakeAdaptiveBatch(double limit, int64_t most);
+  absl::StatusOr<bool> TakeAdaptiveBatch(double limit, int64_t most);
   bool TakeFixedBatch(double limit, int64_t most);
 
   Run& run_;
@@ -129,11 +141,15 @@ class StepLoop {
   // The moving switches of conditions that hold on their surfaces.
   std::vector<int64_t> inclusive_;
   StepAudit audit_;
+  PulseGuard pulses_;
+  FrictionSmoothing smoothing_;
   std::optional<RestingContact> contact_;
   const double substeps_;  // In each of the scene's steps.
   std::optional<Evaluator> step_size_;
   PendingStep pending_;
-  double atol_ = 0;       // Of the present step.
+  std::vector<double> path_;  // `z` before each step of a batch.
+  // The length up to which the present step is known to pass no pulse.
+  double clear_of_pulses_ = 0;
   int64_t halvings_ = 0;  // Of the present fixed step, for leaving the model's domain.
   int64_t rejections_ = 0;
   int64_t unbatched_until_ = 0;  // No batch is tried before this many accepted steps.

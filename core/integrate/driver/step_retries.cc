@@ -14,6 +14,10 @@ constexpr int64_t kMostHalvings = 60;
 // How much of a fixed step, or of an adaptive run's span, may be crossed in a straight line.
 constexpr double kCoastingShareOfStep = 0.01;
 constexpr double kCoastingShareOfSpan = 1e-9;
+// A step of this many roundings of the time is too short to shorten for a pulse or a sign.
+constexpr double kRoundingsOfShortestRetry = 100;
+// The error control vouches for a change of sign by more than this many tolerances.
+constexpr double kTolerancesInDoubt = 1000;
 
 }  // namespace
 
@@ -21,8 +25,8 @@ absl::Status StepLoop::RejectInaccurate(const Trial& trial, StepLimits& limits) 
   const RunState& state = run_.state();
   const std::vector<double>& next = pending_.next;
   if (run_.method.adaptive) {
-    if (atol_ == 0)
-      atol_ = tolerance_.Absolute({next.data(), static_cast<size_t>(run_.system->states)});
+    tolerance_.AfterRejection(pending_);
+    smoothing_.AfterRejection();
     controller_.Reject(trial, pending_.step.h);
     return absl::OkStatus();
   }
@@ -33,8 +37,10 @@ absl::Status StepLoop::RejectInaccurate(const Trial& trial, StepLimits& limits) 
       std::ranges::any_of(next, [](double x) { return std::isinf(x); }) ||
       run_.settings.timeline.Same(limits.stop, state.t) ||
       (halvings_ == 1 && modes_.moving().empty() && Instability(run_, state.z.data()));
-  return hopeless ? ExplainBlowUp(run_, next, watchdog_.sound_state(), watchdog_.usual_size())
-                  : absl::OkStatus();
+  if (!hopeless) return absl::OkStatus();
+  const std::vector<double> stiffest = watchdog_.StiffestState();
+  return ExplainBlowUp(run_, next, stiffest.empty() ? watchdog_.sound_state() : stiffest,
+                       watchdog_.usual_size());
 }
 
 bool StepLoop::RejectUnsound(StepLimits& limits) {
@@ -44,9 +50,53 @@ bool StepLoop::RejectUnsound(StepLimits& limits) {
     return CrossesAgainstMotion();
   }
   const auto pole = audit_.FindPole(pending_.end, pending_.next.data());
-  if (!pole && !CrossesAgainstMotion()) return false;
+  if (!pole && !CrossesAgainstMotion() && !CrossesInvariantSign()) return RejectForPulse();
   controller_.RejectFor(pole ? pole->fraction * (pending_.end - t) / 2 : pending_.step.h / 2);
   return true;
+}
+
+// The shorter try is not looked at again, so that it gets past a feature that jumps.
+bool StepLoop::RejectForPulse() {
+  const double h = pending_.step.h;
+  const double rounding = run_.settings.timeline.Rounding(pending_.end);
+  const double shortest = kRoundingsOfShortestRetry * rounding;
+  if (std::abs(h) <= std::max(clear_of_pulses_, shortest) + rounding) return false;
+  const std::optional<double> fraction = pulses_.FirstExcess(pending_);
+  if (!fraction) return false;
+  clear_of_pulses_ = std::max(*fraction * std::abs(h), shortest);
+  controller_.RejectFor(std::copysign(clear_of_pulses_, h));
+  return true;
+}
+
+bool StepLoop::CrossesInvariantSign() {
+  const PendingStep& s = pending_;
+  const double* y = run_.state().z.data();
+  if (s.step.atols == nullptr || contact_ ||
+      std::abs(s.step.h) < kRoundingsOfShortestRetry * run_.settings.timeline.Rounding(s.end))
+    return false;
+  std::vector<int64_t> doubtful;
+  for (int64_t i = 0; i < run_.system->states; i += run_.system->directions + 1) {
+    const bool crosses = (y[i] > 0 && s.next[i] < 0) || (y[i] < 0 && s.next[i] > 0);
+    if (crosses && std::abs(s.next[i]) < kTolerancesInDoubt * s.step.atols[i] &&
+        !tolerance_.HasCrossedZero(i))
+      doubtful.push_back(i);
+  }
+  if (doubtful.empty()) return false;
+  // A state crosses 0 only where its rate at 0 points across. Others that crossed in this step
+  // cannot vouch for it.
+  std::vector<bool> held(doubtful.size(), true);
+  for (const bool at_end : {false, true}) {
+    const double* from = at_end ? s.next.data() : y;
+    std::vector<double> state(from, from + run_.system->states);
+    for (const int64_t i : doubtful) state[i] = 0;
+    const std::vector<double>& rates =
+        rates_({at_end ? s.end : s.step.t, state.data(), s.step.parameters, s.step.modes});
+    for (size_t k = 0; k < doubtful.size(); ++k) {
+      const double rate = rates[doubtful[k]] * run_.settings.timeline.direction;
+      held[k] = held[k] && (y[doubtful[k]] > 0 ? rate >= 0 : rate <= 0);
+    }
+  }
+  return std::ranges::count(held, true) > 0;
 }
 
 // A hop that is much shorter than the step can come down on the interpolant while its velocity

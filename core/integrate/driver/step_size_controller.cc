@@ -40,16 +40,17 @@ double RoughExp(double x) {
 
 }  // namespace
 
-void StepSizeController::ChooseFirst(std::span<const double> rates, double atol) {
+void StepSizeController::ChooseFirst(std::span<const double> rates, Tolerance& tolerance) {
   const RunSettings& settings = run_.settings;
+  const double* atols = tolerance.ForStep(0);
   double size = 1;
   double speed = 0;
   for (size_t i = 0; i < rates.size(); ++i) {
     const double y = std::abs(run_.state().z[i]);
-    const double tolerance = atol + settings.rtol * y;
-    if (tolerance == 0) continue;
-    size = std::max(size, y / tolerance);
-    speed = std::fmax(speed, std::abs(rates[i]) / tolerance);
+    const double allowed = (atols == nullptr ? tolerance.Absolute() : atols[i]) + settings.rtol * y;
+    if (allowed == 0) continue;
+    size = std::max(size, y / allowed);
+    speed = std::fmax(speed, std::abs(rates[i]) / allowed);
   }
   const double step = std::min(0.01 * size / speed, 1e-4 * settings.span);
   SetStep(

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "core/integrate/run/pending_step.h"
+#include "core/integrate/run/tolerance.h"
 
 namespace hooke {
 
@@ -19,7 +20,7 @@ class StepSizeController {
   }
 
   // Chooses a first step, which changes the state by about a hundredth at these `rates`.
-  void ChooseFirst(std::span<const double> rates, double atol);
+  void ChooseFirst(std::span<const double> rates, Tolerance& tolerance);
   // The step to try, within `max_dt`. Signed.
   double Next();
 

@@ -24,7 +24,7 @@ void StepLoop::TruncateAtEvent() {
 }
 
 void StepLoop::TruncateAtSwitchOr(std::optional<double> impact) {
-  if (modes_.moving().empty() && !impact) return;
+  if (modes_.moving().empty() && !impact) return NoteBoundariesReached();
   PendingStep& s = pending_;
   const Path path = InterpolatedPath();
   // A crossing within rounding of the step's end, on either side, is at the end.
@@ -54,6 +54,17 @@ void StepLoop::NoteBoundariesReached() {
           surfaces_({s.end, s.next.data(), state.parameters.data(), state.modes.data()}).data();
     if (values[k] == 0) s.crossed.push_back(k);
   }
+}
+
+Crossing StepLoop::FindObserved(double from, double to) {
+  const Step& step = pending_.step;
+  // A crossing within rounding of `to`, on either side, is there.
+  const double past = to + run_.settings.timeline.direction * run_.settings.timeline.Rounding(to);
+  Crossing crossing =
+      solver().locator->Find(InterpolatedPath(), (from - step.t) / step.h, (past - step.t) / step.h,
+                             modes_.observed(), modes_.ranges());
+  crossing.x = step.t + crossing.x * step.h;
+  return crossing;
 }
 
 Path StepLoop::InterpolatedPath() {

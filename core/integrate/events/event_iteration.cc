@@ -44,8 +44,7 @@ EventIteration::EventIteration(Run& run, ModeKeeper& modes, TimeEvents& time_eve
   conditions_held_.resize(ResultSize(run.system->conditions));
   last_fired_.assign(actions_.size(), run.settings.timeline.Never());
   zeno_counts_.resize(actions_.size());
-  if (run.system->switches > 0 && (run.system->directions > 0 || run.recorder != nullptr))
-    grazes_.emplace(run, modes);
+  if (run.system->switches > 0 && run.Differentiated()) grazes_.emplace(run, modes);
   if (run.system->switches > 0 && run.system->lagrangian) jumps_.emplace(run, modes);
 }
 
@@ -86,6 +85,7 @@ absl::Status EventIteration::Start() {
     }
   }
   HOOKE_RETURN_IF_ERROR(time_events_.Read());
+  if (run_.Differentiated() && !modes_.timed().empty()) modes_.StepBack();
   return AfterStep({}, !run_.system->resumes);
 }
 
@@ -110,11 +110,11 @@ absl::Status EventIteration::AfterStep(std::span<const int64_t> crossed, bool ti
   for (size_t k = 0; grazes_ && k < crossed.size(); ++k) grazes_->Check(crossed[k], last_fired_);
   const std::vector<double> before = jumps_ ? run_.state().modes : std::vector<double>();
   const int64_t events = run_.events;
+  const bool started = run_.state().accepted > 0;
   HOOKE_RETURN_IF_ERROR(Resolve(
       crossed, time_event_due ? time_events_.Due() : std::vector<TimeEvents::Occurrence>()));
   // An event at a jump is taken to give its impulse.
-  if (jumps_ && run_.events == events) jumps_->Check(before);
-  return absl::OkStatus();
+  return jumps_ && run_.events == events && started ? jumps_->Check(before) : absl::OkStatus();
 }
 
 absl::Status EventIteration::Changed() {
@@ -209,7 +209,7 @@ absl::Status EventIteration::Fire(size_t event, int64_t row) {
                                      Quoted(run_.system->layout->NameOf(rule.targets[j])), " to ",
                                      values[j * width], ", which is not a finite number"));
   }
-  RunState& state = run_.Discontinuity();
+  RunState& state = rule.only_looks ? run_.Continuation() : run_.Discontinuity();
   const double* value = values.data();
   for (const auto [region, offset] : rule.targets) {
     if (region == Region::kState) {
@@ -221,7 +221,7 @@ absl::Status EventIteration::Fire(size_t event, int64_t row) {
     }
     value += width;
   }
-  HOOKE_RETURN_IF_ERROR(Normalize());
+  if (!rule.only_looks) HOOKE_RETURN_IF_ERROR(Normalize());
   ++run_.events;
   last_fired_[event] = state.now;
   state.stopped |= rule.stop;

@@ -48,15 +48,15 @@ absl::Status TimeEvents::Read() {
   return absl::OkStatus();
 }
 
-double TimeEvents::Next() const {
+double TimeEvents::NextAfter(double now, bool with_observers) const {
   const Timeline& timeline = run_.settings.timeline;
-  const double now = run_.state().now;
   double next = timeline.Never();
   const auto consider = [&](double time) {
     if (timeline.Before(now, time)) next = timeline.Earlier(next, time);
   };
   for (size_t e = 0; e < clocks_.size(); ++e) {
     const EventRule& event = run_.system->events[e];
+    if (event.only_looks && !with_observers) continue;
     if (event.trigger == Trigger::kEvery) {
       const double tick = clocks_[e].TickAfter(now, timeline);
       if (tick < Entry(event.entry + kCount)) consider(clocks_[e].At(tick));

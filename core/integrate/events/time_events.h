@@ -25,7 +25,9 @@ class TimeEvents {
   absl::Status Read();
 
   // The first instant after the present one, or Timeline::Never.
-  double Next() const;
+  double Next() const { return NextAfter(run_.state().now, true); }
+  // The same after `now`, with or without the events that only look.
+  double NextAfter(double now, bool with_observers) const;
   // What is due at present, in the order of the events.
   std::vector<Occurrence> Due() const;
   // The derivative of an occurrence's time along each direction.

@@ -46,7 +46,7 @@ double LargestSize(std::span<const double> values) {
   return size;
 }
 
-const std::vector<double>& MovingEvaluator::operator()(const Point& at) {
+const std::vector<double>& MovingEvaluator::operator()(const Point& at, double second_clock) {
   std::optional<Evaluator>& evaluator = evaluators_[run_.sliding ? 1 : 0];
   if (!evaluator) {
     const System& system = run_.Moving();
@@ -54,7 +54,7 @@ const std::vector<double>& MovingEvaluator::operator()(const Point& at) {
                         return trace(system);
                       }));
   }
-  return (*evaluator)(at);
+  return (*evaluator)(at, second_clock);
 }
 
 Normalizer::Normalizer(const Run& run) : run_(run) {

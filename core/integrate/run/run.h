@@ -47,8 +47,8 @@ struct RunSettings {
   double atol = 0;
   bool atol_given = false;
   double max_dt = 0;
-  // Whether `max_dt` is only a guard against pulses, in a run with no end. It then grows with the
-  // time that has passed.
+  // Whether `max_dt` is only a guard against moving obstacles, in a run with no end. It then grows
+  // with the time that has passed.
   bool max_dt_grows = false;
   double step_scale = 1;  // Multiplies a fixed step.
 };
@@ -74,6 +74,7 @@ class Run {
   Point Here() const {
     return {state_.now, state_.z.data(), state_.parameters.data(), state_.modes.data()};
   }
+  bool Differentiated() const { return system->directions > 0 || recorder != nullptr; }
   // The system that moves the state at present.
   const System& Moving() const { return sliding ? system.Sliding() : system; }
   // Of an entry of the state, which may be a derivative of one.
@@ -109,7 +110,7 @@ class MovingEvaluator {
   MovingEvaluator(const Run& run, std::string key, Source trace)
       : run_(run), key_(std::move(key)), trace_(std::move(trace)) {}
 
-  const std::vector<double>& operator()(const Point& at);
+  const std::vector<double>& operator()(const Point& at, double second_clock = 0);
 
  private:
   const Run& run_;

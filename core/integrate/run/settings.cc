@@ -10,22 +10,12 @@ constexpr double kSamplesPerSpan = 100;
 // Of a session that has no end.
 constexpr double kOpenEndedInterval = 0.01;
 
-// Whether something may lie ahead that nothing in a quiet stretch warns an adaptive method of: a
-// pulse in time, an obstacle that starts to move, or a bump that is not felt from afar.
-bool MayHidePulses(const System& system) {
-  return system.Cached<bool>("may hide pulses", [&] {
-    const auto reads_time = [](const Function& function) {
-      return AnyNodeIn(function,
-                       [&](const Node* node) { return node->array == function.arguments[kClock]; });
-    };
-    if (reads_time(system->rates)) return true;
-    const auto flattens = [](const Node* node) {
-      const bool moves = (node->args[node->op == Op::kPow ? 1 : 0].sources() & kFromMotion) != 0;
-      return moves && (node->op == Op::kExp || node->op == Op::kTanh || node->op == Op::kCosh ||
-                       node->op == Op::kPow);
-    };
-    return AnyNodeIn(system->rates, flattens) ||
-           (system->contact && reads_time(system->contact->geometry));
+// Nothing in a quiet stretch warns an adaptive method of an obstacle that starts to move.
+bool ObstaclesMove(const System& system) {
+  return system->contact && system.Cached<bool>("obstacles move", [&] {
+    const Function& geometry = system->contact->geometry;
+    return AnyNodeIn(geometry,
+                     [&](const Node* node) { return node->array == geometry.arguments[kClock]; });
   });
 }
 
@@ -55,7 +45,7 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
   }
   settings.every = given(kEvery).value_or(settings.every);
   settings.span = span == 0 ? kSamplesPerSpan * settings.every : std::abs(span);
-  if (run.method.adaptive && !given(kMaxDt) && MayHidePulses(system.Plain())) {
+  if (run.method.adaptive && !given(kMaxDt) && ObstaclesMove(system.Plain())) {
     settings.max_dt = settings.span / kSamplesPerSpan;
     settings.max_dt_grows = span == 0;
   }

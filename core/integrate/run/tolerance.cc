@@ -1,57 +1,177 @@
 #include "core/integrate/run/tolerance.h"
 
 #include <algorithm>
-
-#include "absl/strings/str_format.h"
+#include <cmath>
 
 namespace hooke {
 namespace {
 
-// In a larger system, the small states are mostly the tails of a field.
-constexpr int64_t kMostStatesWatched = 64;
-constexpr double kFewestTolerances = 1000;
-// A state this far below the largest is taken for rounding errors around zero.
-constexpr double kNoiseShare = 1e-13;
-// So is a whole state this small, once following it has taken so many steps for so little time.
-constexpr int64_t kStepsOnNoise = 20'000;
-constexpr double kSpanOnNoise = 0.01;
-constexpr int64_t kUnderflowsOnNoise = 20;
+// Of a field's largest member, which the others have at least.
+constexpr double kShareOfField = 1e-2;
+// An oscillation is small for less than this many steps at a time.
+constexpr uint8_t kStepsBeforeReview = 3;
+// Steps between two reviews: the fewest, and the usual range.
+constexpr int64_t kFewestBetweenReviews = 8;
+constexpr int64_t kSoonestReview = 32;
+constexpr int64_t kLatestReview = 1024;
+// In a larger system, a pass over the entries takes a good part of the time of a step.
+constexpr int64_t kMostStatesUpdatedEachStep = 1000;
+constexpr int64_t kStepsBetweenUpdates = 4;
+constexpr int64_t kRejectionsBeforeMeasuring = 3;
+// Where y grows as t^k, h·y'/y at the end of the first step is k. An unstable try has no such
+// power.
+constexpr double kLowestPower = 0.3;
+constexpr double kHighestPower = 100;
+// Closer to the time's rounding than this, a small state is on its way to 0 in a finite time.
+constexpr double kRoundingsOfExtinction = 1e4;
 
 }  // namespace
 
 Tolerance::Tolerance(Run& run)
-    : run_(run), scales_(run.method.adaptive && !run.settings.atol_given) {
-  if (scales_ && run.system->directions == 0 && run.system->states <= kMostStatesWatched)
-    sizes_.resize(run.system->states);
+    : run_(run),
+      scaled_(run.method.adaptive && !run.settings.atol_given),
+      probes_(run),
+      last_time_(run.settings.timeline.start),
+      next_review_(2 * kSoonestReview) {
+  if (!scaled_) return;
+  entries_.resize(run.system->states);
+  atols_.resize(entries_.size());
 }
 
-void Tolerance::Update(int64_t underflows) {
-  const RunState& state = run_.state();
-  if (!scales_) return;
-  for (size_t i = 0; i < sizes_.size(); ++i) sizes_[i] = std::max(sizes_[i], std::abs(state.z[i]));
-  if (largest_ >= 1) return;
-  for (int64_t i = 0; i < run_.system->states; i += run_.system->directions + 1)
-    largest_ = std::max(largest_, std::abs(state.z[i]));
-  const bool slow =
-      state.accepted == kStepsOnNoise &&
-      std::abs(state.t - run_.settings.timeline.start) < kSpanOnNoise * run_.settings.span;
-  if (largest_ < kNoiseShare && (slow || underflows > kUnderflowsOnNoise)) largest_ = 1;
+void Tolerance::Persist(Archive& archive) {
+  bool has_fields = fields_.has_value();
+  atols_hold_until_ = 0;
+  archive(entries_, largest_, expected_until_, last_time_, updated_at_, reviewed_at_, next_review_,
+          rejections_, review_wanted_, any_expected_, any_lost_, implicit_, has_fields);
+  if (archive.restoring())
+    fields_ = has_fields ? std::optional(std::vector<Field>()) : std::nullopt;
+  if (has_fields) archive(*fields_);
 }
 
-double Tolerance::Absolute(std::span<const double> first_try) const {
-  if (!scales_) return run_.settings.atol;
-  return run_.settings.atol * std::min(1.0, largest_ > 0 ? largest_ : LargestSize(first_try));
-}
-
-void Tolerance::WarnOfSmallStates() const {
-  const double atol = Absolute();
-  for (size_t i = 0; i < sizes_.size(); ++i) {
-    if (sizes_[i] <= kNoiseShare * largest_ || sizes_[i] >= kFewestTolerances * atol) continue;
-    run_.WarnOnce("small state",
-                  absl::StrFormat("%s never passed %.2g, so the default atol of %.2g leaves it few "
-                                  "digits; if it matters, give a smaller `atol`",
-                                  run_.StateName(static_cast<int64_t>(i)), sizes_[i], atol));
+void Tolerance::MeasureSizes() {
+  const double* y = run_.state().z.data();
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    entries_[i].size = std::abs(y[i]);
+    entries_[i].signs |= (y[i] > 0 ? kPositive : 0) | (y[i] < 0 ? kNegative : 0);
   }
+  if (!fields_) fields_ = probes_.CoupledFields();
+  const int64_t width = run_.system->directions + 1;
+  for (const auto [first, count, stride] : *fields_) {
+    for (Entry* member = &entries_[first]; member < &entries_[first] + width; ++member) {
+      double largest = 0;
+      for (int64_t m = 0; m < count; ++m) largest = std::max(largest, member[m * stride].size);
+      for (int64_t m = 0; m < count; ++m)
+        member[m * stride].size = std::max(member[m * stride].size, kShareOfField * largest);
+    }
+  }
+  // A sensitivity is in its state's units, and need be known no better than that.
+  for (size_t i = 0; width > 1 && i < entries_.size(); ++i)
+    entries_[i].size = std::max(entries_[i].size, entries_[i - i % width].size);
+}
+
+absl::Status Tolerance::Update() {
+  const RunState& state = run_.state();
+  if (!scaled_) return absl::OkStatus();
+  const bool large = std::ssize(entries_) > kMostStatesUpdatedEachStep && !any_lost_;
+  const int64_t interval = std::exchange(rejections_, 0) == 0 && large ? kStepsBetweenUpdates : 1;
+  if (state.accepted < updated_at_ + interval && run_.memory_valid()) return absl::OkStatus();
+  updated_at_ = state.accepted;
+  atols_hold_until_ = 0;
+  MeasureSizes();
+  const bool expired = any_expected_ && !run_.settings.timeline.Before(state.t, expected_until_);
+  any_expected_ &= !expired;
+  bool any_small = false;
+  for (Entry& entry : entries_) {
+    entry.scale = std::max(entry.scale, entry.size);
+    largest_ = std::max(largest_, entry.size);
+    if (expired) entry.expected = 0;
+    if (entry.size == 0 || entry.size >= kSmallStateShare * entry.scale) {
+      entry.small_steps = 0;
+      entry.share = kInfinity;
+      continue;
+    }
+    // An event may have set it far lower than any step could take it.
+    const bool jumped = entry.small_steps == 0 && !run_.memory_valid();
+    if (jumped && entry.size < kSmallStateShare * kSmallStateShare * entry.scale)
+      entry.share = OfScale();
+    if (entry.small_steps < kStepsBeforeReview)
+      review_wanted_ |= ++entry.small_steps == kStepsBeforeReview;
+    any_small |= entry.small_steps == kStepsBeforeReview;
+    if (entry.size < entry.lost_below) entry.lost = any_lost_ = true;
+  }
+  review_wanted_ |= any_small && !run_.memory_valid();
+  if (state.h != 0 &&
+      state.accepted >= (review_wanted_ ? reviewed_at_ + kFewestBetweenReviews : next_review_)) {
+    MeasureNoise(state.h);
+    review_wanted_ = false;
+    reviewed_at_ = state.accepted;
+    next_review_ =
+        state.accepted +
+        (any_small ? kSoonestReview : std::clamp(state.accepted, kSoonestReview, kLatestReview));
+  }
+  const absl::Status status = any_lost_ ? WatchLostStates() : absl::OkStatus();
+  last_time_ = state.t;
+  return status;
+}
+
+void Tolerance::MeasureNoise(double h) {
+  const std::vector<double> noise = probes_.Noise(h);
+  bool matters = false;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    Entry& entry = entries_[i];
+    entry.noise = noise[i];
+    entry.memory = kInfinity;
+    matters |= entry.small_steps > 0 || noise[i] * std::abs(h) > 1e-3 * OfScale() * entry.scale;
+  }
+  if (implicit_ && matters) {
+    const std::vector<double> damping = probes_.Damping();
+    for (size_t i = 0; i < entries_.size(); ++i) entries_[i].memory = 1 / damping[i];
+  }
+  ReviewSmallStates(std::abs(h));
+}
+
+void Tolerance::AfterRejection(const PendingStep& tried) {
+  if (!scaled_) return;
+  const Step& step = tried.step;
+  implicit_ = tried.implicit;
+  atols_hold_until_ = 0;
+  if (++rejections_ % kRejectionsBeforeMeasuring == 0) MeasureNoise(step.h);
+  std::vector<size_t> leaving;
+  for (size_t i = 0; i < entries_.size() && tried.finite(); ++i) {
+    if (entries_[i].scale == 0 && std::abs(tried.next[i]) > entries_[i].expected)
+      leaving.push_back(i);
+  }
+  if (leaving.empty()) return;
+  const std::vector<double>& rates = probes_.At(step.end, tried.next.data());
+  const auto power = [&](size_t i) { return step.h * rates[i] / tried.next[i]; };
+  for (const size_t i : leaving) {
+    if (!(power(i) >= kLowestPower && power(i) <= kHighestPower)) continue;
+    entries_[i].expected = std::abs(tried.next[i]);
+    if (largest_ == 0) largest_ = entries_[i].expected;
+    if (!std::exchange(any_expected_, true)) expected_until_ = step.end;
+  }
+}
+
+const double* Tolerance::ForStep(double h) {
+  // In single precision, rounding is too close to the tolerance for a state to have its own.
+  if (!scaled_ || run_.system->single_precision) return nullptr;
+  const double length = std::abs(h);
+  const bool extinction =
+      length < kRoundingsOfExtinction * run_.settings.timeline.Rounding(run_.state().t);
+  if (length < atols_hold_until_ && !extinction) return atols_.data();
+  double hold_until = 1e300;
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    const Entry& entry = entries_[i];
+    const double usual = OfScale() * std::max(entry.scale, entry.expected);
+    if (kNoiseAllowance * entry.noise * hold_until > usual)
+      hold_until = usual / (kNoiseAllowance * entry.noise);
+    atols_[i] =
+        entry.share == kInfinity || extinction
+            ? std::max(usual, kNoiseAllowance * entry.noise * std::min(length, entry.memory))
+            : std::min(usual, std::max(entry.share * entry.size, 1e-3 * entry.lost_below));
+  }
+  atols_hold_until_ = length < hold_until / 2 && !extinction ? hold_until / 2 : 0;
+  return atols_.data();
 }
 
 }  // namespace hooke

@@ -1,37 +1,103 @@
-// The absolute tolerance of a scene that gives none.
+// The absolute tolerance of each state, in a scene that gives no `atol`.
 //
-// The default suits states of size 1 or more. While all of them have stayed smaller, it shrinks in
-// proportion, so that a model in picofarads or nanomoles is solved as well as one in plain units.
+// A step holds the error of state i to atol_i + rtol·|y_i|. Nothing in atol_i depends on the units
+// of other states:
+//
+//   atol_i = rtol/10 × the state's scale, which is the largest size that it has had,
+//            but no less than what rounding in its rate adds up to in a step.
+//
+// A state that starts at 0 takes its first scale from a rejected try. A member of a coupled array
+// has at least a share of the array's size, so that the tails of a field cost nothing.
+//
+// A state that has fallen far below its scale is reviewed. If it may grow back, atol_i follows it
+// down, so that it is controlled relatively. See small_states.cc.
 #pragma once
 
 #include <span>
 #include <vector>
 
-#include "core/integrate/run/run.h"
+#include "core/integrate/run/pending_step.h"
+#include "core/integrate/run/rate_probes.h"
 
 namespace hooke {
 
 class Tolerance {
  public:
   explicit Tolerance(Run& run);
-  void Persist(Archive& archive) { archive(largest_, sizes_); }
+  void Persist(Archive& archive);
 
-  // Adds the present state to the record of sizes. `underflows` counts the tries in a row that were
-  // about as short as the time's rounding.
-  void Update(int64_t underflows);
+  // Takes note of the present state, once for each step. Fails if a state has grown back from below
+  // where it could be followed.
+  absl::Status Update();
+  // Learns what it can from a try that was too inaccurate.
+  void AfterRejection(const PendingStep& tried);
+  // Takes note of whether an implicit method took the last step.
+  void AfterAcceptance(bool implicit) { implicit_ = implicit; }
 
-  // For the next step. Until some state has left zero, `first_try` stands in for their size: the
-  // result of an attempt at this step, or empty before there is one.
-  double Absolute(std::span<const double> first_try = {}) const;
-
-  // Warns of a state that has stayed too small, beside the others, for the tolerance to control it.
-  void WarnOfSmallStates() const;
+  // The tolerance of each state for a step of `h`, or null if one `atol` serves them all.
+  const double* ForStep(double h);
+  // One tolerance for all: the scene's, or else the default in proportion to the largest state.
+  double Absolute() const {
+    return scaled_ ? run_.settings.atol * std::min(1.0, largest_) : run_.settings.atol;
+  }
+  // Whether state i has had both signs.
+  bool HasCrossedZero(int64_t i) const { return entries_[i].signs == (kPositive | kNegative); }
 
  private:
+  enum Sign : uint8_t { kPositive = 1, kNegative = 2 };
+
+  struct Entry {
+    double size = 0;            // At present.
+    double scale = 0;           // The largest size so far.
+    double expected = 0;        // A size that it will have by `expected_until_`.
+    double share = kInfinity;   // Of its size, which bounds its tolerance while it is small.
+    double noise = 0;           // In its rate.
+    double memory = kInfinity;  // The time in which an implicit step makes it forget an error.
+    // Of a state whose rate is proportional to it: the size below which it is not followed, and
+    // once it is there, the logarithm of its growth since.
+    double lost_below = 0;
+    double regrowth = 0;
+    uint8_t signs = 0;
+    uint8_t small_steps = 0;  // In a row, up to the number that gets it reviewed.
+    bool lost = false;
+  };
+
+  // The tolerance of a state that is not small, for each unit of its scale.
+  double OfScale() const { return run_.settings.rtol / 10; }
+  void MeasureSizes();
+  void MeasureNoise(double h);
+  // small_states.cc
+  void ReviewSmallStates(double h);
+  std::vector<bool> MayGrowBack(std::span<const int64_t> small, std::span<const double> sizes);
+  absl::Status WatchLostStates();
+  double SignedScale(int64_t i) const {
+    return entries_[i].signs == kNegative ? -entries_[i].scale : entries_[i].scale;
+  }
+
   Run& run_;
-  const bool scales_;
-  double largest_ = 0;         // The largest size of any state so far.
-  std::vector<double> sizes_;  // That of each state, if they are few.
+  const bool scaled_;
+  RateProbes probes_;
+  std::optional<std::vector<Field>> fields_;
+  std::vector<Entry> entries_;
+  std::vector<double> atols_;
+  // They hold for any step shorter than this. 0 once an entry has changed.
+  double atols_hold_until_ = 0;
+  double largest_ = 0;
+  double expected_until_ = 0;
+  double last_time_ = 0;
+  int64_t updated_at_ = -1;  // In accepted steps, as are the next two.
+  int64_t reviewed_at_ = 0;
+  int64_t next_review_ = 0;
+  int64_t rejections_ = 0;  // Of the present step.
+  bool review_wanted_ = false;
+  bool any_expected_ = false;
+  bool any_lost_ = false;
+  bool implicit_ = false;
 };
+
+// A state this far below its scale is small.
+inline constexpr double kSmallStateShare = 1e-2;
+// A step's rounding is allowed this many times its measured size.
+inline constexpr double kNoiseAllowance = 30;
 
 }  // namespace hooke

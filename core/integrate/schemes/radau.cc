@@ -100,8 +100,9 @@ Matrix ComplexMatrix(StepTracer& trace, Array jacobian) {
 }
 
 // One simplified Newton iteration, and the squared norm of its correction.
-Function TraceIterate(const System& system) {
+Function TraceIterate(const System& system, bool own_tolerances) {
   StepTracer trace(system, MemorySize(system));
+  const Array atols = own_tolerances ? trace.UseOwnTolerances() : trace.out.Temporary(0);
   const int64_t n = trace.n;
   const std::array<View, 3> z = Thirds(trace.out.Argument(3 * n));
   const Array jacobian = trace.out.Argument(system.RatesJacobian().pattern->entries());
@@ -130,12 +131,14 @@ Function TraceIterate(const System& system) {
   const Expr norm = trace.SquaredNorm(
       y, [&](Expr i) { return Abs(change[0][i]) + Abs(change[1][i]) + 0.4 * Abs(change[2][i]); });
   trace.out.Fill(trace.out.Argument(1), norm);
+  trace.out.Argument(atols);
   return trace.Finish();
 }
 
 // From converged stages to the state, the memory and the error.
-Function TraceConclude(const System& system) {
+Function TraceConclude(const System& system, bool own_tolerances) {
   StepTracer trace(system, MemorySize(system));
+  const Array atols = own_tolerances ? trace.UseOwnTolerances() : trace.out.Temporary(0);
   const int64_t n = trace.n;
   const View stages = trace.out.Argument(3 * n);
   const Array jacobian = trace.out.Argument(system.RatesJacobian().pattern->entries());
@@ -159,6 +162,7 @@ Function TraceConclude(const System& system) {
   const Expr at_end = trace.SquaredNorm(y, [&](Expr i) { return 0.25 * error[i]; });
   const Expr norm = at_end + InterpolationError(trace, interpolation, 0.4, matrix, y);
   trace.out.Fill(trace.out.Argument(1), norm);
+  trace.out.Argument(atols);
   return trace.Finish();
 }
 
@@ -180,8 +184,8 @@ class RadauStepper final : public SchemeStepper {
   explicit RadauStepper(const System& system)
       : SchemeStepper(system, RadauScheme(system)),
         prepare_(system, "radau prepare", [&system] { return TracePrepare(system); }),
-        iterate_(system, "radau iterate", [&system] { return TraceIterate(system); }),
-        conclude_(system, "radau conclude", [&system] { return TraceConclude(system); }),
+        iterate_(Variants(system, "radau iterate", TraceIterate)),
+        conclude_(Variants(system, "radau conclude", TraceConclude)),
         epsilon_(system->single_precision ? std::numeric_limits<float>::epsilon() : kEpsilon),
         jacobian_(system.RatesJacobian().pattern->entries()),
         better_(3 * system->states) {}
@@ -191,21 +195,30 @@ class RadauStepper final : public SchemeStepper {
     ++work_.jacobians;
     Trial trial{.converged = Converge(step, z), .error_order = 4, .implicit = true};
     if (!trial.converged) return trial;
-    conclude_->Run({&step.t, step.parameters, step.modes, z, stages(), jacobian_.data(), next,
-                    &trial.squared_error});
+    conclude_[VariantFor(step)]->Run({&step.t, step.parameters, step.modes, z, stages(),
+                                      jacobian_.data(), next, &trial.squared_error, step.atols});
     work_.evaluations += 2;
     return trial;
   }
 
  private:
+  // A kernel for one `atol`, and one for a tolerance for each state.
+  static std::array<LazyMachine, 2> Variants(const System& system, const std::string& key,
+                                             Function (*trace)(const System&, bool)) {
+    return {LazyMachine(system, key, [&system, trace] { return trace(system, false); }),
+            LazyMachine(system, key + " scaled", [&system, trace] { return trace(system, true); })};
+  }
+  static size_t VariantFor(const Step& step) { return step.atols == nullptr ? 0 : 1; }
+
   bool Converge(const Step& step, const double* z) {
     const double tolerance = std::max(kNewtonTolerance, 10 * epsilon_ / step.rtol);
+    LazyMachine& iterate = iterate_[VariantFor(step)];
     double last_norm = 0;
     for (int iteration = 0; iteration < kMostNewtonSteps; ++iteration) {
       double squared = 0;
-      iterate_->KeepFactors(iteration > 0);
-      iterate_->Run({&step.t, step.parameters, step.modes, z, stages(), jacobian_.data(),
-                     better_.data(), &squared});
+      iterate->KeepFactors(iteration > 0);
+      iterate->Run({&step.t, step.parameters, step.modes, z, stages(), jacobian_.data(),
+                    better_.data(), &squared, step.atols});
       work_.evaluations += 3;
       std::copy(better_.begin(), better_.end(), stages());
       const double norm = std::sqrt(squared);
@@ -218,7 +231,8 @@ class RadauStepper final : public SchemeStepper {
     return false;
   }
 
-  LazyMachine prepare_, iterate_, conclude_;
+  LazyMachine prepare_;
+  std::array<LazyMachine, 2> iterate_, conclude_;
   double epsilon_;
   std::vector<double> jacobian_;
   std::vector<double> better_;

@@ -1,5 +1,6 @@
 #include "core/integrate/schemes/scheme.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "core/expr/passes/precision.h"
@@ -59,7 +60,17 @@ View StepTracer::Evaluate(const Function& function, const View& clock, const Vie
 }
 
 View StepTracer::Rates(Expr time, const View& state, const View& result) {
-  return Evaluate(system->rates, Clock(time), state, result);
+  const auto known =
+      std::ranges::find_if(remainders_, [&](const auto& each) { return each.first.Same(time); });
+  return Evaluate(system->rates, Clock(time, known == remainders_.end() ? 0 : known->second), state,
+                  result);
+}
+
+Expr StepTracer::TimeAt(double fraction) {
+  if (fraction == 1) return end;
+  const Expr time = t + fraction * h;
+  if (system->compensates_time) remainders_.emplace_back(time, (t - time) + fraction * h);
+  return time;
 }
 
 Array StepTracer::JacobianAt(Expr time, const View& state) {
@@ -94,13 +105,17 @@ Expr StepTracer::Mix(std::span<const double> weights, std::span<const View> vect
 Expr StepTracer::SquaredNorm(const View& after, const Entry& error) {
   // The divisions are a loop of their own so that they run in vectors, which an ordered sum cannot.
   const View scaled = out.Map(n, [&](Expr i) {
-    const Expr floor = Max(atol, std::numeric_limits<double>::min());
+    const Expr floor =
+        Max(atols_ == nullptr ? atol : Load(atols_, i), std::numeric_limits<double>::min());
     const Expr tolerance = floor + rtol * Max(Abs(y[i]), Abs(after[i]));
     // The error is ready last, and a step's two norms share the reciprocal.
     return error(i) * (1 / tolerance);
   });
-  return out.Sum(n, [&](Expr i) { return scaled[i] * scaled[i]; }) *
-         (1.0 / static_cast<double>(std::max<int64_t>(n, 1)));
+  const Expr squares = out.Sum(n, [&](Expr i) { return scaled[i] * scaled[i]; });
+  if (atols_ == nullptr) return squares * (1.0 / static_cast<double>(std::max<int64_t>(n, 1)));
+  const Expr fourths =
+      out.Sum(n, [&](Expr i) { return (scaled[i] * scaled[i]) * (scaled[i] * scaled[i]); });
+  return fourths / (squares + std::numeric_limits<double>::min());
 }
 
 Function StepTracer::Finish() {
@@ -167,6 +182,7 @@ SchemeStepper::SchemeStepper(const System& system, Scheme scheme)
       stages_(scheme_.stages_size),
       start_(system, scheme_.key + " start", [this] { return TraceStart(); }),
       step_(system, scheme_.key + " step", [this] { return TraceStep(); }),
+      scaled_step_(system, scheme_.key + " scaled step", [this] { return TraceStep(true); }),
       interpolant_(system, scheme_.key + " interpolant", [this] { return TraceInterpolant(); }),
       repeat_(system, scheme_.key + " repeat", [this] { return **repeat_function_; }),
       keep_(system, scheme_.key + " keep", [this] {
@@ -184,7 +200,13 @@ void SchemeStepper::Start(const Step& step, double* z) {
 
 Trial SchemeStepper::Try(const Step& step, double* z, double* next) {
   Trial trial{.error_order = scheme_.error_order, .implicit = scheme_.implicit, .unit = true};
-  step_->Run({&step.t, step.parameters, step.modes, z, next, stages_.data(), &trial.squared_error});
+  if (step.atols == nullptr) {
+    step_->Run(
+        {&step.t, step.parameters, step.modes, z, next, stages_.data(), &trial.squared_error});
+  } else {
+    scaled_step_->Run({&step.t, step.parameters, step.modes, z, next, stages_.data(),
+                       &trial.squared_error, step.atols});
+  }
   work_ += scheme_.step_work;
   return trial;
 }
@@ -253,10 +275,11 @@ Function SchemeStepper::TraceStart() const {
   return trace.Finish();
 }
 
-Function SchemeStepper::TraceStep() const {
-  return system_.Cached<Function>(scheme_.key + " trace", [this] {
+Function SchemeStepper::TraceStep(bool own_tolerances) const {
+  return system_.Cached<Function>(scheme_.key + (own_tolerances ? " scaled trace" : " trace"), [&] {
     StepTracer trace(system_, scheme_.memory_size);
     const StepResults results = AddResults(trace);
+    const Array atols = own_tolerances ? trace.UseOwnTolerances() : nullptr;
     StepResults raw = results;
     if (system_->rotations) raw.y = trace.out.Temporary(trace.n);
     const Expr squared_error = scheme_.step(trace, raw);
@@ -266,6 +289,7 @@ Function SchemeStepper::TraceStep() const {
     }
     const Array error = trace.out.Argument(1);
     if (scheme_.error_order > 0) trace.out.Fill(error, squared_error);
+    if (own_tolerances) trace.out.Argument(atols);
     Function step = System::Tuned(trace.Finish());
     if (!system_->single_precision && IsUnrolled(step)) {
       step.body[0] = Reassociated(step.body[0], trace.h, std::span(step.arguments).first(kBefore));

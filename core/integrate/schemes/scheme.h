@@ -25,7 +25,7 @@ class StepTracer {
   // The clock of a system's function.
   View Clock(Expr time, Expr second = 0);
   // The time at `fraction` of the step.
-  Expr TimeAt(double fraction) const { return fraction == 1 ? end : t + fraction * h; }
+  Expr TimeAt(double fraction);
   // `function` of the system at this time and state, into `result` or a new vector.
   View Evaluate(const Function& function, const View& clock, const View& state, View result = {});
   View Rates(Expr time, const View& state, const View& result = {});
@@ -39,7 +39,10 @@ class StepTracer {
 
   // The sum of weights[k]*vectors[k][i], in order.
   static Expr Mix(std::span<const double> weights, std::span<const View> vectors, Expr i);
-  // The mean square of `error`, in units of the tolerance for a step from `y` to `after`.
+  // Gives each state its own absolute tolerance, from an array for the caller to add as an
+  // argument.
+  Array UseOwnTolerances() { return atols_ = out.Temporary(n); }
+  // SquaredError for a step from `y` to `after`.
   Expr SquaredNorm(const View& after, const Entry& error);
 
   // The kernel, in the system's precision.
@@ -51,6 +54,11 @@ class StepTracer {
   Expr t, h, end, rtol, atol;
   View parameters, modes;
   View y, memory;
+
+ private:
+  Array atols_ = nullptr;
+  // The times that TimeAt gave, each with what rounding took from it.
+  std::vector<std::pair<Expr, Expr>> remainders_;
 };
 
 // The coefficients of an interpolant for one state, lowest power first.
@@ -132,14 +140,14 @@ class SchemeStepper : public Stepper {
  private:
   StepResults AddResults(StepTracer& trace) const;
   Function TraceStart() const;
-  Function TraceStep() const;
+  Function TraceStep(bool own_tolerances = false) const;
   Function TraceInterpolant() const;
   std::optional<Function> TraceRepeat() const;
 
   const System& system_;
   const Scheme scheme_;
   std::vector<double> stages_;
-  LazyMachine start_, step_, interpolant_, repeat_, keep_;
+  LazyMachine start_, step_, scaled_step_, interpolant_, repeat_, keep_;
   const std::optional<Function>* repeat_function_ = nullptr;
 };
 

@@ -11,6 +11,8 @@ constexpr int kMostPasses = 50;
 // Switches that read only time are looked for this many steps ahead, in at most this many scans.
 constexpr double kStepsScanned = 1024;
 constexpr int kMostScans = 1000;
+// Two spellings of a threshold, such as 20 and 293.15 - 273.15, differ by this much at most.
+constexpr double kTwinRoundings = 1e4;
 
 bool IsTwoSided(SwitchKind kind) {
   return kind != SwitchKind::kFloor && kind != SwitchKind::kSegment;
@@ -55,7 +57,9 @@ ModeKeeper::ModeKeeper(Run& run, bool locate)
   for (const SwitchBlock& block : run.system->switch_blocks)
     blocks_.resize(block.first + block.count, &block);
   for (int64_t k = 0; k < count_; ++k) {
-    if (HasMode(k)) (BlockOf(k).reads_state ? moving_ : timed_).push_back(k);
+    if (!HasMode(k)) continue;
+    (BlockOf(k).only_observed ? observed_ : (BlockOf(k).reads_state ? moving_ : timed_))
+        .push_back(k);
   }
   std::vector<double> modes(count_, kNan);
   modes.resize(2 * count_);
@@ -128,14 +132,16 @@ double ModeKeeper::ModeAt(int64_t k, double surface) const {
   return surface < threshold.value ? threshold.below : threshold.above;
 }
 
-bool ModeKeeper::SetMode(int64_t k, double mode, bool slides) {
+bool ModeKeeper::SetMode(int64_t k, double mode, double flag) {
+  const bool slides = flag != 0;
   const bool changed = !SameMode(run_.state().modes[k], mode);
-  if (!changed && slides == Slides(k)) return false;
-  std::vector<double>& modes = run_.Discontinuity().modes;
+  if (!changed && flag == run_.state().modes[count_ + k]) return false;
+  std::vector<double>& modes =
+      (BlockOf(k).only_observed ? run_.Continuation() : run_.Discontinuity()).modes;
   sliding_ += (slides ? 1 : 0) - (Slides(k) ? 1 : 0);
   run_.sliding = sliding_ > 0;
   modes[k] = mode;
-  modes[count_ + k] = slides ? 1 : 0;
+  modes[count_ + k] = flag;
   run_.literal_modes[k] = slides ? mode : kNan;
   run_.literal_modes[count_ + k] = modes[count_ + k];
   return changed;
@@ -185,6 +191,7 @@ bool ModeKeeper::OnSurface(int64_t k) const {
 bool ModeKeeper::FollowValues() {
   values_ = surfaces_(run_.Here());
   const std::vector<double>& rounding_scale = rounding_scale_(run_.Here());
+  scales_ = rounding_scale;
   speeds_ = Rates();
   const double blur = 4 * run_.settings.timeline.Rounding(run_.state().now);
   bool changed = false;
@@ -213,7 +220,7 @@ bool ModeKeeper::FollowMotion(int64_t k) {
     from_above = direction * Rates(k)[k];
   }
   if (from_below > 0 && from_above < 0 && can_slide) {
-    SetMode(k, (threshold.below + threshold.above) / 2, true);
+    SetMode(k, (threshold.below + threshold.above) / 2, 1);
   } else if (from_below + from_above != 0 && from_below * from_above >= 0) {
     SetMode(k, from_below + from_above > 0 ? threshold.above : threshold.below);
   } else if (from_below == 0 && !block.in_rates && !block.holds_on_boundary &&
@@ -226,20 +233,100 @@ bool ModeKeeper::FollowMotion(int64_t k) {
   return !SameMode(before, run_.state().modes[k]);
 }
 
+std::vector<std::vector<Twin>> ModeKeeper::FindTwins() {
+  std::vector<int64_t> near;
+  for (const int64_t k : moving_) {
+    const double reach =
+        kTwinRoundings * kEpsilon * (scales_[k] + run_.settings.span * std::abs(speeds_[k]));
+    if (BlockOf(k).kind == SwitchKind::kSign && BlockOf(k).in_rates &&
+        (OnSurface(k) || std::abs(values_[k]) <= reach))
+      near.push_back(k);
+  }
+  std::vector<std::vector<Twin>> groups = TwinsAmong(run_, near);
+  std::erase_if(groups, [&](const std::vector<Twin>& twins) {
+    return std::ranges::none_of(twins, [&](const Twin& twin) { return OnSurface(twin.index); });
+  });
+  for (const std::vector<Twin>& twins : groups) {
+    for (const auto [k, sign] : twins) {
+      const double more = std::max(0.0, std::abs(values_[k]) - residuals_[k]);
+      residuals_[k] += more;
+      noise_[k] += more;
+    }
+  }
+  return groups;
+}
+
+// Twins take the same side. If they slide, one whose mode moves the surface leads, and the others
+// copy it.
+bool ModeKeeper::FollowMotion(std::vector<Twin>& twins) {
+  const std::vector<double> before = run_.state().modes;
+  const int64_t first = twins[0].index;
+  const auto rate = [&] { return run_.settings.timeline.direction * Rates(first)[first]; };
+  for (const auto [k, sign] : twins) SetMode(k, -sign);
+  const double from_below = rate();
+  double from_above = from_below;
+  Twin leader = twins[0];
+  double strongest = 0;
+  for (const Twin& twin : twins) {
+    SetMode(twin.index, twin.sign);
+    const double last = std::exchange(from_above, rate());
+    if (!(std::abs(from_above - last) > strongest)) continue;
+    strongest = std::abs(from_above - last);
+    leader = twin;
+  }
+  const bool slides = from_below > 0 && from_above < 0;
+  const bool crosses = from_below + from_above != 0 && from_below * from_above >= 0;
+  bool changed = false;
+  for (const auto [k, sign] : twins) {
+    if (slides) {
+      SetMode(k, 0,
+              k == leader.index ? 1 : sign * leader.sign * static_cast<double>(2 + leader.index));
+    } else {
+      SetMode(k, sign * (crosses ? std::copysign(1.0, from_below + from_above)
+                                 : ModeAt(first, values_[first])));
+    }
+    changed |= !SameMode(before[k], run_.state().modes[k]);
+  }
+  return changed;
+}
+
+void ModeKeeper::StepBack() {
+  BeginInstant({});
+  Choose();
+  const std::vector<double> chosen = run_.state().modes;
+  for (const int64_t k : timed_) {
+    if (!OnSurface(k) || !BlockOf(k).in_rates || BlockOf(k).in_condition || speeds_[k] == 0)
+      continue;
+    const Threshold threshold = Nearest(k, values_[k]);
+    SetMode(k, chosen[k] == threshold.above ? threshold.below : threshold.above);
+  }
+  // Before the start, the model may have no value.
+  if (!AllFinite(RatesEvaluator(run_)(run_.Here()))) Replace(chosen);
+}
+
 bool ModeKeeper::Choose() {
   if (count_ == 0) return false;
   const std::vector<double> before = run_.state().modes;
+  const bool memory_valid = run_.memory_valid();
   for (int pass = 0; pass < kMostPasses; ++pass) {
     if (FollowValues()) continue;
     bool changed = false;
+    std::vector<bool> decided(count_);
+    for (std::vector<Twin>& twins : FindTwins()) {
+      changed |= FollowMotion(twins);
+      for (const Twin& twin : twins) decided[twin.index] = true;
+    }
     for (int64_t k = 0; k < count_; ++k) {
-      if (OnSurface(k)) changed |= FollowMotion(k);
+      if (OnSurface(k) && !decided[k]) changed |= FollowMotion(k);
     }
     if (!changed) break;
   }
   SetBounds();
   lookahead_ = {.clear_until = run_.state().now};
-  return !std::equal(before.begin(), before.end(), run_.state().modes.begin(), SameMode);
+  const bool changed = !std::ranges::equal(before, run_.state().modes, SameMode);
+  // Trying a mode and taking it back is no discontinuity.
+  if (memory_valid && !changed) run_.MarkMemoryValid();
+  return changed;
 }
 
 void ModeKeeper::SetBounds() {

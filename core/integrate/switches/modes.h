@@ -9,6 +9,7 @@
 
 #include "core/integrate/run/run.h"
 #include "core/integrate/switches/locator.h"
+#include "core/integrate/switches/twins.h"
 
 namespace hooke {
 
@@ -30,6 +31,8 @@ class ModeKeeper {
   // The switches to watch along each step, and those that read only time and parameters.
   std::span<const int64_t> moving() const { return moving_; }
   std::span<const int64_t> timed() const { return timed_; }
+  // Those that only events which only look read. No step ends at them.
+  std::span<const int64_t> observed() const { return observed_; }
   const SwitchBlock& BlockOf(int64_t k) const { return *blocks_[k]; }
 
   // Begins an instant at which `crossed` have reached their surfaces. They count as on them, as
@@ -63,6 +66,10 @@ class ModeKeeper {
   // Extends that to `target` or the first crossing, and never past `limit`.
   void LookAhead(Locator& locator, double target, double limit);
 
+  // At the start, puts each switch of the rates that reads only time, and is on its surface, on the
+  // side that it is leaving. Crossing it then gives the gradient by its time.
+  void StepBack();
+
   // Puts other modes in place of the run's.
   void Replace(std::vector<double> modes);
 
@@ -80,11 +87,16 @@ class ModeKeeper {
   bool Slides(int64_t k) const { return run_.state().modes[count_ + k] != 0; }
   Threshold Nearest(int64_t k, double surface) const;
   double ModeAt(int64_t k, double surface) const;
-  bool SetMode(int64_t k, double mode, bool slides = false);
+  // `flag` is as switches.h says.
+  bool SetMode(int64_t k, double mode, double flag = 0);
   // Where a frozen branch has no value, every switch but `held` is taken as written.
   const std::vector<double>& Rates(int64_t held = -1);
   bool FollowValues();
   bool FollowMotion(int64_t k);
+  // Groups the switches near their surfaces that are the same condition, and puts all of a group on
+  // its surface if one is.
+  std::vector<std::vector<Twin>> FindTwins();
+  bool FollowMotion(std::vector<Twin>& twins);
 
   void SetBounds();
 
@@ -98,8 +110,8 @@ class ModeKeeper {
   Lookahead lookahead_;
   int64_t sliding_ = 0;
   std::vector<const SwitchBlock*> blocks_;
-  std::vector<int64_t> moving_, timed_;
-  std::vector<double> values_, noise_, speeds_, residuals_;
+  std::vector<int64_t> moving_, timed_, observed_;
+  std::vector<double> values_, scales_, noise_, speeds_, residuals_;
   std::vector<double>
       jumped_to_;  // The value of a surface that has just jumped over its threshold.
   std::vector<double> came_from_;  // The side that a surface has just been crossed from.

@@ -109,8 +109,8 @@ void ReadRatiosAsSigns(Tracer& tracer, const Syntax& product, const Scope& scope
   }
 }
 
-// The sums that `divisor` is a product or a power of, each once.
-std::vector<Expr> SumsIn(Expr divisor) {
+// The factors of `divisor` that may change their sign, each once.
+std::vector<Expr> SignedFactorsOf(Expr divisor) {
   std::vector<Expr> sums;
   std::vector<Expr> pending = {divisor};
   absl::flat_hash_set<const Node*> seen;
@@ -118,7 +118,11 @@ std::vector<Expr> SumsIn(Expr divisor) {
     const Expr e = pending.back();
     pending.pop_back();
     if (!seen.insert(e.node()).second) continue;
-    if (e.Is(Op::kAdd) || e.Is(Op::kFma)) sums.push_back(e);
+    const bool magnitude = e.Is(Op::kSelect) && e.arg(2).Same(-e.arg(1));
+    if (magnitude) pending.push_back(e.arg(1));
+    if (!e.is_constant() && !magnitude && !e.Is(Op::kMul) && !e.Is(Op::kNeg) && !e.Is(Op::kPow) &&
+        !e.Is(Op::kSqrt) && !e.Is(Op::kSelect) && !e.Is(Op::kSwitch) && !e.Is(Op::kDiv))
+      sums.push_back(e);
     if (e.Is(Op::kMul) || e.Is(Op::kNeg) || e.Is(Op::kPow)) pending.push_back(e.arg(0));
     if (e.Is(Op::kMul)) pending.push_back(e.arg(1));
   }
@@ -142,7 +146,7 @@ double OrderOfZero(Expr divisor) {
 Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& scope,
                double power = 1) {
   Expr marked = divisor;
-  for (const Expr sum : SumsIn(divisor)) {
+  for (const Expr sum : SignedFactorsOf(divisor)) {
     if ((sum.sources() & kFromMotion) == 0 || RangeOver(scope.loops, sum).low >= 0) continue;
     const int label = tracer.Label(scope.source->TextOf(syntax));
     const double order = power * (sum.Same(divisor) ? 1 : OrderOfZero(divisor));
