@@ -149,7 +149,8 @@ absl::Status MethodComparison::Prepare() {
   integrator.clear_precision();
   integrator.clear_switches();
   integrator.set_rtol("1e-13");
-  if (!integrator.atol().empty()) integrator.set_atol(absl::StrCat("1e-5*(", integrator.atol(), ")"));
+  if (!integrator.atol().empty())
+    integrator.set_atol(absl::StrCat("1e-5*(", integrator.atol(), ")"));
   HOOKE_ASSIGN_OR_RETURN(reference_, StartPath(fine, 1));
   return absl::OkStatus();
 }

@@ -40,32 +40,33 @@ struct Requirement {
   std::string what, rule;  // Such as "the mass" and "positive".
 };
 
-// Particles and bodies that obstacles hold back. Each is a mover, and each point of it that may
-// touch one obstacle is a pair. All places and counts here are plain.
+// Particles and bodies that obstacles hold back. Each is a contact body, and each point of it that
+// may touch one obstacle is a pair. All places and counts here are plain.
 //
-// Between steps a mover keeps the acceleration that contact gave it during the last one. The rates
-// include this held acceleration, so a method sees no jump while something rests, slides or rolls.
+// Between steps a contact body keeps the acceleration that contact gave it during the last one. The
+// rates include this held acceleration, so a method sees no jump while something rests, slides or
+// rolls.
 struct Contact {
   // What `geometry` gives for each pair, with vectors in the world's frame.
   enum PairEntry : uint8_t {
     kGap = 0,
     kNormal = 1,
     kSurfaceVelocity = 4,
-    kArm = 7,  // From the mover's centre to the point that touches.
+    kArm = 7,  // From the contact body's centre to the point that touches.
     kFriction = 10,
     kRestitution = 11,
     kPairEntries = 12
   };
-  // And after all of those for each mover: its inverse mass, and its inverse inertia in its own
-  // frame, as a Symmetric3.
-  static constexpr int64_t kMoverEntries = 7;
+  // And after all of those for each contact body: its inverse mass, and its inverse inertia in its
+  // own frame, as a Symmetric3.
+  static constexpr int64_t kBodyEntries = 7;
 
-  // Movers of one kind. The pairs of each are consecutive.
-  struct Movers {
+  // BodyKind of one kind. The pairs of each are consecutive.
+  struct BodyKind {
     int64_t count = 0;
-    int64_t first_mover = 0;
+    int64_t first_member = 0;
     int64_t first_pair = 0;
-    std::vector<int> obstacles;  // Of each of a mover's pairs.
+    std::vector<int> obstacles;  // Of each of a contact body's pairs.
     int dimensions = 3;
     // Coordinate a of member m is the state at position + m*member_stride + a*axis_stride.
     int64_t position = 0;
@@ -76,7 +77,7 @@ struct Contact {
     int64_t held = 0;
   };
 
-  std::vector<Movers> movers;
+  std::vector<BodyKind> kinds;
   std::vector<std::string> obstacles;  // Their names.
   int64_t pairs = 0;
   Function geometry;

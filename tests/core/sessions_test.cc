@@ -73,9 +73,41 @@ TEST(Sessions, ChangesAtASteadyPaceTakeAStepEach) {
   EXPECT_LT(session->Stats().steps(), 2100);
 }
 
+TEST(Sessions, ContactKeepsUpWithChangesInsideEveryStep) {
+  const auto session = ModelOf(R"(
+parameters: {f: 0}
+world: {gravity: [0, 0, -9.81], ground: {normal: [0, 0, 1], friction: 0.8}}
+bodies: [{name: b, mass: 1, shape: {box: [1, 1, 0.2]}, position: [0, 0, 0.1], forces: [{force: [f, 0, 0]}]}]
+outputs: {a: b.ax})")
+                           ->StartSession()
+                           .value();
+  for (int k = 1; k <= 50; ++k) {
+    ASSERT_TRUE(session->Set(std::vector<Change>{{"f", {3}}}).ok());
+    Reach(*session, Goal::Time(0.02 * k));
+  }
+  EXPECT_NEAR(Present(*session).at("b.x"), 0, 1e-9);
+  EXPECT_NEAR(Present(*session).at("a"), 0, 1e-6);
+  EXPECT_GE(session->steps(), 49);
+}
+
+TEST(Sessions, ARefusedChangeLeavesNoEventWaiting) {
+  const auto session = ModelOf(R"(
+parameters: {p: 0, q: 0}
+discrete: {a: 0, n: 0}
+equations: [x' = q]
+initial: {x: 0}
+events: [{when: p > 1, set: {a: sqrt(1 - p)}}, {when: p > 1.5, set: {n: n + 1}}])")
+                           ->StartSession()
+                           .value();
+  EXPECT_FALSE(session->Set(std::vector<Change>{{"p", {2}}}).ok());
+  ASSERT_TRUE(session->Set(std::vector<Change>{{"q", {1}}}).ok());
+  EXPECT_EQ(Present(*session).at("n"), 0);
+}
+
 TEST(Sessions, WithNoEndSeeAPulseAndStillGetFar) {
-  const auto session =
-      ModelOf("equations: [x' = exp(-(t - 50)^2)]\ninitial: {x: 0}")->StartSession().value();
+  const auto session = ModelOf("equations: [x' = 20*exp(-(20*(t - 300))^2)]\ninitial: {x: 0}")
+                           ->StartSession()
+                           .value();
   Reach(*session, Goal::Time(1e9));
   EXPECT_NEAR(Present(*session).at("x"), std::sqrt(kPi), 1e-6);
   EXPECT_LT(session->Stats().steps(), 20000);

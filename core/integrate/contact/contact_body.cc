@@ -141,7 +141,7 @@ double ContactBody::Slop(const Snapshot& at) const {
 
 Constraint ContactBody::ConstraintOf(const Snapshot& at, int64_t pair) const {
   const int64_t masses = system_->contact->pairs * Contact::kPairEntries +
-                         (kind_->first_mover + member_) * Contact::kMoverEntries;
+                         (kind_->first_member + member_) * Contact::kBodyEntries;
   Constraint point{.arm = ArrowAt(at.geometry, pair, Contact::kArm),
                    .normal = ArrowAt(at.geometry, pair, Contact::kNormal),
                    .surface_velocity = ArrowAt(at.geometry, pair, Contact::kSurfaceVelocity),
@@ -164,7 +164,7 @@ Constraint ContactBody::ConstraintOf(const Snapshot& at, int64_t pair) const {
 std::vector<ContactBody> ContactBodiesOf(const Run& run, bool with_particles) {
   std::vector<ContactBody> bodies;
   if (!run.system->contact) return bodies;
-  for (const Contact::Movers& kind : run.system->contact->movers) {
+  for (const Contact::BodyKind& kind : run.system->contact->kinds) {
     for (int64_t m = 0; m < kind.count && (with_particles || kind.first_body); ++m)
       bodies.emplace_back(run, kind, m);
   }

@@ -54,7 +54,7 @@ struct Pose : BodyLayout {
 // One body, with its derivatives along one direction if the run has any.
 class ContactBody {
  public:
-  ContactBody(const Run& run, const Contact::Movers& kind, int64_t member)
+  ContactBody(const Run& run, const Contact::BodyKind& kind, int64_t member)
       : system_(&*run.system), kind_(&kind), member_(member) {}
 
   // The same body along each direction in turn, and once if there is none.
@@ -94,7 +94,7 @@ class ContactBody {
   int64_t HeldIndex(int entry) const;
 
   const Definition* system_;
-  const Contact::Movers* kind_;
+  const Contact::BodyKind* kind_;
   int64_t member_;
   int64_t direction_ = 0;
 };

@@ -100,20 +100,20 @@ double RestingContact::SolveFor(const ContactBody& body, const Step& step, const
   }
   if (goes_on) motion = SolveImpulses(points, free);
 
-  bool pressed = false;
+  bool loaded = false;
   for (size_t k = 0; k < points.size(); ++k) {
-    pressed |= points[k].normal_impulse.value > 0;
+    loaded |= points[k].normal_impulse.value > 0;
     KeepForce(pairs[k], step.h, points[k], forces_);
     touching_.emplace_back(pairs[k], points[k].normal_impulse.value > 0 ? kPressing : kTouching);
   }
   const Motion change = motion - after.Moving();
   const double usual = std::max(step.h, kShortShare * run_.state().h);
-  body.Hold(pressed ? held + Dual(1 / usual) * change : Motion(), held_);
+  body.Hold(loaded ? held + Dual(1 / usual) * change : Motion(), held_);
   const double reach = body.LongestArm(end.geometry);
   const double given = std::max((motion - free).Size(reach), step.h * held.Size(reach));
   after.Displace(Dual(step.h / 2) * change);
   after.SetMotion(motion);
-  if (pressed) SnapToRest(body, before, after, step.h, kRestingShare * given, reach);
+  if (loaded) SnapToRest(body, before, after, step.h, kRestingShare * given, reach);
   body.Write(after, states_);
   const double size = change.Size(reach);
   if (size == 0) return 0;

@@ -75,7 +75,8 @@ absl::Status Driver::Restore(const std::string& saved) {
   // What was shown stays so, whatever this build would round it to. Only an event may change it.
   if (run_.events == 0)
     shown_ = {portable.time, std::move(portable.state), std::move(portable.outputs)};
-  if (failure_.ok()) HOOKE_RETURN_IF_ERROR(CatchUp());
+  // Events that only look may have fired inside the step that is shown.
+  if (has_observers_ && failure_.ok()) HOOKE_RETURN_IF_ERROR(CatchUp());
   last_sampled_ = time();
   run_.warnings.clear();
   return absl::OkStatus();

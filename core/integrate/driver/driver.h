@@ -119,12 +119,12 @@ class Driver {
   // The next instant inside the pending step at which an event that only looks may fire.
   std::optional<Observation> NextObservation();
   absl::Status Observe(const Observation& observation);
-  // After Resume: takes the step that is shown again, if such events may have fired in it.
-  absl::Status CatchUp();
 
   // set.cc
-  // Makes what is shown the run's state.
-  void TruncateAtShown();
+  // After Resume: takes the step that is shown again.
+  absl::Status CatchUp();
+  // Ends the pending step at what is shown, and commits it.
+  absl::Status TruncateAtShown();
   absl::Status Apply(std::span<const CellValue> values);
 
   // checkpoint.cc

@@ -63,12 +63,4 @@ absl::Status Driver::Observe(const Observation& observation) {
   return status;
 }
 
-absl::Status Driver::CatchUp() {
-  if (!has_observers_ || pending_ || !ShowsAhead()) return absl::OkStatus();
-  const Shown shown = *std::exchange(shown_, std::nullopt);
-  HOOKE_RETURN_IF_ERROR(Advance(Goal::Time(shown.time), {}, nullptr).status());
-  shown_ = shown;
-  return absl::OkStatus();
-}
-
 }  // namespace hooke

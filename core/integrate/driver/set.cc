@@ -11,16 +11,15 @@ absl::Status Driver::Set(std::span<const Change> changes) {
                          ResolveChanges(*run_.system->layout, changes));
   if (values.empty()) return absl::OkStatus();
   if (!started_) HOOKE_RETURN_IF_ERROR(Start(nullptr));
-  // A pending step is dropped, so that the change acts on a restored run in the same way.
   const std::string before = Snapshot();
-  if (pending_ && !has_observers_) HOOKE_RETURN_IF_ERROR(Resume(before));
-  pending_ = false;
-  before_step_.clear();
-  const bool truncates = ShowsAhead();
-  TruncateAtShown();
+  const std::optional<Shown> shown = shown_;
+  const bool truncates = pending_ || ShowsAhead();
+  if (truncates) HOOKE_RETURN_IF_ERROR(TruncateAtShown());
+  run_.Continuation().now = time();
   if (const absl::Status status = Apply(values); !status.ok()) {
+    shown_ = shown;
     HOOKE_RETURN_IF_ERROR(Resume(before));
-    HOOKE_RETURN_IF_ERROR(CatchUp());
+    if (has_observers_) HOOKE_RETURN_IF_ERROR(CatchUp());
     return absl::InvalidArgumentError(status.message());
   }
   shown_.reset();
@@ -30,14 +29,25 @@ absl::Status Driver::Set(std::span<const Change> changes) {
   return absl::OkStatus();
 }
 
-void Driver::TruncateAtShown() {
-  if (ShowsAhead()) {
-    RunState& state = run_.Discontinuity();
-    std::ranges::copy(shown_->state, state.z.begin());
-    state.t = shown_->time;
-    ++state.accepted;
-  }
-  run_.Continuation().now = time();
+absl::Status Driver::CatchUp() {
+  if (pending_ || !ShowsAhead()) return absl::OkStatus();
+  const Shown shown = *shown_;
+  // The way there starts from the run's own time.
+  shown_.reset();
+  absl::Status status = Advance(Goal::Time(shown.time), {}, nullptr).status();
+  shown_ = shown;
+  return status;
+}
+
+absl::Status Driver::TruncateAtShown() {
+  HOOKE_RETURN_IF_ERROR(CatchUp());
+  if (!pending_) return absl::OkStatus();
+  PendingStep& step = steps_.pending();
+  step.Truncate((time() - step.step.t) / step.step.h);
+  step.end = step.shown = time();
+  step.crossed.clear();
+  Commit();
+  return absl::OkStatus();
 }
 
 absl::Status Driver::Apply(std::span<const CellValue> values) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/status_macros.h"
 #include "core/base/text.h"
@@ -48,7 +49,7 @@ EventIteration::EventIteration(Run& run, ModeKeeper& modes, TimeEvents& time_eve
   if (run.system->switches > 0 && run.system->lagrangian) jumps_.emplace(run, modes);
 }
 
-void EventIteration::FollowParameters() {
+void EventIteration::UpdateDependentParameters() {
   if (!run_.system->dependent_parameters.body.empty()) dependent_parameters_(run_.Here());
 }
 
@@ -90,7 +91,7 @@ absl::Status EventIteration::Start() {
 }
 
 absl::Status EventIteration::Restart(std::span<const double> conditions) {
-  FollowParameters();
+  UpdateDependentParameters();
   modes_.BeginInstant({});
   modes_.Choose();
   if (!conditions_held_.empty()) conditions_held_ = conditions_(run_.Here());
@@ -119,7 +120,7 @@ absl::Status EventIteration::AfterStep(std::span<const int64_t> crossed, bool ti
 
 absl::Status EventIteration::Changed() {
   HOOKE_RETURN_IF_ERROR(Normalize());
-  FollowParameters();
+  UpdateDependentParameters();
   return Resolve({}, {});
 }
 
@@ -138,6 +139,8 @@ void EventIteration::Jump(const std::vector<double>& shift, const std::function<
 
 absl::Status EventIteration::Resolve(std::span<const int64_t> crossed,
                                      const std::vector<TimeEvents::Occurrence>& due) {
+  // After a failure, no event is left waiting for the next instant.
+  const absl::Cleanup unlatch = [this] { latched_.assign(latched_.size(), false); };
   const bool sensitive = grazes_.has_value() || maxima_.active();
   std::vector<double> before = sensitive ? run_.state().modes : std::vector<double>();
   if (modes_.Choose() && sensitive) ShiftAcrossSwitches(std::move(before));
@@ -187,7 +190,6 @@ absl::Status EventIteration::CheckZeno(size_t event, double uncertainty) {
   const bool close = std::abs(state.now - last_fired_[event]) <= kUncertaintiesApart * uncertainty;
   zeno_counts_[event] = close ? zeno_counts_[event] + 1 : 0;
   if (zeno_counts_[event] < kZenoFirings) return absl::OkStatus();
-  std::fill(latched_.begin(), latched_.end(), false);
   return run_.Failure(absl::StrCat(run_.system->events[event].label,
                                    " fires again and again with no time in between, so the run "
                                    "cannot get past this instant; add an event "
@@ -225,7 +227,7 @@ absl::Status EventIteration::Fire(size_t event, int64_t row) {
   ++run_.events;
   last_fired_[event] = state.now;
   state.stopped |= rule.stop;
-  FollowParameters();
+  UpdateDependentParameters();
   if (run_.recorder != nullptr) run_.recorder->Fired();
   modes_.Choose();
   maxima_.Update();

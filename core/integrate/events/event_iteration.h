@@ -39,7 +39,7 @@ class EventIteration {
   void Jump(const std::vector<double>& shift, const std::function<void()>& change);
 
   // Updates the parameters that follow others.
-  void FollowParameters();
+  void UpdateDependentParameters();
 
  private:
   absl::Status Resolve(std::span<const int64_t> crossed,

@@ -14,6 +14,8 @@ namespace {
 using Message = store::v1::Checkpoint;
 
 constexpr int kFormatVersion = 2;
+// A message and a row of a store have their limits, and the portable part must always fit.
+constexpr size_t kLargestSnapshot = size_t{1} << 29;
 
 // Numbers of a PortableState that are saved under one name.
 struct NamedPart {
@@ -50,15 +52,15 @@ const std::vector<NamedPart>& NamedPartsOf(const System& system) {
     AddGroups(system->layout->parameters, true, parts);
     AddGroups(system->layout->handles, false, parts);
     AddGroups(system->layout->hidden, false, parts);
-    for (const EventRule& event : system->events) {
-      if (event.trigger == EventRule::Trigger::kWhen)
-        parts.push_back({"when " + event.label, &PortableState::conditions, event.entry});
+    for (size_t e = 0; e < system->events.size(); ++e) {
+      if (const EventRule& event = system->events[e]; event.trigger == EventRule::Trigger::kWhen)
+        parts.push_back({absl::StrCat("when ", e + 1), &PortableState::conditions, event.entry});
     }
     for (const SwitchBlock& block : system->switch_blocks) {
       parts.push_back({"slack " + system->switch_labels[block.label], &PortableState::slack,
                        2 * block.first, 2 * block.count});
     }
-    // Switches and events may share a label.
+    // Switches may share a label.
     absl::flat_hash_map<std::string, int> uses;
     for (NamedPart& part : parts) {
       if (const int use = ++uses[part.name]; use > 1) absl::StrAppend(&part.name, " #", use);
@@ -152,8 +154,10 @@ std::string Encode(const Checkpoint& checkpoint, const Run& run) {
   Message message;
   message.set_format_version(kFormatVersion);
   message.set_method(checkpoint.method);
-  message.set_build(BuildStamp());
-  message.set_snapshot(checkpoint.snapshot);
+  if (checkpoint.snapshot.size() <= kLargestSnapshot) {
+    message.set_build(BuildStamp());
+    message.set_snapshot(checkpoint.snapshot);
+  }
   message.set_failure(checkpoint.failure);
   if (const std::optional<PortableState>& portable = checkpoint.portable) {
     AddPart("started", {1}, message);

@@ -193,10 +193,10 @@ bool ModeKeeper::FollowValues() {
   const std::vector<double>& rounding_scale = rounding_scale_(run_.Here());
   scales_ = rounding_scale;
   speeds_ = Rates();
-  const double blur = 4 * run_.settings.timeline.Rounding(run_.state().now);
+  const double time_rounding = 4 * run_.settings.timeline.Rounding(run_.state().now);
   bool changed = false;
   for (int64_t k = 0; k < count_; ++k) {
-    const double drift = std::isfinite(speeds_[k]) ? blur * std::abs(speeds_[k]) : 0;
+    const double drift = std::isfinite(speeds_[k]) ? time_rounding * std::abs(speeds_[k]) : 0;
     noise_[k] = residuals_[k] +
                 (values_[k] == jumped_to_[k] ? 0 : 4 * kEpsilon * rounding_scale[k] + drift);
     if (!OnSurface(k)) changed |= SetMode(k, ModeAt(k, values_[k]));

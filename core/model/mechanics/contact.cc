@@ -16,9 +16,9 @@ constexpr double kSmallestScene = 1e-8;
 // The gap of a pair that cannot touch.
 constexpr double kOutOfReach = 1e30;
 
-// Movers of one shape, as expressions of loop counter 0.
+// BodyKind of one shape, as expressions of loop counter 0.
 struct Solids {
-  Contact::Movers kind;
+  Contact::BodyKind kind;
   Frame frame;
   Expr radius;
   std::optional<Vec3<Expr>> half_box;
@@ -46,7 +46,7 @@ class ContactTracer {
     for (const Solids& solids : all_) AddMasses(solids);
     for (int k = 0; k < obstacles_.size(); ++k) contact_.obstacles.push_back(obstacles_.Name(k));
     gaps_->size = contact_.pairs;
-    geometry_->size = contact_.pairs * Contact::kPairEntries + movers_ * Contact::kMoverEntries;
+    geometry_->size = contact_.pairs * Contact::kPairEntries + members_ * Contact::kBodyEntries;
     contact_.geometry = tracer_.Assemble(geometry_, geometry_statements_);
     contact_.gaps = tracer_.Assemble(gaps_, gap_statements_);
     CheckStart();
@@ -132,8 +132,8 @@ class ContactTracer {
   }
 
   void Add(Solids solids) {
-    Contact::Movers& kind = solids.kind;
-    kind.first_mover = std::exchange(movers_, movers_ + kind.count);
+    Contact::BodyKind& kind = solids.kind;
+    kind.first_member = std::exchange(members_, members_ + kind.count);
     kind.first_pair = contact_.pairs;
     std::vector<std::vector<Vec3<Expr>>> arms;
     for (int k = 0; k < obstacles_.size(); ++k) {
@@ -171,12 +171,12 @@ class ContactTracer {
       geometry_statements_.push_back(std::move(geometry));
       gap_statements_.push_back(std::move(gaps));
     }
-    contact_.movers.push_back(kind);
+    contact_.kinds.push_back(kind);
     all_.push_back(std::move(solids));
   }
 
   void AddMasses(const Solids& solids) {
-    const Expr first = (member_ + solids.kind.first_mover) * Contact::kMoverEntries +
+    const Expr first = (member_ + solids.kind.first_member) * Contact::kBodyEntries +
                        contact_.pairs * Contact::kPairEntries;
     Statement statement{{{0, 0, solids.kind.count - 1}}, {{geometry_, first, solids.inverse_mass}}};
     for (const Expr entry : solids.inverse_inertia.entries)
@@ -189,7 +189,7 @@ class ContactTracer {
     double size = kSmallestScene;
     for (const double gap : gaps) size = gap < kOutOfReach ? std::max(size, gap) : size;
     for (const Solids& solids : all_) {
-      const Contact::Movers& kind = solids.kind;
+      const Contact::BodyKind& kind = solids.kind;
       const int64_t each = std::ssize(kind.obstacles);
       for (int64_t k = 0; k < kind.count * each; ++k) {
         const int64_t position = kind.position + k / each * kind.member_stride;
@@ -216,14 +216,14 @@ class ContactTracer {
   ArrayInfo* gaps_;
   std::vector<Statement> geometry_statements_, gap_statements_;
   std::vector<Solids> all_;
-  int64_t movers_ = 0;
+  int64_t members_ = 0;
   Contact contact_;
 };
 
 // The first of these bodies whose held acceleration lies at one of `addresses`, and that has an
 // obstacle within reach.
 std::optional<int64_t> StruckMember(Tracer& tracer, const Contact& contact,
-                                    const Contact::Movers& kind, Range addresses) {
+                                    const Contact::BodyKind& kind, Range addresses) {
   const auto held = static_cast<double>(kind.held);
   const double first = std::fmax(std::floor((addresses.low - held) / 6), 0);
   const double last =
@@ -250,7 +250,7 @@ std::optional<std::string> StruckBodyIn(Tracer& tracer, const std::vector<Loop>&
     for (const Node* node : PostOrder(RootsOf(statement))) {
       if (node->array != tracer.parameters) continue;
       const Range addresses = RangeOver(statement.loops, node->args[0]);
-      for (const Contact::Movers& kind : contact->movers) {
+      for (const Contact::BodyKind& kind : contact->kinds) {
         if (!kind.first_body) continue;
         const std::optional<int64_t> struck = StruckMember(tracer, *contact, kind, addresses);
         if (!struck) continue;
