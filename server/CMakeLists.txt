@@ -21,7 +21,7 @@ hooke_library(hooke_server_base
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc
           store/job_queue.cc store/sqlite_job_queue.cc
-          store/migration/migrate.cc store/migration/scene_upgrade.cc
+          store/store_directory.cc store/migration/migrate.cc store/migration/scene_upgrade.cc
   PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3 ZLIB::ZLIB)
 
 add_subdirectory(store/nats)

@@ -81,6 +81,7 @@ absl::Status SessionRegistry::Delete(const std::string& name, const RequestKey& 
   HOOKE_RETURN_IF_ERROR(kSessions.CheckName(name));
   HOOKE_RETURN_IF_ERROR(context_.store.Delete(name, key));
   if (const std::shared_ptr<Session> session = Remove(name)) session->MarkDeleted();
+  context_.store.Shrink();
   return absl::OkStatus();
 }
 

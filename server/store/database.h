@@ -20,6 +20,8 @@
 
 namespace hooke::server {
 
+class StoreDirectory;
+
 // Runs statements inside one transaction. Failures are thrown, and Database turns them to statuses.
 class Sql {
  public:
@@ -107,21 +109,21 @@ class Database {
   Database& operator=(const Database&) = delete;
   ~Database();
 
-  // Creates what is missing, and locks the directory against other servers. The first transaction
-  // does this by itself. A file of a newer format or of another program is refused untouched.
+  // Opens its StoreDirectory, and migrates the store. The first transaction does this by itself. A
+  // file of a newer format or of another program is refused untouched.
   absl::Status Open();
 
   // Calls `work` with a Sql&, and returns its absl::Status or absl::StatusOr. All that it wrote is
-  // kept if the result is OK, and otherwise none.
+  // kept if the result is OK, and otherwise none. On a full disk it may be called a second time.
   template <typename Work>
   auto Write(Durability durability, const Work& work) {
-    std::invoke_result_t<const Work&, Sql&> result;
-    const absl::Status status = Transact(durability, [&](Sql& sql) {
-      result = work(sql);
-      return result.ok();
-    });
-    if (!status.ok()) result = status;
-    return result;
+    return Run(durability, Room::kBesideReserve, work);
+  }
+
+  // The same, durably, for a small write that may use the reserve.
+  template <typename Work>
+  auto WriteEvenIfFull(const Work& work) {
+    return Run(Durability::kPowerLoss, Room::kReserveToo, work);
   }
 
   template <typename Work>
@@ -129,19 +131,48 @@ class Database {
     return Write(Durability::kProcessDeath, work);
   }
 
+  // Runs `remove`, which deletes a resource, even if the disk is full. If the reserve cannot hold
+  // that transaction, smaller ones come first: `shed` deletes up to the given number of the
+  // resource's rows, and returns how many.
+  absl::Status Delete(const std::function<absl::Status(Sql&)>& remove,
+                      const std::function<int(Sql&, int)>& shed);
+
+  // Gives the room of what was deleted back to the volume. Other transactions go on meanwhile.
+  void Shrink();
+
  private:
-  // Commits if `work` returns true.
-  absl::Status Transact(Durability durability, const std::function<bool(Sql&)>& work);
+  // The room on the volume that a transaction may take.
+  enum class Room : uint8_t { kBesideReserve, kReserveToo };
+
+  template <typename Work>
+  auto Run(Durability durability, Room room, const Work& work) {
+    std::invoke_result_t<const Work&, Sql&> result;
+    const absl::Status status = Transact(durability, room, [&](Sql& sql) {
+      result = work(sql);
+      return result.ok();
+    });
+    if (!status.ok()) result = status;
+    return result;
+  }
+
+  // Commits if `work` returns true. If there is no room, it makes some and tries once more.
+  absl::Status Transact(Durability durability, Room room, const std::function<bool(Sql&)>& work);
 
   // These require `mutex_`.
-  absl::Status LockDirectory();
-  absl::Status Connect();
+  absl::Status TryToTransact(Durability durability, Room room,
+                             const std::function<bool(Sql&)>& work);
+  absl::Status ConnectToMemory();
+  absl::Status ConnectToFile();
+  bool HoldRoomToCommit(Room room);
+  // Moves the journal into the file, and frees the room that neither needs.
+  void TrimFiles();
 
-  const std::filesystem::path directory_;
+  const std::filesystem::path path_;
   std::mutex mutex_;
-  int directory_lock_ = -1;
+  std::unique_ptr<StoreDirectory> directory_;  // Null for a store in memory.
   std::unique_ptr<SQLite::Database> connection_;
   std::optional<Durability> durability_;
+  bool was_full_ = false;  // Since the last Shrink.
 };
 
 }  // namespace hooke::server

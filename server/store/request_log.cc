@@ -19,7 +19,10 @@ absl::StatusOr<std::optional<std::string>> FindRequest(Sql& sql, const RequestKe
 
 void RecordRequest(Sql& sql, const RequestKey& key, const std::string& outcome) {
   if (key.id.empty()) return;
-  sql.Execute("DELETE FROM requests WHERE time < unixepoch('now', '-1 day')");
+  // A few at a time, so that the transaction of a delete stays small on a full disk.
+  sql.Execute(
+      "DELETE FROM requests WHERE rowid IN "
+      "(SELECT rowid FROM requests WHERE time < unixepoch('now', '-1 day') LIMIT 16)");
   sql.Execute("INSERT INTO requests VALUES (?, ?, ?, ?, unixepoch())", key.owner, key.id,
               key.action, outcome);
 }

@@ -184,11 +184,22 @@ absl::Status SessionStore::Update(const SessionUpdate& update, Durability durabi
 }
 
 absl::Status SessionStore::Delete(const std::string& name, const RequestKey& request) {
-  return database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
+  const auto remove = [&](Sql& sql) {
     return DeleteOnce(sql, request, "DELETE FROM sessions WHERE name = ? AND owner = ?", kSessions,
                       name);
-  });
+  };
+  // The oldest first, so that the present state is the last to go.
+  const auto shed = [&](Sql& sql, int rows) {
+    return sql.Execute(
+        "DELETE FROM session_history WHERE rowid IN (SELECT rowid FROM session_history "
+        "WHERE session = (SELECT name FROM sessions WHERE name = ?1 AND owner = ?2) "
+        "ORDER BY position LIMIT ?3)",
+        name, request.owner, rows);
+  };
+  return database_.Delete(remove, shed);
 }
+
+void SessionStore::Shrink() { database_.Shrink(); }
 
 absl::StatusOr<std::optional<std::string>> SessionStore::FindOutcome(const RequestKey& request) {
   if (request.id.empty()) return std::nullopt;
@@ -244,8 +255,8 @@ absl::Status SessionStore::MarkRecomputed(const std::string& name) {
 absl::StatusOr<std::optional<double>> SessionStore::FindHorizon(const std::string& name) {
   return database_.Read([&](Sql& sql) -> absl::StatusOr<std::optional<double>> {
     SQLite::Statement first = sql.Query(
-        "SELECT position, progress FROM session_history WHERE session = ? ORDER BY position LIMIT "
-        "1",
+        "SELECT position, progress FROM session_history WHERE session = ? "
+        "AND (position = 0 OR length(checkpoint) > 0) ORDER BY position LIMIT 1",
         name);
     if (!first.executeStep() || first.getColumn(0).getInt64() == 0) return std::nullopt;
     return first.getColumn(1).getDouble();

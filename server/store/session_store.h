@@ -55,7 +55,10 @@ class SessionStore {
 
   // A history that passes its quota loses its oldest part, up to a checkpoint.
   absl::Status Update(const SessionUpdate& update, Durability durability);
+
+  // It works on a full disk too. Shrink then gives the room back, which may take a while.
   absl::Status Delete(const std::string& name, const RequestKey& request);
+  void Shrink();
 
   // The outcome of `request`, if it has taken effect.
   absl::StatusOr<std::optional<std::string>> FindOutcome(const RequestKey& request);
@@ -73,7 +76,7 @@ class SessionStore {
   absl::StatusOr<Names> ListToRecompute();
   absl::Status MarkRecomputed(const std::string& name);
 
-  // The progress of the oldest row that is left, if older ones have been dropped.
+  // The progress of the oldest checkpoint that is left, if the first rows have been dropped.
   absl::StatusOr<std::optional<double>> FindHorizon(const std::string& name);
 
   // The last row that has a checkpoint and has not passed `progress`.

@@ -77,7 +77,7 @@ bool AddProgress(Sql& sql, v1::Job& job, const JobProgress& progress) {
 }  // namespace
 
 absl::Status SqliteJobQueue::Recover() {
-  return database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
+  return database_.WriteEvenIfFull([&](Sql& sql) {
     for (const auto& name : sql.QueryTexts("SELECT name FROM jobs WHERE state = ?", kRunning)) {
       v1::Job job = SalvageJob(sql, name);
       job.set_state(v1::JOB_STATE_QUEUED);
@@ -195,10 +195,19 @@ absl::StatusOr<v1::Job> SqliteJobQueue::Cancel(const std::string& owner, const s
 }
 
 absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& request) {
-  absl::Status status = database_.Write(Durability::kPowerLoss, [&](Sql& sql) {
+  const auto remove = [&](Sql& sql) {
     return DeleteOnce(sql, request, "DELETE FROM jobs WHERE name = ? AND owner = ?", kJobs, name);
-  });
+  };
+  const auto shed = [&](Sql& sql, int rows) {
+    return sql.Execute(
+        "DELETE FROM job_costs WHERE job = (SELECT name FROM jobs WHERE name = ?1 AND owner = ?2) "
+        "AND iteration IN "
+        "(SELECT iteration FROM job_costs WHERE job = ?1 ORDER BY iteration LIMIT ?3)",
+        name, request.owner, rows);
+  };
+  absl::Status status = database_.Delete(remove, shed);
   changes(name).Notify();
+  if (status.ok()) database_.Shrink();
   return status;
 }
 

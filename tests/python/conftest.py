@@ -32,14 +32,14 @@ class Server:
         self.folder = Path(folder)
         self.address = f"unix:{folder}/socket"
         self.log = self.folder / "log"
+        self.data = self.folder
+        self.wrapper = []  # A command that runs the server's.
         self.process = None
 
     def launch(self, *flags):
+        command = [BIN / "hooke-server", "--listen", self.address, "--data", self.data, *flags]
         with self.log.open("w") as errors:
-            self.process = subprocess.Popen(
-                [BIN / "hooke-server", "--listen", self.address, "--data", self.folder, *flags],
-                stderr=errors,
-            )
+            self.process = subprocess.Popen([*self.wrapper, *command], stderr=errors)
 
     def start(self, *flags):
         self.launch(*flags)
@@ -54,7 +54,7 @@ class Server:
 
     def sql(self, statement, *values):
         """Runs a statement on the store, and returns its rows."""
-        with closing(sqlite3.connect(self.folder / "hooke.db", isolation_level=None)) as store:
+        with closing(sqlite3.connect(self.data / "hooke.db", isolation_level=None)) as store:
             return store.execute(statement, values).fetchall()
 
     def kill(self):
