@@ -61,8 +61,8 @@ class Optimization {
   // The best point so far. That of a fit has standard errors and residuals once the search is over.
   v1::Optimum Best() const;
 
-  // The progress so far, but for an evaluation that is under way. Only the same release, on the
-  // same kind of processor, can restore it.
+  // The progress so far, but for an evaluation that is under way. Later releases restore it too,
+  // but only the same one, on the same family of processors, goes on with the same bits.
   std::string Save() const;
   // Continues, bit for bit, from what Save gave for the same scene. Call it before Advance. After
   // DATA_LOSS, for bytes that are damaged or are not its own, it still stands at the start.

@@ -46,7 +46,8 @@ RecordedSimulation::RecordedSimulation(Replay replay)
       next_position_(replay.next_position),
       ends_with_checkpoint_(replay.rows == 0),
       foreign_(!replay.exact),
-      replay_cost_(replay.rows * kWorkPerEntry),
+      // The work since the last lasting checkpoint is not known, so the next is taken soon.
+      replay_cost_(kWorkPerCheckpoint + replay.rows * kWorkPerEntry),
       checkpoint_bytes_(replay.state_bytes) {}
 
 TaskOr<std::unique_ptr<RecordedSimulation>> RecordedSimulation::Begin(Routine& routine,
@@ -194,10 +195,13 @@ SessionUpdate RecordedSimulation::TakeUpdate() {
   const bool playing = open_goal_ && open_goal_->kind == Goal::Kind::kPace;
   CloseAdvance();
   if (!unstored_.empty() && !ends_with_checkpoint_ && !IsLarge()) {
+    // A spare checkpoint may be dropped, so it saves a replay no work.
     const Clock::duration cost = replay_cost_;
     CheckpointLastRow();
+    unstored_.back().spare = true;
     provisional_ = playing;
-    if (provisional_) replay_cost_ = cost + kWorkPerCheckpoint / kPlayedUpdatesPerCheckpoint;
+    replay_cost_ = cost;
+    if (provisional_) replay_cost_ += kWorkPerCheckpoint / kPlayedUpdatesPerCheckpoint;
   }
   return TakeUpdateUpTo(unstored_.size());
 }

@@ -35,6 +35,8 @@ struct Replay {
   // The time of the last row that was read, which lies past the limit if any does.
   double last_time = 0;
   std::optional<Divergence> divergence;
+  // Whether a `stop` event ended the other build's simulation, and has not ended this one.
+  bool missed_stop = false;
 };
 
 // Replays the session `name`, whose scene `model` was built from: every row, or those that have not

@@ -180,6 +180,7 @@ Task<> Session::DoRewind(Routine& routine, double time) {
   HOOKE_CO_ASSIGN_OR_RETURN(recorded_,
                             co_await RecordedSimulation::Rewind(routine, std::move(replay), time));
   recorded_->simulation().TakeWarnings();  // They were reported the first time round.
+  state_.clear_note();
   SetState(v1::SESSION_STATE_PAUSED);
   co_return absl::OkStatus();
 }
@@ -222,6 +223,7 @@ Task<> Session::Load(Routine& routine) {
   if (std::string note = DescribeRecomputation(replay); !note.empty()) {
     state_.set_note(std::move(note));
   }
+  if (replay.missed_stop) SetState(v1::SESSION_STATE_PAUSED);
   if (replay.divergence) {
     const std::string& failure = replay.divergence->failure;
     SetState(failure.empty() ? v1::SESSION_STATE_ENDED : v1::SESSION_STATE_FAILED, failure);

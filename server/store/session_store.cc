@@ -34,12 +34,12 @@ absl::Status InsertRecord(Sql& sql, const std::string& owner, const v1::Session&
 // Returns the bytes that they take.
 int64_t InsertRows(Sql& sql, const SessionUpdate& update) {
   if (update.rows.empty()) return 0;
-  SQLite::Statement insert = sql.Query("INSERT INTO session_history VALUES (?, ?, ?, ?, ?, ?)");
+  SQLite::Statement insert = sql.Query("INSERT INTO session_history VALUES (?, ?, ?, ?, ?, ?, ?)");
   int64_t bytes = 0;
   for (const HistoryRow& row : update.rows) {
     const Sealed entry(row.entry);
     Sql::Repeat(insert, update.record.name(), row.position, row.progress, entry.blob(),
-                Sql::Blob{row.checkpoint}, entry.checksum);
+                Sql::Blob{row.checkpoint}, entry.checksum, row.spare ? 1 : 0);
     bytes += kBytesPerRow + std::ssize(entry.bytes) + std::ssize(row.checkpoint);
   }
   return bytes;
@@ -51,6 +51,32 @@ void CountHistory(Sql& sql, const std::string& name) {
       "ifnull(length(checkpoint), 0)) "
       "FROM session_history WHERE session = ?1) WHERE name = ?1",
       name, kBytesPerRow);
+}
+
+// Drops the oldest spare checkpoints until `excess` bytes are freed, but never the last checkpoint.
+// Returns how many bytes that freed.
+int64_t ThinCheckpoints(Sql& sql, const std::string& name, int64_t excess) {
+  const int64_t last = QueryCount(sql,
+                                  "SELECT position FROM session_history WHERE session = ? "
+                                  "AND length(checkpoint) > 0 ORDER BY position DESC LIMIT 1",
+                                  name);
+  int64_t through = -1;
+  int64_t freed = 0;
+  {
+    SQLite::Statement rows = sql.Query(
+        "SELECT position, length(checkpoint) FROM session_history INDEXED BY spare_checkpoints "
+        "WHERE session = ? AND spare AND position < ? ORDER BY position",
+        name, last);
+    while (freed < excess && rows.executeStep()) {
+      through = rows.getColumn(0).getInt64();
+      freed += rows.getColumn(1).getInt64();
+    }
+  }
+  sql.Execute(
+      "UPDATE session_history INDEXED BY spare_checkpoints SET checkpoint = NULL, spare = 0 "
+      "WHERE session = ? AND spare AND position <= ?",
+      name, through);
+  return freed;
 }
 
 // Drops the rows before the first checkpoint that leaves out `excess` bytes, or else the last.
@@ -72,6 +98,8 @@ void TrimHistory(Sql& sql, const std::string& name, int64_t excess) {
     }
   }
   sql.Execute("DELETE FROM session_history WHERE session = ? AND position < ?", name, keep_from);
+  sql.Execute("UPDATE session_history SET spare = 0 WHERE session = ? AND position = ?", name,
+              keep_from);
   sql.Execute("UPDATE sessions SET history_bytes = history_bytes - ? WHERE name = ?", dropped,
               name);
 }
@@ -143,7 +171,8 @@ absl::StatusOr<std::string> SessionStore::Fork(const std::string& source, const 
           copy.name(), source);
       if (scenes == 0) return kSessions.NotFound(source);
       sql.Execute(
-          "INSERT INTO session_history SELECT ?, position, progress, entry, checkpoint, checksum "
+          "INSERT INTO session_history "
+          "SELECT ?, position, progress, entry, checkpoint, checksum, spare "
           "FROM session_history WHERE session = ?",
           copy.name(), source);
       CountHistory(sql, copy.name());
@@ -173,6 +202,9 @@ absl::Status SessionStore::Update(const SessionUpdate& update, Durability durabi
                   *update.drop_from);
     }
     *bytes += InsertRows(sql, update);
+    if (*bytes > quotas_.history_bytes) {
+      *bytes -= ThinCheckpoints(sql, name, *bytes - quotas_.history_bytes);
+    }
     sql.Execute(
         "UPDATE sessions SET playing = ?, record = ?, checksum = ?, history_bytes = ?, "
         "updates = updates + 1 WHERE name = ?",

@@ -27,6 +27,9 @@ struct HistoryRow {
   store::v1::HistoryEntry entry;
   // The simulation after the entry, or empty.
   std::string checkpoint;
+  // Whether the rows before it lead to the same bits quickly, so that the checkpoint can be
+  // dropped.
+  bool spare = false;
 };
 
 // A change to a stored session, made as a whole.
@@ -53,7 +56,8 @@ class SessionStore {
   absl::StatusOr<std::string> Fork(const std::string& source, const v1::Session& copy,
                                    const RequestKey& request);
 
-  // A history that passes its quota loses its oldest part, up to a checkpoint.
+  // A history that passes its quota loses its oldest spare checkpoints, and after those its oldest
+  // part, up to a checkpoint.
   absl::Status Update(const SessionUpdate& update, Durability durability);
 
   // It works on a full disk too. Shrink then gives the room back, which may take a while.

@@ -213,7 +213,7 @@ def test_many_small_rows_are_deleted_on_a_full_volume(server, client, volume):
     job.wait()
     server.stop()
     for rows in (
-        f"session_history SELECT 'sessions/{session.id}', value, value, x'19', NULL, 0",
+        f"session_history SELECT 'sessions/{session.id}', value, value, x'19', NULL, 0, 0",
         f"job_costs SELECT 'jobs/{job.id}', value, zeroblob(40)",
     ):
         insert = f"INSERT INTO {rows} FROM generate_series(1000, 51000)"

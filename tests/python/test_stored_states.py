@@ -89,6 +89,21 @@ def test_a_playing_session_keeps_few_of_its_states(server, client):
     assert session.sample() == earlier
 
 
+def test_a_history_at_its_limit_drops_states_before_rows(idle_server):
+    idle_server.start("--max-history-mib", "1")
+    with hooke.Client(idle_server.address) as client:
+        scene = {**LARGE, "equations": ["u[i]' = sin(i*t + u[i]) for i in 1..2000"]}
+        session = client.session(scene)
+        shown = [session.step(by=0.3, set={"u[1]": step}) for step in range(60)]
+        [(states, size)] = idle_server.sql(
+            "SELECT count(checkpoint), total(length(checkpoint)) FROM session_history"
+        )
+        assert 5 < states < 40 and size < 2**20
+        for sample in (shown[30], shown[1]):
+            session.rewind(sample.t - 0.01)
+            assert session.step(to=sample.t) == sample
+
+
 def test_another_build_shows_the_same_state_and_goes_on_from_it(server, client):
     session = client.session(LORENZ)
     shown = {t: session.step(to=t) for t in (29, 30)}

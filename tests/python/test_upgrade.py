@@ -61,9 +61,10 @@ def varied(idle_server):
 
 def test_the_sessions_of_0_2_0_keep_their_times_changes_and_states(idle_server, client, varied):
     ball = f"sessions/{varied['ball']['id']}"
-    history = idle_server.sql("SELECT * FROM session_history WHERE session != ?", ball)
+    rows = "SELECT session, position, progress, entry, checkpoint FROM session_history"
+    history = idle_server.sql(f"{rows} WHERE session != ?", ball)
     idle_server.start()
-    assert set(history) <= set(idle_server.sql("SELECT * FROM session_history"))
+    assert set(history) <= set(idle_server.sql(rows))
     listed = {status.label: status for status in client.sessions()}
     assert {name: s.id for name, s in listed.items()} == {n: s["id"] for n, s in varied.items()}
 
@@ -98,6 +99,22 @@ def test_the_sessions_of_0_2_0_keep_their_times_changes_and_states(idle_server, 
     assert spring.step(to=2)["x"] == pytest.approx(math.cos(2), abs=1e-7)
 
 
+def test_a_session_that_stood_on_an_event_stands_on_it_again(idle_server, client):
+    shown = restore(idle_server, "format2_events")["sessions"]
+    idle_server.start()
+    assert len(shown) == 12
+    shifts = set()
+    for name, old in shown.items():
+        session = client.attach(old["id"])
+        assert session.status().state == old["state"], name
+        assert session.sample() == pytest.approx(old["sample"], abs=1e-7), name
+        assert session.sample()["hits"] == 1, name
+        shifts.add(session.status().t - old["t"])
+        session.rewind(1.5)
+        assert session.sample()["hits"] == 0, name
+    assert any(shifts)
+
+
 def test_a_replay_that_now_fails_leaves_the_last_good_state(idle_server, client, varied):
     idle_server.start()
     ball = client.attach(varied["ball"]["id"])
@@ -106,12 +123,12 @@ def test_a_replay_that_now_fails_leaves_the_last_good_state(idle_server, client,
     # The bounces pile up at (1 + e)/(1 - e) times the first fall, or sooner with coarse steps.
     assert 3 < status.t / math.sqrt(2 / 11.7) < 1.7 / 0.3
     assert sample["y"] == pytest.approx(0, abs=1e-6)
-    assert "had come to t = 186. Later changes that were not applied: 1" in status.note
+    assert "t = 186 before. These changes were not applied: g = 1 at t = 100" in status.note
     idle_server.kill()
     idle_server.start()
     assert (ball.status(), ball.sample()) == (status, sample)
     ball.rewind(0.31)
-    assert ball.status().state == "paused"
+    assert (ball.status().state, ball.status().note) == ("paused", None)
     assert ball.sample()["y'"] == pytest.approx(-11.7 * 0.31)
 
 

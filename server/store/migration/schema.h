@@ -96,6 +96,9 @@ CREATE INDEX requests_by_time ON requests (time);
 // sessions takes the solver and may take long, so it is no part of the migration's transaction: a
 // session is recomputed when it is first loaded, and the server loads those that are listed here.
 inline constexpr char kMigrationTo3[] = R"sql(
+-- Whether the row's checkpoint can be dropped.
+ALTER TABLE session_history ADD COLUMN spare INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX spare_checkpoints ON session_history (session, position) WHERE spare;
 CREATE TABLE sessions_to_recompute (
   session TEXT PRIMARY KEY REFERENCES sessions (name) ON DELETE CASCADE
 );
