@@ -106,7 +106,7 @@ hooke_library(hooke_integrate
     integrate/driver/driver.cc
     integrate/driver/observations.cc
     integrate/driver/set.cc
-    integrate/driver/singular_start.cc
+    integrate/driver/singularities.cc
     integrate/driver/step.cc
     integrate/driver/step_loop.cc
     integrate/driver/step_retries.cc

@@ -29,7 +29,7 @@ bool ParseDate(std::string text, Timestamp& stamp) {
   // `2024.01` would be a number, so a month alone needs another separator.
   const bool dotted = std::ranges::count(text, '.') > 0;
   const bool named = std::ranges::any_of(text, absl::ascii_isalpha);
-  if (!named && std::ranges::count(text, '.') > 0 && !dotted) return false;
+  if (!named && std::ranges::count(text, ' ') > 0 && !dotted) return false;
   std::ranges::replace_if(
       text, [](char c) { return c == '-' || c == '/' || c == '.' || c == ','; }, ' ');
   absl::RemoveExtraAsciiWhitespace(&text);

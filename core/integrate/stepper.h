@@ -28,6 +28,7 @@ struct Step {
   double horizon = 0;
   double substep = 0;
   // In place of `atol`, one for each state, where the scene gives none. See SquaredError.
+  // One may be negative, and then takes back a part of rtol·|y|.
   const double* atols = nullptr;
 };
 

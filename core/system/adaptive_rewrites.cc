@@ -30,6 +30,16 @@ bool DividesByNorm(const Node& node) {
          (divisor.sources() & (kFromState | kComputed)) != 0 && IsSumOfSquares(divisor.arg(0));
 }
 
+// A norm, and the extent of the loops whose counters it reads.
+using NormKey = std::pair<const Node*, uint64_t>;
+
+NormKey KeyOf(Expr norm, const Statement& statement) {
+  uint64_t extent = 0;
+  for (const Loop& loop : LoopsFor(norm.levels(), statement.loops))
+    extent = MixBits(MixBits(extent + loop.first.hash()) + loop.last.hash());
+  return {norm.node(), extent};
+}
+
 // The norms that a statement divides by, each once.
 std::vector<Expr> NormsIn(const Statement& statement) {
   std::vector<Expr> norms;
@@ -79,22 +89,28 @@ void SmoothDividingNorms(Definition& system, int64_t first) {
   for (int k = 0; k < kResult; ++k) out.Argument(system.rates.arguments[k]);
   out.Fill(out.Argument(result), 1);  // For the passes that a triangular loop skips.
   int64_t count = 0;
-  for (Statement& statement : system.rates.body) {
+  absl::flat_hash_map<NormKey, Expr> widths;
+  for (const Statement& statement : system.rates.body) {
     out.Add(statement);
-    absl::flat_hash_map<const Node*, Expr> widths;
     for (const Expr norm : NormsIn(statement)) {
       const std::vector<Loop> loops = LoopsFor(norm.levels(), statement.loops);
       const Flattening flat = Flatten(graph, loops);
       out.Add({loops, {{result, flat.position + count, norm}}});
-      widths[norm.node()] = Load(parameters, flat.position + (first + count));
+      widths.emplace(KeyOf(norm, statement), Load(parameters, flat.position + (first + count)));
       count += flat.count;
     }
-    Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
-      const auto width = widths.find(node.op == Op::kDiv ? node.args[1].node() : nullptr);
-      if (width == widths.end()) return Remake(node, args);
-      return args[0] / Sqrt(args[1].arg(0) + width->second * width->second);
-    });
-    statement = Rewritten(statement, rewrite);
+  }
+  // An output that reports the force gets the one that holds.
+  for (Function* function : {&system.rates, &system.outputs, &system.frozen_outputs}) {
+    for (Statement& statement : function->body) {
+      Rewriter rewrite([&](const Node& node, const Rewriter::Args& args) {
+        const auto width =
+            DividesByNorm(node) ? widths.find(KeyOf(node.args[1], statement)) : widths.end();
+        if (width == widths.end()) return Remake(node, args);
+        return args[0] / Sqrt(args[1].arg(0) + width->second * width->second);
+      });
+      statement = Rewritten(statement, rewrite);
+    }
   }
   system.smoothed_norms = out.Finish();
   system.first_smoothing_width = first;

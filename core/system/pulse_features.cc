@@ -75,7 +75,7 @@ class FeatureFinder {
       case Op::kAtan:
         return Add(Select(Less(a, 0), -2, 2) * LogOfSize(a));
       case Op::kDiv:
-        return AddSums(node.args[1]);
+        return AddSums(node.args[1], true);
       case Op::kSqrt:
         return AddSums(a);
       case Op::kPow:
@@ -95,11 +95,8 @@ class FeatureFinder {
     }
   }
 
-  // A state or a quotient to a high power is steep, but has a peak only if it has one itself.
-  static bool Peaks(Expr base) {
-    return base.Is(Op::kSin) || base.Is(Op::kCos) || base.Is(Op::kSelect) || base.Is(Op::kAdd) ||
-           base.Is(Op::kFma) || base.Is(Op::kTanh);
-  }
+  // A state to a high power is steep, but has a peak only if the state has one.
+  static bool Peaks(Expr base) { return !base.Is(Op::kLoad); }
 
   void NotePower(const PowerOf& power) {
     if (power.exponent < kLowestSharpPower || !Peaks(power.base)) return;
@@ -110,22 +107,23 @@ class FeatureFinder {
   }
 
   // In a factor c + m, such as the 1 + v² of a Lorentzian, the scale of m is the constant c.
-  void AddSums(Expr product) {
+  void AddSums(Expr product, bool divides = false) {
     std::vector<Expr> factors = {product};
     while (!factors.empty()) {
       const Expr e = factors.back();
       factors.pop_back();
       if (!Moves(e) || !summed_.insert(e.node()).second) continue;
       if (e.Is(Op::kMul) || e.Is(Op::kNeg)) factors.insert(factors.end(), {e.arg(0), e.arg(1)});
-      if (e.Is(Op::kAdd) || e.Is(Op::kFma)) AddSum(e);
+      if (e.Is(Op::kAdd) || e.Is(Op::kFma)) AddSum(e, divides);
     }
   }
 
-  void AddSum(Expr sum) {
+  void AddSum(Expr sum, bool divides) {
     constexpr size_t kMostTerms = 16;
     Expr constant = 0;
     Expr moving = 0;
     bool bends = false;
+    bool all_bend = true;
     std::vector<Expr> terms = {sum};
     for (size_t k = 0; k < terms.size(); ++k) {
       const Expr e = terms[k];
@@ -137,9 +135,13 @@ class FeatureFinder {
       } else {
         (Moves(e) ? moving : constant) += e;
         bends |= Moves(e) && Bends(e);
+        all_bend &= Bends(e);
       }
     }
     if (bends && !constant.Is(0.0)) Add(2 * LogOfSize(moving / constant));
+    // The width may move too, as z does in a fly-by, 1/(x² + z²).
+    if (divides && all_bend && constant.Is(0.0))
+      Add(2 * Clamp(Log(Abs(moving)), -5 * kFlatBeyond, 5 * kFlatBeyond));
   }
 
   Folder<PowerOf> power_{PowerRule};

@@ -55,6 +55,32 @@ TEST(SmallStates, FailWhenTheyComeBackFromUnderflow) {
   EXPECT_LT(EndOf("n", "n' = if(t < 900, -1, 1)*n", "n: 1", 1000), 1e-200);
 }
 
+TEST(SettledStates, LeaveTheirValueOnTimeOrFail) {
+  EXPECT_NEAR(EndOf("n", "n' = (t - 25)/12.5*(n - 1)", "n: 2", 50), 2, 1e-3);
+  EXPECT_NEAR(EndOf("n", "n' = r*n*(1 - n)", "n: 0.5", 44,
+                    "parameters: {r: 1}\nevents: [{at: 22, set: {r: -1}}]"),
+              0.5, 1e-3);
+  EXPECT_THAT(Failure("equations: [n' = (t - 40)/20*(n - 1)]\ninitial: {n: 2}\ntime: {until: 80}"),
+              HasSubstr("lost in rounding"));
+  // A push decides the way out, however closely it had settled.
+  EXPECT_NEAR(
+      EndOf("n", "n' = if(t < 50, 1 - n, (n - 1)*(3 - n) + if(t < 51, 0.1, 0))", "n: 2", 90), 3,
+      1e-6);
+}
+
+TEST(Pulses, OfPowersAndMovingWidthsAreFound) {
+  EXPECT_NEAR(EndOf("y", "x' = 1; z' = 0; y' = 1e-6/(x^2 + z^2)^3", "x: -37, z: 0.1, y: 1", 100),
+              1 + 0.3 * kPi / 8, 1e-6);
+  EXPECT_NEAR(EndOf("y", "x' = 0.01; y' = (4*x*(1 - x))^5000", "x: 0, y: 1", 90),
+              1 + 50 * std::sqrt(kPi / 5000), 1e-3);
+}
+
+TEST(FrictionInAPlane, FailsBeforeItsCreepShows) {
+  EXPECT_THAT(Failure("equations: [\"x'' = 0.5 - x'/hypot(x', y')\", \"y'' = -y'/hypot(x', y')\"]\n"
+                      "initial: {x: 0, y: 0, x': -3, y': 4}\ntime: {until: 1e8}"),
+              HasSubstr("creep"));
+}
+
 TEST(SmallStates, KeepTheirSigns) {
   for (const Sample& s : Samples(
            "equations: [a' = -0.04*a + 1e4*b*c, b' = 0.04*a - 1e4*b*c - 3e7*b^2, c' = 3e7*b^2]\n"
@@ -77,6 +103,7 @@ TEST(SmallStates, CostLittleWhereTheyCannotMatter) {
   };
   for (const std::string scene :
        {"equations: [x'' = -x - x']\ninitial: {x: 1}\ntime: {until: 2000}",
+        "equations: [x'' = -100*x - 2*x' + exp(-(t - 1)^2)]\ninitial: {x: 0}\ntime: {until: 2000}",
         "equations: [x'' = 1 - x - x']\ninitial: {x: 0}\ntime: {until: 2000}",
         "equations: [a' = -1e3*a*b, b' = -1e3*a*b]\ninitial: {a: 1, b: 2}\ntime: {until: 100}",
         "equations: [x'' = -x, y' = (x + 0.1) - 0.1 - x]\ninitial: {x: 1, y: 0}\ntime: {until: 30}",
@@ -103,6 +130,51 @@ TEST(Pulses, AreNotSteppedOver) {
               2e-3, 1e-12);
 }
 
+TEST(Pulses, BetweenTwoSwitchesAreNotMeasuredAgainstWhatLiesBeyond) {
+  for (const std::string bump : {"max(0, 1 - v^2)", "if(abs(v) < 1, 1 - v^2, 0)"}) {
+    EXPECT_NEAR(
+        EndOf("b", "x'' = -9.81; v = (x - 20)/1e-6; b' = -0.75e6*x'*" + bump, "x: 100, b: 0", 4.5),
+        1, 1e-5)
+        << bump;
+  }
+}
+
+TEST(Extinction, InAFiniteTimeEndsAtZero) {
+  for (const std::string power : {"(1/3)", "0.5", "0.8"})
+    EXPECT_EQ(EndOf("a", "a' = -0.1*a^" + power, "a: 1", 60), 0) << power;
+  // The surface of a polytrope of index 1 is at pi.
+  EXPECT_NEAR(EndOf("t", "m' = t^2*sqrt(p); p' = -2*m*sqrt(p)/t^2", "m: 0, p: 1", 5,
+                    "events: [{when: p <= 0, stop: true}]"),
+              kPi, 1e-6);
+}
+
+TEST(Gradients, PassTwinsAndTheEndOfAHertzianContact) {
+  const v1::Gradient heater = GradientOf(R"yaml(
+parameters: {Ts: 20, P: 30}
+equations: ["1000*T' = if(T < Ts, P, 0) - (T - 5)"]
+initial: {T: 5}
+time: {until: 3000}
+optimize: {vary: [Ts, P], minimize: "integral(if(T + 273.15 < Ts + 273.15, P, 0))"})yaml");
+  EXPECT_NEAR(heater.gradient(0).values(0), 4000 - 1000 * std::numbers::ln2, 1e-3);
+  EXPECT_NEAR(heater.gradient(1).values(0), 1000 * std::numbers::ln2 - 500, 1e-3);
+  // The time of contact goes as the speed to the power -1/5.
+  const v1::Gradient contact = GradientOf(R"(
+parameters: {v: 1}
+equations: ["0.033*y'' = 1.5e10*max(-y, 0)^1.5"]
+initial: {y: 0.01, y': -v}
+discrete: {t1: 0, t2: 0}
+events: [{when: y < 0, set: {t1: t}}, {when: y > 0, set: {t2: t}}]
+time: {until: 0.02}
+optimize: {vary: [v], minimize: t2 - t1})");
+  EXPECT_NEAR(contact.gradient(0).values(0) / contact.cost(), -0.2, 1e-5);
+}
+
+TEST(FrictionInAPlane, ReportsTheForceThatHolds) {
+  EXPECT_NEAR(EndOf("f", "u' = 1 - 3*(u - 1)/hypot(u - 1, v); v' = -3*v/hypot(u - 1, v)",
+                    "u: 0, v: 1", 10, "outputs: {f: \"u' - 1\"}"),
+              -1, 1e-3);
+}
+
 TEST(LateStarts, LoseNoDigits) {
   for (const std::string start : {"2460000.5", "1.7e9"}) {
     const Sample end = Last("parameters: {t0: " + start +
@@ -118,7 +190,7 @@ TEST(SingularStarts, AreLeftWhereTheSolutionIs) {
   EXPECT_NEAR(EndOf("y", "y' = 1/sqrt(t)", "y: 0", 4), 4, 1e-6);
   EXPECT_NEAR(EndOf("a", "a' = 1/sqrt(a)", "a: 0", 18), 9, 1e-6);
   EXPECT_NEAR(EndOf("r", "r' = 1/r", "r: 0", 2), 2, 1e-6);
-  for (const std::string rate : {"1/t", "-1/y", "sqrt(-1 - y)"})
+  for (const std::string rate : {"1/t", "2*y/t - 1", "-1/y", "sqrt(-1 - y)"})
     EXPECT_THAT(Failure("equations: [y' = " + rate + "]\ninitial: {y: 0}\ntime: {until: 1}"),
                 HasSubstr("`y`"))
         << rate;

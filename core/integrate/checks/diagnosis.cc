@@ -143,7 +143,8 @@ absl::Status ExplainUnderflow(const Run& run, std::span<const double> next, doub
   const Suspect suspect = FindSuspect(run, next);
   if (!std::isfinite(suspect.rate) && !RanAway(suspect, usual_size)) return NoRate(run, suspect);
   std::string cause = absl::StrFormat(
-      "changes too fast, at %.3g per unit of time. The model is probably singular here%s",
+      "changes too fast, at %.3g per unit of time. The model is probably singular here, or "
+      "needs finer times than the digits of t can hold%s",
       suspect.rate, run.method.implicit ? "" : "; if it is only stiff, use `auto` or `rodas`");
   if (RanAway(suspect, usual_size)) {
     cause = "grows without bound. The solution probably ends here";

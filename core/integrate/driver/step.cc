@@ -93,7 +93,7 @@ void Driver::AfterEvents(double size_before) {
 
 absl::Status Driver::Inspect(bool last) {
   if (run_.system->directions > 0) chaos_.Inspect(run_);
-  if (last) HOOKE_RETURN_IF_ERROR(tolerance_.Update());
+  if (last) HOOKE_RETURN_IF_ERROR(steps_.CheckLastState());
   return watchdog_.Inspect(last);
 }
 

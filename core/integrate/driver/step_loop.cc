@@ -21,6 +21,7 @@ absl::Status StepLoop::Attempt(const StepLimits& limits) {
     Trial trial = RunMethod();
     SolveRestingContact(trial);
     if (!IsAccurate(trial)) {
+      if (!pending_.finite() && ReachExtinction(limits)) return absl::OkStatus();
       absl::Status hopeless = RejectInaccurate(trial, within);
       if (!hopeless.ok()) return halvings_ > 1 ? CoastToSwitchOr(hopeless, limits) : hopeless;
       continue;
@@ -104,6 +105,7 @@ absl::Status StepLoop::ChooseFixedStep() {
 absl::Status StepLoop::Prepare() {
   const RunState& state = run_.state();
   HOOKE_RETURN_IF_ERROR(tolerance_.Update());
+  HOOKE_RETURN_IF_ERROR(smoothing_.CheckCreep());
   smoothing_.Update();
   if (run_.method.adaptive) {
     if (state.h == 0) controller_.ChooseFirst(rates_(run_.Here()), tolerance_);

@@ -34,6 +34,11 @@ class StepLoop {
   // Chooses the step size, and starts the method afresh after a discontinuity. A second call
   // changes nothing.
   absl::Status Prepare();
+  // The checks of Prepare, for the state that a run ends with.
+  absl::Status CheckLastState() {
+    const absl::Status status = tolerance_.Update();
+    return status.ok() ? smoothing_.CheckCreep() : status;
+  }
   // After Prepare: a bound on the length of the next step.
   double LongestStep() const;
   // After Prepare: takes a step, which is then pending. The run stays where it is.
@@ -111,6 +116,7 @@ class StepLoop {
   // step_retries.cc: each of the first two prepares a shorter try, if there is to be one.
   absl::Status RejectInaccurate(const Trial& trial, StepLimits& limits);
   bool RejectUnsound(StepLimits& limits);
+  bool RejectForOvershoot();
   bool RejectForPulse();
   // Whether a state has changed its sign by an error alone, where its rate does not let it.
   bool CrossesInvariantSign();
@@ -121,7 +127,11 @@ class StepLoop {
   bool CrossesAgainstMotion();
   double CoastingDistance() const;
 
-  // singular_start.cc: takes a very short step from a state at which a rate has no value, if the
+  // singularities.cc
+  // Takes a state that runs out in a finite time, at the edge of its domain, the rest of the way to
+  // 0, if that is about as far as the time's rounding.
+  bool ReachExtinction(const StepLimits& limits);
+  // Takes a very short step from a state at which a rate has no value, if the
   // solution leaves it smoothly.
   bool LeaveSingularity(const StepLimits& limits);
 

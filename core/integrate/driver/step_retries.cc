@@ -18,6 +18,10 @@ constexpr double kCoastingShareOfSpan = 1e-9;
 constexpr double kRoundingsOfShortestRetry = 100;
 // The error control vouches for a change of sign by more than this many tolerances.
 constexpr double kTolerancesInDoubt = 1000;
+// A try that takes a state this many times past its size is taken again, this much longer than the
+// way to its switch.
+constexpr double kMostOvershoot = 30;
+constexpr double kRoomPastSwitch = 1.25;
 
 }  // namespace
 
@@ -49,10 +53,33 @@ bool StepLoop::RejectUnsound(StepLimits& limits) {
     limits.stop = t + pending_.step.h / 2;
     return CrossesAgainstMotion();
   }
+  if (RejectForOvershoot()) return true;
   const auto pole = audit_.FindPole(pending_.end, pending_.next.data());
   if (!pole && !CrossesAgainstMotion() && !CrossesInvariantSign()) return RejectForPulse();
   controller_.RejectFor(pole ? pole->fraction * (pending_.end - t) / 2 : pending_.step.h / 2);
   return true;
+}
+
+// Past its switch, a frozen branch may take a state far beyond any size that it really has. The
+// step's error was then measured against that size, which says nothing of the part that is kept.
+bool StepLoop::RejectForOvershoot() {
+  PendingStep& s = pending_;
+  if (!s.truncated) return false;
+  const double shorter = kRoomPastSwitch * (s.end - s.step.t);
+  const double rounding =
+      run_.settings.timeline.Rounding(std::max(std::abs(s.end), run_.settings.span));
+  if (std::abs(shorter) > std::abs(s.step.h) / 2 ||
+      std::abs(shorter) < kRoundingsOfShortestRetry * rounding)
+    return false;
+  const std::span<const double> beyond = s.StateAt(s.step.t + s.step.h);
+  for (int64_t i = 0; i < std::ssize(beyond); ++i) {
+    const double size =
+        std::max({std::abs(run_.state().z[i]), std::abs(s.next[i]), tolerance_.ScaleOf(i)});
+    if (!(std::abs(beyond[i]) > kMostOvershoot * size)) continue;
+    controller_.RejectFor(shorter);
+    return true;
+  }
+  return false;
 }
 
 // The shorter try is not looked at again, so that it gets past a feature that jumps.
@@ -77,7 +104,7 @@ bool StepLoop::CrossesInvariantSign() {
   std::vector<int64_t> doubtful;
   for (int64_t i = 0; i < run_.system->states; i += run_.system->directions + 1) {
     const bool crosses = (y[i] > 0 && s.next[i] < 0) || (y[i] < 0 && s.next[i] > 0);
-    if (crosses && std::abs(s.next[i]) < kTolerancesInDoubt * s.step.atols[i] &&
+    if (crosses && std::abs(s.next[i]) < kTolerancesInDoubt * std::abs(s.step.atols[i]) &&
         !tolerance_.HasCrossedZero(i))
       doubtful.push_back(i);
   }

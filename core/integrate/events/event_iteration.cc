@@ -274,6 +274,15 @@ void EventIteration::ShiftAcrossSwitches(std::vector<double> modes) {
     }
     modes[k] = after[k];
     modes[count + k] = after[count + k];
+    // Twins begin to slide together.
+    const auto leader = [&](int64_t j) {
+      return after[count + j] == 1 ? j : static_cast<int64_t>(std::abs(after[count + j])) - 2;
+    };
+    for (int64_t j = k + 1; j < count && after[count + k] != 0; ++j) {
+      if (leader(j) != leader(k)) continue;
+      modes[j] = after[j];
+      modes[count + j] = after[count + j];
+    }
     modes_.Replace(modes);
     if (looks) maxima_.Update();
     saltation_.End();

@@ -12,7 +12,7 @@ void Saltation::Begin(const EventTimeSensitivity& moment) {
   if (following_ || std::all_of(shift.begin(), shift.end(), [](double d) { return d == 0; }))
     return;
   latest_ = shift_ = shift;
-  rates_before_ = rates_(run_.Here());
+  rates_before_ = Rates();
 }
 
 void Saltation::Follow() {
@@ -27,12 +27,21 @@ void Saltation::MarkFollowing() {
 
 void Saltation::End() {
   if (shift_.empty()) return;
-  std::vector<double> change = rates_(run_.Here());
+  std::vector<double> change = Rates();
   // Subtracted first, so that a rate which does not jump adds nothing however large the shift.
   for (size_t i = 0; i < change.size() && !following_; ++i) change[i] -= rates_before_[i];
   Add(change, -1);
   Publish(false);
   shift_.clear();
+}
+
+// Rounding may leave the state just outside the domain of a frozen branch, as of max(x, 0)^1.5.
+const std::vector<double>& Saltation::Rates() {
+  Point here = run_.Here();
+  const std::vector<double>& frozen = rates_(here);
+  if (AllFinite(frozen)) return frozen;
+  here.modes = run_.literal_modes.data();
+  return rates_(here);
 }
 
 void Saltation::Add(const std::vector<double>& rates, double sign) {

@@ -40,6 +40,7 @@ class Saltation {
   std::vector<double> TakeLatest() { return std::exchange(latest_, {}); }
 
  private:
+  const std::vector<double>& Rates();
   void Add(const std::vector<double>& rates, double sign);
   void Publish(bool following);
 

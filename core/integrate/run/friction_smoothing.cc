@@ -7,13 +7,16 @@ namespace hooke {
 namespace {
 
 // A width is at least this many tolerances, and what friction takes away in this share of the span.
-constexpr double kTolerancesInWidth = 30;
-constexpr double kShareOfSpanInWidth = 1e-11;
+constexpr double kTolerancesInWidth = 10;
+constexpr double kShareOfSpanInWidth = 1e-12;
 // The width of a norm that nothing draws to 0. Its square does not underflow.
 constexpr double kLeastWidth = 1e-150;
 constexpr double kWidthWithoutFriction = 1e150;
 // A width is left as it is within this factor, since a change restarts the method.
 constexpr double kHysteresis = 4;
+// A norm below this many widths is held, and may creep by this share of the way that it has slid.
+constexpr double kWidthsOfHeld = 100;
+constexpr double kMostCreep = 1e-3;
 
 }  // namespace
 
@@ -29,6 +32,29 @@ std::vector<double> FrictionSmoothing::NormsAt(const std::vector<double>& state,
   std::vector<double> values;
   for (size_t i = 0; i < state.size(); i += run_.system->directions + 1) values.push_back(state[i]);
   return (*norms_)({run_.state().t, values.data(), parameters.data(), run_.literal_modes.data()});
+}
+
+absl::Status FrictionSmoothing::CheckCreep() {
+  if (!active()) return absl::OkStatus();
+  const RunState& here = run_.state();
+  const std::vector<double> norms =
+      NormsAt({here.z.begin(), here.z.begin() + run_.system->states}, here.parameters);
+  const double h = slid_.empty() ? 0 : std::abs(here.t - last_time_);
+  last_time_ = here.t;
+  slid_.resize(norms.size());
+  crept_.resize(norms.size());
+  for (size_t k = 0; k < norms.size(); ++k) {
+    const double width = here.parameters[run_.system->first_smoothing_width + k];
+    (norms[k] < kWidthsOfHeld * width ? crept_ : slid_)[k] += h * norms[k];
+    // One that has never slid has nothing to compare with.
+    if (norms[k] < kWidthsOfHeld * width && slid_[k] > 0 && crept_[k] > kMostCreep * slid_[k]) {
+      return run_.Failure(
+          "friction in a plane has held for so long that its creep, which is about `rtol` of the "
+          "top speed, "
+          "would show; give a smaller `rtol`, or stop the motion with an event");
+    }
+  }
+  return absl::OkStatus();
 }
 
 void FrictionSmoothing::Update() {
@@ -54,7 +80,7 @@ void FrictionSmoothing::Update() {
   std::vector<double> braked = rates_(at);
   std::ranges::fill(widths, kWidthWithoutFriction);
   const std::vector<double>& free = rates_(at);
-  const double moment = kShareOfSpanInWidth * std::max(settings.span, std::abs(here.t));
+  const double moment = kShareOfSpanInWidth * std::max(1e-3 * settings.span, std::abs(here.t));
   for (size_t i = 0; i < state.size(); ++i) braked[i] = state[i] + moment * (braked[i] - free[i]);
   const std::vector<double> after = NormsAt(braked, here.parameters);
 
@@ -63,7 +89,9 @@ void FrictionSmoothing::Update() {
     double width = std::max(braking, kTolerancesInWidth * std::abs(nearby[k] - norms[k]));
     if (!(braking > 0 && std::isfinite(width))) width = kLeastWidth;
     const size_t slot = run_.system->first_smoothing_width + k;
-    if (width > kHysteresis * here.parameters[slot]) run_.Discontinuity().parameters[slot] = width;
+    const double present = here.parameters[slot];
+    if (width > kHysteresis * present || (width > kLeastWidth && kHysteresis * width < present))
+      run_.Discontinuity().parameters[slot] = width;
   }
 }
 

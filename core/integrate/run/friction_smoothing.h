@@ -15,12 +15,14 @@ namespace hooke {
 class FrictionSmoothing {
  public:
   FrictionSmoothing(Run& run, Tolerance& tolerance);
-  void Persist(Archive& archive) { archive(due_); }
+  void Persist(Archive& archive) { archive(due_, last_time_, slid_, crept_); }
 
   bool active() const { return norms_.has_value(); }
   // Before a step: chooses the widths anew, at the start, after a discontinuity and after a step
   // that needed several tries.
   void Update();
+  // Adds up how far each norm has carried the motion. Fails once its creep is no longer negligible.
+  absl::Status CheckCreep();
   void AfterRejection() { due_ = true; }
 
  private:
@@ -32,6 +34,8 @@ class FrictionSmoothing {
   std::optional<Evaluator> norms_;
   MovingEvaluator rates_;
   bool due_ = true;
+  double last_time_ = 0;
+  std::vector<double> slid_, crept_;
 };
 
 }  // namespace hooke

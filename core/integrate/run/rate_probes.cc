@@ -16,6 +16,7 @@ constexpr double kSpacing = 1.37e-3;
 // In a shorter array, the members are taken for separate things.
 constexpr int64_t kSmallestField = 8;
 constexpr double kNearZero = 1e-100;
+constexpr double kLittle = 1e-3;
 
 }  // namespace
 
@@ -69,13 +70,6 @@ std::vector<double> RateProbes::Damping() {
 }
 
 // What a rate reads shows when that is NaN, which every operation passes on.
-std::vector<bool> RateProbes::AreNan(const Point& at) {
-  const std::vector<double>& rates = rates_(at);
-  std::vector<bool> flags(rates.size());
-  for (size_t i = 0; i < rates.size(); ++i) flags[i] = std::isnan(rates[i]);
-  return flags;
-}
-
 std::vector<Field> RateProbes::CoupledFields() {
   const int64_t width = run_.system->directions + 1;
   std::vector<Field> coupled;
@@ -103,24 +97,61 @@ std::vector<Field> RateProbes::CoupledFields() {
   return coupled;
 }
 
-std::vector<bool> RateProbes::ReadsSchedule() {
+std::vector<RateProbes::Response> RateProbes::ResponsesOf(std::vector<double> state,
+                                                          std::span<const int64_t> chosen,
+                                                          std::span<const double> sizes,
+                                                          int trial) {
+  const RunSettings& settings = run_.settings;
   std::vector<double> parameters = run_.state().parameters;
-  for (const EventRule& event : run_.system->events) {
-    for (const auto [region, offset] : event.targets) {
-      if (region == Region::kParameter) parameters[offset] = kNan;
+  Point at{run_.state().t, state.data(), parameters.data(), run_.literal_modes.data()};
+  if (trial > 0) {
+    const double elapsed = std::abs(at.t - settings.timeline.start);
+    const bool ends = settings.until && settings.timeline.Before(at.t, *settings.until);
+    const double share = (trial - Scatter(trial, 0)) / kTrials;
+    at.t += ends ? share * (*settings.until - at.t)
+                 : settings.timeline.direction * (elapsed + settings.span) *
+                       std::pow(1e4, share - 0.25);
+    for (const EventRule& event : run_.system->events) {
+      for (const auto [region, offset] : event.targets) {
+        if (region != Region::kParameter) continue;
+        const double present = run_.state().parameters[offset];
+        parameters[offset] = (present == 0 ? 1 : present) * (trial % 2 == 0 ? 1 : -1) *
+                             std::pow(1e6, Scatter(offset, trial) - 0.5);
+      }
     }
+    if (!run_.system->dependent_parameters.body.empty())
+      Evaluator(run_.system, "dependent parameters", run_.system->dependent_parameters)(at);
   }
-  const Point at{kNan, run_.state().z.data(), parameters.data(), run_.literal_modes.data()};
-  if (!run_.system->dependent_parameters.body.empty())
-    Evaluator(run_.system, "dependent parameters", run_.system->dependent_parameters)(at);
-  return AreNan(at);
+  for (const int64_t i : chosen) state[i] = 0;
+  const std::vector<double> at_zero = rates_(at);
+  for (size_t k = 0; k < chosen.size(); ++k)
+    state[chosen[k]] = kLittle * sizes[k] * (1 + Scatter(k, 0));
+  const std::vector<double>& rates = rates_(at);
+  std::vector<Response> responses;
+  responses.reserve(chosen.size());
+  for (const int64_t i : chosen)
+    responses.push_back({rates[i] - at_zero[i],
+                         100 * kEpsilon * std::max(std::abs(rates[i]), std::abs(at_zero[i]))});
+  return responses;
 }
 
-std::vector<bool> RateProbes::ReadsOthersThan(std::span<const int64_t> chosen) {
-  const RunState& here = run_.state();
-  std::vector<double> state(run_.system->states, kNan);
-  for (const int64_t i : chosen) state[i] = here.z[i];
-  return AreNan({here.t, state.data(), here.parameters.data(), run_.literal_modes.data()});
+std::vector<double> RateProbes::OwnSlopes(std::span<const int64_t> chosen) {
+  const std::vector<double> here = State();
+  const std::vector<double> before = At(run_.state().t, here.data());
+  std::vector<double> slopes(chosen.size());
+  for (int pattern = 0; pattern < 2; ++pattern) {
+    std::vector<double> state = here;
+    for (const int64_t i : chosen) state[i] += 1e-7 * (1 + pattern + Scatter(i, pattern)) * here[i];
+    const std::vector<double>& rates = At(run_.state().t, state.data());
+    for (size_t k = 0; k < chosen.size(); ++k) {
+      const int64_t i = chosen[k];
+      const double slope =
+          run_.settings.timeline.direction * (rates[i] - before[i]) / (state[i] - here[i]);
+      slopes[k] =
+          pattern == 0 || std::abs(slope - slopes[k]) <= 1e-4 * std::abs(slope) ? slope : kNan;
+    }
+  }
+  return slopes;
 }
 
 std::vector<double> RateProbes::GrowthRates(std::vector<double> state,

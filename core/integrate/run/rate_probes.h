@@ -25,6 +25,8 @@ inline double Scatter(size_t entry, int pattern) {
 
 class RateProbes {
  public:
+  static constexpr int kTrials = 16;
+
   explicit RateProbes(const Run& run) : run_(run), rates_(RatesEvaluator(run)) {}
 
   // The rates for another state, with every switch as it is written. Valid until the next probe.
@@ -40,10 +42,17 @@ class RateProbes {
   // The arrays in which members read each other.
   std::vector<Field> CoupledFields();
 
-  // Whether each rate reads the time, or a parameter that an event sets.
-  std::vector<bool> ReadsSchedule();
-  // Whether each rate reads a state that is not among `chosen`.
-  std::vector<bool> ReadsOthersThan(std::span<const int64_t> chosen);
+  // How the rate of each of the `chosen` states responds to them all, from 0 to a little of their
+  // `sizes`. The others are those of `state`. A `trial` above 0 picks a time that lies ahead, and
+  // other values for the parameters that events set.
+  struct Response {
+    double value = 0;
+    double rounding = 0;
+  };
+  std::vector<Response> ResponsesOf(std::vector<double> state, std::span<const int64_t> chosen,
+                                    std::span<const double> sizes, int trial);
+  // df_i/dy_i for each of the `chosen` states. NaN where the rate also reads another of them.
+  std::vector<double> OwnSlopes(std::span<const int64_t> chosen);
 
   // g = f_i/y_i for each of the `chosen` states, as they all tend to 0 from their values in
   // `sizes`, and the others are those of `state`. NaN where the rate is not proportional to y_i.
@@ -55,8 +64,6 @@ class RateProbes {
   }
 
  private:
-  std::vector<bool> AreNan(const Point& at);
-
   const Run& run_;
   MovingEvaluator rates_;
   std::array<std::optional<LazyMachine>, 2> jacobians_;

@@ -47,7 +47,7 @@ struct RunSettings {
   double atol = 0;
   bool atol_given = false;
   double max_dt = 0;
-  // Whether `max_dt` is only a guard against moving obstacles, in a run with no end. It then grows
+  // Whether `max_dt` is only a guard against pulses, in a run with no end. It then grows
   // with the time that has passed.
   bool max_dt_grows = false;
   double step_scale = 1;  // Multiplies a fixed step.

@@ -10,12 +10,21 @@ constexpr double kSamplesPerSpan = 100;
 // Of a session that has no end.
 constexpr double kOpenEndedInterval = 0.01;
 
-// Nothing in a quiet stretch warns an adaptive method of an obstacle that starts to move.
-bool ObstaclesMove(const System& system) {
-  return system->contact && system.Cached<bool>("obstacles move", [&] {
-    const Function& geometry = system->contact->geometry;
-    return AnyNodeIn(geometry,
-                     [&](const Node* node) { return node->array == geometry.arguments[kClock]; });
+// Whether something may lie ahead that nothing in a quiet stretch warns an adaptive method of: a
+// forcing or a bump of a shape that PulseFeatures does not know, or an obstacle that starts to
+// move.
+bool MayHidePulses(const System& system) {
+  return system.Cached<bool>("may hide pulses", [&] {
+    const auto reads_time = [](const Function& function) {
+      return AnyNodeIn(function,
+                       [&](const Node* node) { return node->array == function.arguments[kClock]; });
+    };
+    const auto flattens = [](const Node* node) {
+      const bool moves = (node->args[node->op == Op::kPow ? 1 : 0].sources() & kFromMotion) != 0;
+      return moves && node->op >= Op::kSin && node->op != Op::kSin && node->op != Op::kCos;
+    };
+    return reads_time(system->rates) || AnyNodeIn(system->rates, flattens) ||
+           (system->contact && reads_time(system->contact->geometry));
   });
 }
 
@@ -45,7 +54,7 @@ absl::StatusOr<RunSettings> ReadSettings(const Run& run) {
   }
   settings.every = given(kEvery).value_or(settings.every);
   settings.span = span == 0 ? kSamplesPerSpan * settings.every : std::abs(span);
-  if (run.method.adaptive && !given(kMaxDt) && ObstaclesMove(system.Plain())) {
+  if (run.method.adaptive && !given(kMaxDt) && MayHidePulses(system.Plain())) {
     settings.max_dt = settings.span / kSamplesPerSpan;
     settings.max_dt_grows = span == 0;
   }

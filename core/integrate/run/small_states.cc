@@ -2,17 +2,17 @@
 //
 // An error of 1e-9 of the scale is harmless while the state stays small, but grows with it if it
 // grows back, as a virus does after a treatment. Following every state down would be safe, but an
-// oscillation that only dies away would then take steps until it underflows. So it depends on the
-// state's rate:
+// oscillation that only dies away would then take steps until it underflows. So it depends on how
+// the state's rate responds to the small states:
 //
-//   reads the time or what an event sets    followed at full accuracy
-//   reads states that are not small         the same, unless it is g·y with g <= 0 whatever they
-//   are falls as a power of the time            followed, which costs few steps is g·y, and cannot
-//   grow                 followed to fewer digits any other                               left to
-//   the tolerance of its scale
+// - If that may change with the time, an event or the larger states, the state is followed at full
+//   accuracy, unless its rate is g·y with g <= 0 whatever they are.
+// - A state that falls as a power of the time is followed, which costs few steps.
+// - A rate g·y that cannot grow is followed to fewer digits, and to a limited depth.
+// - Any other is left to the tolerance of its scale.
 //
-// Where a rate g·y takes a state below what is followed, the integral of g is still kept. If that
-// would bring the state back, the run fails.
+// Where a state is below what is followed, or has settled on another value to the last bit, the
+// integral of its growth rate is still kept. If that would bring it back, the run fails.
 #include <algorithm>
 #include <cmath>
 
@@ -24,15 +24,15 @@ namespace {
 
 // The error in each step of a state that is followed to fewer digits, in units of `rtol`.
 constexpr double kLooserTolerance = 10;
-// How far below its scale that goes, where it is not all the way.
-constexpr double kDeepestDecay = 1e-30;
-constexpr int64_t kMostStatesFollowedToUnderflow = 64;
+// How far below its scale that goes: in general, and in a small model with no events.
+constexpr double kDeepestDecay = 1e-20;
+constexpr double kDeepestLoneDecay = 1e-100;
+constexpr int64_t kMostStatesOfLoneDecay = 8;
 constexpr double kUnderflow = 1e-295;
 // A state falls as a power of the time if |y'/y| times the time so far is below this.
 constexpr double kHighestPowerOfDecay = 5;
 // A small state is known no better than this many times the noise in its rate allows.
 constexpr double kNoisesOfSmallState = 1e3;
-constexpr int kTrialStates = 8;
 // A lost state matters again at this share of its scale.
 constexpr double kVisibleShare = 1e-6;
 
@@ -41,18 +41,27 @@ constexpr double kVisibleShare = 1e-6;
 // Tries the other states at sizes from a millionth to a million times their scale, with the signs
 // that they have had.
 std::vector<bool> Tolerance::MayGrowBack(std::span<const int64_t> small,
-                                         std::span<const double> sizes) {
+                                         std::span<const double> sizes,
+                                         std::span<const double> growth) {
   std::vector<bool> may(small.size());
-  std::vector<double> state(entries_.size());
-  for (int trial = 0; trial < kTrialStates; ++trial) {
+  std::vector<double> state = probes_.State();
+  const std::vector<RateProbes::Response> present = probes_.ResponsesOf(state, small, sizes, 0);
+  for (int trial = 1; trial <= RateProbes::kTrials; ++trial) {
     for (int64_t i = 0; i < std::ssize(state); ++i) {
-      const bool flips = HasCrossedZero(i) && Scatter(i, 2 * trial) < 0.5;
+      const bool flips =
+          (HasCrossedZero(i) || entries_[i].scale == 0) && Scatter(i, 2 * trial) < 0.5;
       const double factor =
-          trial < 2 ? (trial == 0 ? 1e6 : 1e-6) : std::pow(1e12, Scatter(i, 2 * trial + 1) - 0.5);
+          trial <= 2 ? (trial == 1 ? 1e6 : 1e-6) : std::pow(1e12, Scatter(i, 2 * trial + 1) - 0.5);
       state[i] = (flips ? -factor : factor) * (entries_[i].scale == 0 ? 1 : SignedScale(i));
     }
-    const std::vector<double> growth = probes_.GrowthRates(state, small, sizes);
-    for (size_t k = 0; k < small.size(); ++k) may[k] = may[k] || !(growth[k] <= 0);
+    const std::vector<RateProbes::Response> other = probes_.ResponsesOf(state, small, sizes, trial);
+    for (size_t k = 0; k < small.size(); ++k) {
+      const bool same = std::abs(other[k].value - present[k].value) <=
+                        1e-6 * std::abs(present[k].value) + other[k].rounding + present[k].rounding;
+      const bool decays =
+          growth[k] <= 0 && other[k].value * sizes[k] * run_.settings.timeline.direction <= 0;
+      may[k] = may[k] || !(same || decays);
+    }
   }
   return may;
 }
@@ -68,14 +77,10 @@ void Tolerance::ReviewSmallStates(double h) {
     sizes.push_back(SignedScale(i));
   }
   if (small.empty()) return;
-  const std::vector<bool> scheduled = probes_.ReadsSchedule();
-  const std::vector<bool> driven = probes_.ReadsOthersThan(small);
   const std::vector<double> growth = probes_.GrowthRates(probes_.State(), small, sizes);
-  bool any_in_doubt = false;
-  for (size_t k = 0; k < small.size(); ++k)
-    any_in_doubt |= driven[small[k]] && !scheduled[small[k]] && growth[k] <= 0;
-  const std::vector<bool> may_grow =
-      any_in_doubt ? MayGrowBack(small, sizes) : std::vector<bool>(small.size(), true);
+  const std::vector<bool> may_grow = MayGrowBack(small, sizes, growth);
+  const bool lone =
+      run_.system->events.empty() && run_.system.Plain()->states <= kMostStatesOfLoneDecay;
   const std::vector<double>& rates = probes_.At(state.t, state.z.data());
   const double looser = kLooserTolerance * run_.settings.rtol;
   const double elapsed = std::abs(state.t - run_.settings.timeline.start);
@@ -89,14 +94,16 @@ void Tolerance::ReviewSmallStates(double h) {
     const bool slow = known && std::abs(rates[i]) * elapsed < kHighestPowerOfDecay * entry.size;
     double share = kInfinity;
     double lost_below = kUnderflow;
-    if (scheduled[i] || (driven[i] && may_grow[k]) || growth[k] > 0 || slow) {
+    if (may_grow[k] || growth[k] > 0 || slow) {
       // One that others feed seldom falls far, and until it has, it has little to grow back from.
       const bool shallow = !proportional && entry.size > kVisibleShare * entry.scale;
       share = shallow ? looser : OfScale();
     } else if (proportional) {
       share = looser;
-      if (driven[i] || run_.system.Plain()->states > kMostStatesFollowedToUnderflow)
-        lost_below = kDeepestDecay * entry.scale;
+      lost_below = std::max(
+          kUnderflow,
+          (lone && small.size() == entries_.size() / width ? kDeepestLoneDecay : kDeepestDecay) *
+              entry.scale);
     }
     if (!entry.lost) entry.lost_below = proportional ? lost_below : 0;
     for (Entry* each = &entry; each < &entry + width; ++each) {
@@ -107,6 +114,28 @@ void Tolerance::ReviewSmallStates(double h) {
       each->share = bounds ? least : kInfinity;
     }
   }
+}
+
+absl::Status Tolerance::WatchSettledStates() {
+  std::vector<int64_t> settled;
+  for (int64_t i = 0; i < std::ssize(entries_); i += run_.system->directions + 1) {
+    if (entries_[i].settled) settled.push_back(i);
+  }
+  any_settled_ = !settled.empty();
+  const std::vector<double> slopes = probes_.OwnSlopes(settled);
+  for (size_t k = 0; k < settled.size(); ++k) {
+    Entry& entry = entries_[settled[k]];
+    entry.regrowth =
+        std::isnan(slopes[k])
+            ? 0
+            : std::max(0.0, entry.regrowth + slopes[k] * std::abs(run_.state().t - last_time_));
+    if (entry.regrowth < std::log(kVisibleShare / kEpsilon)) continue;
+    return run_.Failure(absl::StrFormat(
+        "%s settled on %.6g so closely that its distance from there was lost in rounding, and that "
+        "distance is now growing back; make it the state",
+        run_.StateName(settled[k]), entry.last));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Tolerance::WatchLostStates() {

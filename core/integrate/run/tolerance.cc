@@ -17,6 +17,14 @@ constexpr int64_t kLatestReview = 1024;
 // In a larger system, a pass over the entries takes a good part of the time of a step.
 constexpr int64_t kMostStatesUpdatedEachStep = 1000;
 constexpr int64_t kStepsBetweenUpdates = 4;
+constexpr int64_t kLargestSmallSystem = 64;
+// Of a state's change in a step, which bounds its error, down to a share of its value. The
+// iterations of an implicit method need more room above rounding.
+constexpr double kShareOfChange = 1e4;  // In units of `rtol`.
+constexpr double kLeastShareOfValue = 4e-15;
+constexpr double kLeastImplicitShareOfValue = 1e-12;
+constexpr double kPushedShare = 1e-11;
+constexpr double kRegrowthOfPushed = 3;
 constexpr int64_t kRejectionsBeforeMeasuring = 3;
 // Where y grows as t^k, h·y'/y at the end of the first step is k. An unstable try has no such
 // power.
@@ -42,7 +50,8 @@ void Tolerance::Persist(Archive& archive) {
   bool has_fields = fields_.has_value();
   atols_hold_until_ = 0;
   archive(entries_, largest_, expected_until_, last_time_, updated_at_, reviewed_at_, next_review_,
-          rejections_, review_wanted_, any_expected_, any_lost_, implicit_, has_fields);
+          rejections_, review_wanted_, any_expected_, any_lost_, any_settled_, implicit_,
+          has_fields);
   if (archive.restoring())
     fields_ = has_fields ? std::optional(std::vector<Field>()) : std::nullopt;
   if (has_fields) archive(*fields_);
@@ -54,19 +63,55 @@ void Tolerance::MeasureSizes() {
     entries_[i].size = std::abs(y[i]);
     entries_[i].signs |= (y[i] > 0 ? kPositive : 0) | (y[i] < 0 ? kNegative : 0);
   }
-  if (!fields_) fields_ = probes_.CoupledFields();
   const int64_t width = run_.system->directions + 1;
+  if (!fields_) {
+    fields_ = probes_.CoupledFields();
+    for (const auto [first, count, stride] : *fields_) {
+      // In a short array, a starting value is a size of the member's own.
+      for (int64_t i = first; i < first + count * stride; i += stride) {
+        for (int64_t d = 0; d < width; ++d)
+          entries_[i + d].in_field = count > kLargestSmallSystem || y[i] == 0;
+      }
+    }
+  }
   for (const auto [first, count, stride] : *fields_) {
     for (Entry* member = &entries_[first]; member < &entries_[first] + width; ++member) {
       double largest = 0;
       for (int64_t m = 0; m < count; ++m) largest = std::max(largest, member[m * stride].size);
-      for (int64_t m = 0; m < count; ++m)
-        member[m * stride].size = std::max(member[m * stride].size, kShareOfField * largest);
+      for (int64_t m = 0; m < count; ++m) {
+        Entry& each = member[m * stride];
+        if (each.in_field) each.size = std::max(each.size, kShareOfField * largest);
+      }
     }
   }
   // A sensitivity is in its state's units, and need be known no better than that.
   for (size_t i = 0; width > 1 && i < entries_.size(); ++i)
     entries_[i].size = std::max(entries_[i].size, entries_[i - i % width].size);
+}
+
+void Tolerance::MeasureChanges() {
+  if (run_.system.Plain()->states > kLargestSmallSystem || run_.system->contact ||
+      run_.system->smoothed_norms)
+    return;
+  for (size_t i = 0; i < entries_.size(); i += run_.system->directions + 1) {
+    Entry& entry = entries_[i];
+    const double y = run_.state().z[i];
+    const double change = std::abs(y - std::exchange(entry.last, y));
+    // After a discontinuity, it may set off at any pace.
+    const bool follows = run_.memory_valid() && !entry.in_field;
+    entry.change =
+        !follows ? kInfinity : std::max(change, entry.change == kInfinity ? 0 : entry.change / 2);
+    if (entry.lost || run_.state().accepted == 0) continue;
+    entry.moved |= change > run_.settings.rtol * std::abs(y);
+    // One that leaves before its own growth could have taken it has been pushed.
+    if (entry.settled && change > kPushedShare * std::abs(y) &&
+        entry.regrowth < kRegrowthOfPushed) {
+      entry.settled = false;
+      entry.regrowth = 0;
+    }
+    if (entry.moved && entry.change < kLeastShareOfValue * std::abs(y))
+      entry.settled = any_settled_ = true;
+  }
 }
 
 absl::Status Tolerance::Update() {
@@ -78,6 +123,7 @@ absl::Status Tolerance::Update() {
   updated_at_ = state.accepted;
   atols_hold_until_ = 0;
   MeasureSizes();
+  MeasureChanges();
   const bool expired = any_expected_ && !run_.settings.timeline.Before(state.t, expected_until_);
   any_expected_ &= !expired;
   bool any_small = false;
@@ -109,7 +155,8 @@ absl::Status Tolerance::Update() {
         state.accepted +
         (any_small ? kSoonestReview : std::clamp(state.accepted, kSoonestReview, kLatestReview));
   }
-  const absl::Status status = any_lost_ ? WatchLostStates() : absl::OkStatus();
+  absl::Status status = any_lost_ ? WatchLostStates() : absl::OkStatus();
+  if (any_settled_) status.Update(WatchSettledStates());
   last_time_ = state.t;
   return status;
 }
@@ -169,6 +216,15 @@ const double* Tolerance::ForStep(double h) {
         entry.share == kInfinity || extinction
             ? std::max(usual, kNoiseAllowance * entry.noise * std::min(length, entry.memory))
             : std::min(usual, std::max(entry.share * entry.size, 1e-3 * entry.lost_below));
+    if (entry.change == kInfinity || entry.small_steps > 0 || extinction) continue;
+    hold_until = 0;
+    const double relative = run_.settings.rtol * std::abs(entry.last);
+    const double of_change =
+        std::max({kShareOfChange * run_.settings.rtol * entry.change,
+                  (implicit_ ? kLeastImplicitShareOfValue : kLeastShareOfValue) * entry.scale,
+                  kNoiseAllowance * entry.noise * length});
+    // A step adds `relative` to it.
+    if (entry.last != 0) atols_[i] = std::min(atols_[i], of_change - relative);
   }
   atols_hold_until_ = length < hold_until / 2 && !extinction ? hold_until / 2 : 0;
   return atols_.data();

@@ -9,6 +9,9 @@
 // A state that starts at 0 takes its first scale from a rejected try. A member of a coupled array
 // has at least a share of the array's size, so that the tails of a field cost nothing.
 //
+// In a small system the error is also held to a share of the state's recent change, so that one
+// which settles on a value other than 0 keeps the digits of its distance from that.
+//
 // A state that has fallen far below its scale is reviewed. If it may grow back, atol_i follows it
 // down, so that it is controlled relatively. See small_states.cc.
 #pragma once
@@ -40,6 +43,10 @@ class Tolerance {
   double Absolute() const {
     return scaled_ ? run_.settings.atol * std::min(1.0, largest_) : run_.settings.atol;
   }
+  // The size of state i below which its error is held absolutely, from the sizes that it has had.
+  double ScaleOf(int64_t i) const {
+    return scaled_ ? entries_[i].scale : run_.settings.atol / run_.settings.rtol;
+  }
   // Whether state i has had both signs.
   bool HasCrossedZero(int64_t i) const { return entries_[i].signs == (kPositive | kNegative); }
 
@@ -57,9 +64,14 @@ class Tolerance {
     // once it is there, the logarithm of its growth since.
     double lost_below = 0;
     double regrowth = 0;
+    double last = 0;            // Its value at the last step.
+    double change = kInfinity;  // In recent steps, if its error is held to that.
     uint8_t signs = 0;
     uint8_t small_steps = 0;  // In a row, up to the number that gets it reviewed.
     bool lost = false;
+    bool moved = false;    // Whether it has changed by more than its tolerance in a step.
+    bool settled = false;  // Whether it has since stopped changing, away from 0, to its last bits.
+    bool in_field = false;
   };
 
   // The tolerance of a state that is not small, for each unit of its scale.
@@ -68,8 +80,11 @@ class Tolerance {
   void MeasureNoise(double h);
   // small_states.cc
   void ReviewSmallStates(double h);
-  std::vector<bool> MayGrowBack(std::span<const int64_t> small, std::span<const double> sizes);
+  std::vector<bool> MayGrowBack(std::span<const int64_t> small, std::span<const double> sizes,
+                                std::span<const double> growth);
   absl::Status WatchLostStates();
+  absl::Status WatchSettledStates();
+  void MeasureChanges();
   double SignedScale(int64_t i) const {
     return entries_[i].signs == kNegative ? -entries_[i].scale : entries_[i].scale;
   }
@@ -92,6 +107,7 @@ class Tolerance {
   bool review_wanted_ = false;
   bool any_expected_ = false;
   bool any_lost_ = false;
+  bool any_settled_ = false;
   bool implicit_ = false;
 };
 

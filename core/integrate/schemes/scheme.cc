@@ -105,9 +105,10 @@ Expr StepTracer::Mix(std::span<const double> weights, std::span<const View> vect
 Expr StepTracer::SquaredNorm(const View& after, const Entry& error) {
   // The divisions are a loop of their own so that they run in vectors, which an ordered sum cannot.
   const View scaled = out.Map(n, [&](Expr i) {
-    const Expr floor =
-        Max(atols_ == nullptr ? atol : Load(atols_, i), std::numeric_limits<double>::min());
-    const Expr tolerance = floor + rtol * Max(Abs(y[i]), Abs(after[i]));
+    constexpr double kLeast = std::numeric_limits<double>::min();
+    const Expr relative = rtol * Max(Abs(y[i]), Abs(after[i]));
+    const Expr tolerance =
+        atols_ == nullptr ? Max(atol, kLeast) + relative : Max(Load(atols_, i) + relative, kLeast);
     // The error is ready last, and a step's two norms share the reciprocal.
     return error(i) * (1 / tolerance);
   });
