@@ -104,6 +104,14 @@ events: [{when: p > 1, set: {a: sqrt(1 - p)}}, {when: p > 1.5, set: {n: n + 1}}]
   EXPECT_EQ(Present(*session).at("n"), 0);
 }
 
+TEST(Sessions, ABallThatFailedAtZenoBehaviourDoesNotFallThroughAfterAChange) {
+  const auto session = ModelOf(kBall)->StartSession().value();
+  ASSERT_FALSE(session->Advance(Goal::Time(20), {}, nullptr).ok());
+  ASSERT_TRUE(session->Set(std::vector<Change>{{"e", {0.8}}}).ok());
+  EXPECT_FALSE(session->Advance(Goal::Time(20), {}, nullptr).ok());
+  EXPECT_NEAR(Present(*session).at("y"), 0, 1e-9);
+}
+
 TEST(Sessions, WithNoEndSeeAPulseAndStillGetFar) {
   const auto session = ModelOf("equations: [x' = 20*exp(-(20*(t - 300))^2)]\ninitial: {x: 0}")
                            ->StartSession()

@@ -190,6 +190,8 @@ absl::Status EventIteration::CheckZeno(size_t event, double uncertainty) {
   const bool close = std::abs(state.now - last_fired_[event]) <= kUncertaintiesApart * uncertainty;
   zeno_counts_[event] = close ? zeno_counts_[event] + 1 : 0;
   if (zeno_counts_[event] < kZenoFirings) return absl::OkStatus();
+  // It has not fired, so it does if the run is changed and goes on.
+  conditions_held_[run_.system->events[event].entry] = 0;
   return run_.Failure(absl::StrCat(run_.system->events[event].label,
                                    " fires again and again with no time in between, so the run "
                                    "cannot get past this instant; add an event "

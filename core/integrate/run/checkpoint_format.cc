@@ -203,6 +203,14 @@ absl::StatusOr<Checkpoint> Decode(const std::string& saved, const Run& run) {
   if (!(message.format_version() == 1 ? ReadFormat1(parts, portable)
                                       : ReadByName(parts, system, portable)))
     return ForeignState();
+  // Format 1 tells of a run that failed at Zeno behaviour only by its count of such firings.
+  const std::span<const double> streaks = parts["streaks"];
+  for (size_t e = 0; e < std::min(streaks.size(), system->events.size()); ++e) {
+    if (streaks[e] < 3) continue;
+    portable.conditions[system->events[e].entry] = 0;
+    checkpoint.failure = absl::StrCat("at t = ", portable.time, ": ", system->events[e].label,
+                                      " fires again and again with no time in between");
+  }
   if (message.method() != run.method.name) {
     portable.grid.reset();
   } else if (message.build() == BuildStamp()) {

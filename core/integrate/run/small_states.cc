@@ -94,7 +94,8 @@ void Tolerance::ReviewSmallStates(double h) {
     const bool slow = known && std::abs(rates[i]) * elapsed < kHighestPowerOfDecay * entry.size;
     double share = kInfinity;
     double lost_below = kUnderflow;
-    if (may_grow[k] || growth[k] > 0 || slow) {
+    entry.may_grow |= may_grow[k];
+    if (entry.may_grow || growth[k] > 0 || slow) {
       // One that others feed seldom falls far, and until it has, it has little to grow back from.
       const bool shallow = !proportional && entry.size > kVisibleShare * entry.scale;
       share = shallow ? looser : OfScale();

@@ -133,13 +133,16 @@ absl::Status Tolerance::Update() {
     if (expired) entry.expected = 0;
     if (entry.size == 0 || entry.size >= kSmallStateShare * entry.scale) {
       entry.small_steps = 0;
+      entry.may_grow = false;
       entry.share = kInfinity;
       continue;
     }
     // An event may have set it far lower than any step could take it.
     const bool jumped = entry.small_steps == 0 && !run_.memory_valid();
-    if (jumped && entry.size < kSmallStateShare * kSmallStateShare * entry.scale)
+    if (jumped && entry.size < kSmallStateShare * kSmallStateShare * entry.scale) {
       entry.share = OfScale();
+      entry.may_grow = true;
+    }
     if (entry.small_steps < kStepsBeforeReview)
       review_wanted_ |= ++entry.small_steps == kStepsBeforeReview;
     any_small |= entry.small_steps == kStepsBeforeReview;

@@ -68,6 +68,7 @@ class Tolerance {
     double change = kInfinity;  // In recent steps, if its error is held to that.
     uint8_t signs = 0;
     uint8_t small_steps = 0;  // In a row, up to the number that gets it reviewed.
+    bool may_grow = false;    // Whether any review since it became small has found that it may.
     bool lost = false;
     bool moved = false;    // Whether it has changed by more than its tolerance in a step.
     bool settled = false;  // Whether it has since stopped changing, away from 0, to its last bits.
