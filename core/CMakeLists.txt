@@ -246,8 +246,11 @@ hooke_library(hooke_optimize
     optimize/optimizers/lbfgs.cc
     optimize/problem/least_squares.cc
     optimize/optimizers/levenberg_marquardt.cc
+    optimize/optimizers/multistart_fit.cc
     optimize/optimizers/nlopt_adapter.cc
     optimize/optimizers/optimizer.cc
+    optimize/optimizers/restarting.cc
+    optimize/optimizers/saddle_escape.cc
     optimize/optimizers/lbfgs_driver.cc
     optimize/sweeps/lane_run.cc
     optimize/sweep_part.cc

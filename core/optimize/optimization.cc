@@ -14,40 +14,43 @@
 #include "core/optimize/optimizers/global_search.h"
 #include "core/optimize/optimizers/lbfgs_driver.h"
 #include "core/optimize/optimizers/levenberg_marquardt.h"
+#include "core/optimize/optimizers/multistart_fit.h"
+#include "core/optimize/optimizers/saddle_escape.h"
 
 namespace hooke {
 namespace {
 
 // Raise it with any change to what an optimizer saves.
-constexpr uint64_t kProgressFormat = 1;
+constexpr uint64_t kProgressFormat = 2;
 
 double SignOf(const Model& model) { return model.objective()->maximize ? -1 : 1; }
 
-std::unique_ptr<Optimizer> OptimizerFor(const Objective& objective, SearchOptions::Method method,
-                                        SearchTask task) {
+// One descent of `method`. Under `global` it is that of the default method.
+std::unique_ptr<Optimizer> DescentFor(const SearchOptions& options, SearchTask task) {
   using Kind = SearchOptions::Method;
-  const SearchOptions& options = objective.search;
-  switch (method) {
-    case Kind::kDefault:
-      method = objective.fit && std::ssize(task.start) <= kMostFittedValues
-                   ? Kind::kLevenbergMarquardt
-                   : Kind::kLbfgs;
-      return OptimizerFor(objective, method, std::move(task));
-    case Kind::kLbfgs:
-      return std::make_unique<LbfgsDriver>(std::move(task));
-    case Kind::kLevenbergMarquardt:
-      return std::make_unique<LevenbergMarquardt>(std::move(task));
+  switch (options.method) {
     case Kind::kAdam:
       return std::make_unique<Descent>(std::move(task), Descent::Rule::kAdam, options.rate);
     case Kind::kGradientDescent:
       return std::make_unique<Descent>(std::move(task), Descent::Rule::kPlain, options.rate);
+    case Kind::kDefault:
     case Kind::kGlobal:
+    case Kind::kLevenbergMarquardt:
+      if (!task.data || std::ssize(task.start) > kMostFittedValues) break;
+      return std::make_unique<LevenbergMarquardt>(std::move(task));
+    case Kind::kLbfgs:
       break;
   }
-  return std::make_unique<GlobalSearch>(
-      std::move(task), options.seed, [&objective](SearchTask local) {
-        return OptimizerFor(objective, Kind::kDefault, std::move(local));
-      });
+  return std::make_unique<LbfgsDriver>(std::move(task));
+}
+
+std::unique_ptr<Optimizer> OptimizerFor(const SearchOptions& options, SearchTask task) {
+  const OptimizerFactory descent = std::bind_front(DescentFor, options);
+  if (options.method == SearchOptions::Method::kGlobal)
+    return std::make_unique<GlobalSearch>(std::move(task), options.seed, descent);
+  // A given rate suits only the scale of the given start.
+  if (task.data && !options.rate) return std::make_unique<MultistartFit>(std::move(task), descent);
+  return std::make_unique<SaddleEscape>(std::move(task), descent);
 }
 
 // For a cost, whose optimum has one entry for each varied parameter.
@@ -90,19 +93,21 @@ absl::StatusOr<std::unique_ptr<Optimization>> Optimization::Start(
 std::unique_ptr<Optimizer> Optimization::NewOptimizer() const {
   SearchTask task = space_->task();
   task.accuracy = accuracy_;
-  return OptimizerFor(*model_->objective(), model_->objective()->search.method, std::move(task));
+  return OptimizerFor(model_->objective()->search, std::move(task));
 }
 
 // Returns whether the optimizer has been given its evaluation.
 absl::StatusOr<bool> Optimization::Evaluate(const Slice& slice) {
   const std::vector<double> point = space_->PointAt(optimizer_->wanted());
+  const Extent extent = optimizer_->extent();
   const absl::StatusOr<bool> finished = Guarded([&] {
-    if (!evaluation_) evaluation_ = Evaluation::Start(model_, point, optimizer_->need());
+    if (!evaluation_) evaluation_ = Evaluation::Start(model_, point, optimizer_->need(), extent);
     return evaluation_->Advance(slice);
   });
   if (finished.ok() ? !*finished : !absl::IsAborted(finished.status())) return finished;
   ++evaluations_;
   const std::unique_ptr<Evaluation> evaluation = std::move(evaluation_);
+  optimizer_->Charge(evaluation ? evaluation->work() : 0);
   if (!finished.ok()) {
     first_failure_.Update(finished.status());
     optimizer_->SupplyFailure();
@@ -115,7 +120,8 @@ absl::StatusOr<bool> Optimization::Evaluate(const Slice& slice) {
   const std::vector<double> variables = found.point = optimizer_->wanted();
   space_->ToVariables(point, found);
   optimizer_->Supply(std::move(found));
-  if (optimizer_->best()->point == variables) warnings_ = evaluation->warnings();
+  const std::optional<Evaluated>& best = optimizer_->best();
+  if (extent.window == 1 && best && best->point == variables) warnings_ = evaluation->warnings();
   return true;
 }
 
@@ -169,24 +175,30 @@ v1::Optimum Optimization::Best() const {
   }
   for (const std::string& warning : warnings_) best.add_warnings(warning);
   if (!Over()) return best;
-  const std::string& reason = optimizer_->stop_reason();
+  // A fit's report knows better than its optimizer why it has not converged.
+  const bool spent =
+      space_->task().iterations_given && best.iterations() >= space_->task().iterations;
+  const bool explained =
+      !optimizer_->converged() && !spent && report_ && !report_->stop_reason().empty();
+  const std::string& reason = explained ? report_->stop_reason() : optimizer_->stop_reason();
   best.set_converged(optimizer_->converged());
-  best.set_stop_reason(reason);
   if (!best.converged()) best.add_warnings("the optimizer did not converge: " + reason);
-  if (best.converged() && evaluations_ == 1) best.add_warnings("nothing was changed: " + reason);
+  if (best.converged() && optimizer_->best()->point == space_->task().start)
+    best.add_warnings("nothing was changed: " + reason);
   if (!model_->objective()->fit) WarnOfBounds(*model_->objective(), best);
   if (report_) best.MergeFrom(*report_);
+  best.set_stop_reason(reason);
   return best;
 }
 
-uint64_t Optimization::Fingerprint() const {
+uint64_t Optimization::Fingerprint(uint64_t format) const {
   SearchTask task = space_->task();
   SearchOptions options = model_->objective()->search;
   std::vector<double> parameters = (*model_->request().system)->parameters;
   Archive archive;
   archive(task.start, task.lower, task.upper, task.iterations, options.method, options.seed,
           parameters);
-  return Seal(archive.bytes(), kProgressFormat);
+  return Seal(archive.bytes(), format);
 }
 
 std::string Optimization::Save() const {
@@ -194,7 +206,7 @@ std::string Optimization::Save() const {
   std::vector<std::string> warnings = warnings_;
   Archive archive;
   archive(evaluations, warnings, *optimizer_);
-  uint64_t seal = Seal(archive.bytes(), Fingerprint());
+  uint64_t seal = Seal(archive.bytes(), Fingerprint(kProgressFormat));
   archive(seal);
   return archive.bytes();
 }
@@ -206,12 +218,14 @@ absl::Status Optimization::Restore(std::string_view saved) {
   if (saved.size() < sizeof(seal)) return refusal;
   const std::string_view body = saved.substr(0, saved.size() - sizeof(seal));
   Archive{saved.substr(body.size())}(seal);
-  if (seal != Seal(body, Fingerprint())) return refusal;
+  const bool current = seal == Seal(body, Fingerprint(kProgressFormat));
+  if (!current && seal != Seal(body, Fingerprint(1))) return refusal;
   int64_t evaluations = 0;
   std::vector<std::string> warnings;
   std::unique_ptr<Optimizer> optimizer = NewOptimizer();
   Archive archive(body);
-  archive(evaluations, warnings, *optimizer);
+  archive(evaluations, warnings);
+  current ? optimizer->Persist(archive) : optimizer->RestoreFormat1(archive);
   if (!archive.complete()) return refusal;
   evaluations_ = evaluations;
   warnings_ = std::move(warnings);

@@ -55,7 +55,7 @@ class Optimization {
   static absl::StatusOr<std::unique_ptr<Optimization>> Start(std::shared_ptr<const Model> model);
 
   // Works until the slice or an iteration ends, and returns whether the search is over. ABORTED if
-  // the starting point cannot be simulated.
+  // the starting point cannot be simulated, and the search finds no other that can.
   absl::StatusOr<bool> Advance(const Slice& slice);
 
   // The best point so far. That of a fit has standard errors and residuals once the search is over.
@@ -73,7 +73,7 @@ class Optimization {
  private:
   explicit Optimization(std::shared_ptr<const Model> model);
   std::unique_ptr<Optimizer> NewOptimizer() const;
-  uint64_t Fingerprint() const;
+  uint64_t Fingerprint(uint64_t format) const;
   absl::StatusOr<bool> Evaluate(const Slice& slice);
   absl::StatusOr<bool> Report(const Slice& slice);
   bool Over() const;

@@ -1,6 +1,9 @@
 // Fits against regression formulas, and against the parameters that made their data.
+#include <random>
+
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
+#include "core/optimize/optimization.h"
 #include "tests/core/support.h"
 
 namespace hooke {
@@ -159,6 +162,113 @@ TEST(Fits, PassThroughBouncesAndLeaveTheStepsAsTheyAre) {
       "integrator: {method: euler, dt: 1}\noptimize: {vary: [k], fit: {" +
       Data({{"t", {0.5, 1}}, {"x", {0.7, 0.5}}}) + "}}");
   EXPECT_DOUBLE_EQ(euler.series(0).fitted(1), 1 - euler.parameters(0).values(0));
+}
+
+// A scene that fits `x` to `truth` at 161 times from 0 to `until`, with noise of this size.
+std::string CurveFit(const std::string& model, const std::string& optimize, double until,
+                     const std::function<double(double)>& truth, double noise = 0) {
+  Series times(161);
+  for (size_t k = 0; k < times.size(); ++k) times[k] = until * static_cast<double>(k) / 160;
+  std::mt19937 random(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  const Series values = Mapped(
+      times, [&](double t) { return truth(t) + noise * std::normal_distribution()(random); });
+  return absl::StrCat(model, "\noptimize: {", optimize, ", fit: {",
+                      Data({{"t", times}, {"x", values}}), "}}");
+}
+
+std::string WaveFit(double guess, const std::string& optimize = "vary: [w, A]", double noise = 0) {
+  return CurveFit(
+      absl::StrCat("parameters: {w: ", guess,
+                   ", A: 1}\nequations: [x'' = -w^2*x]\ninitial: {x: A}"),
+      optimize, 40, [](double t) { return 2 * std::cos(1.3 * t); }, noise);
+}
+
+const std::string kRelaxation =
+    "parameters: {k: 1, a: 1, x0: 1}\nequations: [x' = -k*(x - a)]\ninitial: {x: x0}";
+
+TEST(Fits, FindAFrequencyFromAnotherValley) {
+  for (const double guess : {1.2, 0.9, 1.7, 4.0, 0.0}) {
+    for (const std::string vary :
+         {"[w, A]", "[w, A], method: lbfgs", "{w: {min: 0, max: 9}, A: {log: true}}"}) {
+      const v1::Optimum fit = OptimumOf(WaveFit(guess, "vary: " + vary, 0.1));
+      EXPECT_TRUE(fit.converged()) << guess << vary;
+      EXPECT_NEAR(guess == 0 ? std::abs(fit.parameters(0).values(0)) : fit.parameters(0).values(0),
+                  1.3, 1e-3)
+          << guess << vary;
+      EXPECT_THAT(fit.warnings(), testing::IsEmpty());
+    }
+  }
+}
+
+TEST(Fits, PreferTheAliasNearestTheGuess) {
+  for (const int seed : {0, 1, 2}) {
+    const v1::Optimum fit = OptimumOf(CurveFit(
+        absl::StrCat("seed: ", seed,
+                     "\nparameters: {a: 1, b: 1, A: 1, w: 4.4, p: 1}\nequations: [y' = "
+                     "b]\ninitial: {y: a}\noutputs: {x: y + A*sin(w*t + p)}"),
+        "vary: [w, a, b, A, p]", 20,
+        [](double t) { return 315 + 1.5 * t + 3 * std::sin(6.3 * t + 0.4); }, 0.1));
+    EXPECT_NEAR(std::abs(fit.parameters(0).values(0)), 6.3, 0.01) << seed;
+  }
+}
+
+TEST(Fits, FindTheirScalesFromGuessesOfOne) {
+  for (const auto& [time, size] : {std::pair{700.0, 1.0}, {1e-4, 1e-6}, {1e5, 1e6}}) {
+    const auto truth = [time = time, size = size](double t) {
+      return size * (20 + 60 * std::exp(-t / time));
+    };
+    const v1::Optimum fit = OptimumOf(CurveFit(kRelaxation, "vary: [k, a, x0]", 5 * time, truth));
+    EXPECT_TRUE(fit.converged()) << time;
+    EXPECT_NEAR(fit.parameters(0).values(0) * time, 1, 1e-5) << time;
+  }
+}
+
+TEST(Fits, LeaveAStartThatOverflowsOrHasNoEffect) {
+  const v1::Optimum growth =
+      OptimumOf(CurveFit("parameters: {k: 1}\nequations: [x' = k*x]\ninitial: {x: 1}", "vary: [k]",
+                         2000, [](double t) { return std::exp(t / 500); }));
+  EXPECT_NEAR(growth.parameters(0).values(0), 0.002, 1e-9);
+  const v1::Optimum late = OptimumOf(
+      CurveFit("parameters: {T: 50}\nequations: [\"x' = if(t < T, 1, -1)\"]\ninitial: {x: 0}",
+               "vary: [T]", 10, [](double t) { return 3.3 - std::abs(t - 3.3); }));
+  EXPECT_NEAR(late.parameters(0).values(0), 3.3, 1e-7);
+}
+
+TEST(Fits, StopAfterOneDescentThatLeavesOnlyNoise) {
+  EXPECT_LT(OptimumOf(WaveFit(1.29, "vary: [w, A]", 0.1)).evaluations(), 15);
+}
+
+TEST(Fits, ShareGivenIterationsBetweenTheirAttempts) {
+  for (const int iterations : {2, 30})
+    EXPECT_LE(OptimumOf(WaveFit(0.9, absl::StrCat("vary: [w, A], iterations: ", iterations)))
+                  .iterations(),
+              iterations);
+}
+
+TEST(Fits, SayWhenTheyExplainNothingOrEndOnAPlateau) {
+  const v1::Optimum wrong = OptimumOf(WaveFit(3, "vary: {w: {min: 2, max: 4}, A: {}}"));
+  EXPECT_THAT(wrong.warnings(), testing::Contains(HasSubstr("explains almost nothing")));
+  const v1::Optimum flat = OptimumOf(CurveFit(kRelaxation, "vary: {k: {min: 1}, a: {}, x0: {}}",
+                                              16000, [](double t) { return std::exp(-t / 100); }));
+  EXPECT_THAT(flat.warnings(),
+              testing::Contains(HasSubstr("plateau: the data does not determine `k`")));
+  for (const v1::Optimum& fit : {wrong, flat})
+    EXPECT_THAT(fit.stop_reason(), testing::Not(HasSubstr("corner")));
+}
+
+TEST(Fits, GiveTheSameBitsInAnySlicesAndFromASaveInAnyAttempt) {
+  const std::string scene = WaveFit(0.02);
+  const std::shared_ptr<const Model> model = ModelOf(scene);
+  std::unique_ptr<Optimization> optimization = Optimization::Start(model).value();
+  for (int64_t evaluations = 0; !optimization->Advance(Slice::For({})).value();) {
+    if (optimization->Best().evaluations() == evaluations) continue;
+    evaluations = optimization->Best().evaluations();
+    const std::string saved = optimization->Save();
+    optimization = Optimization::Start(model).value();
+    ASSERT_TRUE(optimization->Restore(saved).ok());
+  }
+  EXPECT_NEAR(std::abs(optimization->Best().parameters(0).values(0)), 1.3, 1e-6);
+  EXPECT_EQ(optimization->Best().DebugString(), OptimumOf(scene).DebugString());
 }
 
 TEST(Fits, WarnOfAnEmptyColumn) {

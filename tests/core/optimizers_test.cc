@@ -1,6 +1,7 @@
 // Each optimizer against optima in closed form, in any units, and across a save.
 #include <dlfcn.h>
 
+#include "absl/strings/escaping.h"
 #include "core/base/text.h"
 #include "core/optimize/optimization.h"
 #include "core/optimize/optimizers/lbfgs_driver.h"
@@ -135,6 +136,48 @@ TEST(Optimizers, GoOnBitForBitFromEverySave) {
     EXPECT_GT(optimization->Best().iterations(), 3) << scene;
     EXPECT_EQ(optimization->Best().DebugString(), OptimumOf(scene).DebugString()) << scene;
   }
+}
+
+// Release 0.2.0 saved each of these after two iterations.
+TEST(Optimizers, GoOnFromProgressInFormat1) {
+  const std::map<std::string, std::string> saves = {
+      {"fit: {data: [{name: t, values: [1, 2, 3]}, {name: x, values: [0.5, 0.25, 0.125]}]}",
+       "0400000000000000000000000000000001000000000000000000000000000040010000000000000055347f"
+       "2faa1de63f0200000000000000000000000000000000010100000000000000124c4e93dcabe43fd72cf487"
+       "d87d593f0100000000000000f868191626a4b1bf0200000000000000fc89bdbf4531a43fe1397081e90747"
+       "3f020000000000000085ac227bf6f4ebbf0000000000000000851e15b98e54e23f010000000000000085ac"
+       "227bf6f4eb3f67ef3368cb37e43f0000000000000000fc89bdbf4531a43f00ddf8c034d8e53de9"},
+      {"minimize: (x - 0.125)^2, method: adam",
+       "0300000000000000000000000000000001000000000000000000000000000040010000000000000016db8e"
+       "3c3da4f63f0200000000000000000000000000000000010100000000000000a463a88906adf93f4be749f6"
+       "0ffb8b3f0100000000000000ffca3df98b4e773f0000000000000000000000000000000000000000000000"
+       "00b763b91fdbda6d3f00000000000000009a9999999999b93f0100000000000000a463a88906adf93f4be7"
+       "49f60ffb8b3f0100000000000000280cdd6b338e503f010000000000000017f265da19e1683ef0d24d6210"
+       "58d13f089afea82a8d683f0000000000000000000000000000000075b7fcaf4411e740"}};
+  for (const auto& [goal, saved] : saves) {
+    const auto optimization =
+        Optimization::Start(ModelOf("parameters: {k: 2}\nequations: [x' = -k*x]\ninitial: {x: 1}\n"
+                                    "time: {until: 3}\noptimize: {vary: [k], " +
+                                    goal + "}"))
+            .value();
+    ASSERT_TRUE(optimization->Restore(absl::HexStringToBytes(saved)).ok()) << goal;
+    EXPECT_EQ(optimization->Best().iterations(), 2);
+    EXPECT_LT(Found(optimization->Best()), 1.7);
+    while (!optimization->Advance({}).value()) {
+    }
+    EXPECT_NEAR(Found(optimization->Best()), std::log(2), 1e-3) << goal;
+  }
+}
+
+TEST(Optimizers, LeaveAStartWhoseSlopeIsZeroBySymmetry) {
+  for (const std::string cost : {"(a^2 - 4)^2 + b^2", "(a^2 - 4)^2 + (b - 1)^2"}) {
+    const v1::Optimum optimum = OptimumOf(Plain("a: 0, b: 0", "vary: [a, b], minimize: " + cost));
+    EXPECT_TRUE(optimum.converged()) << cost;
+    EXPECT_NEAR(std::abs(Found(optimum)), 2, 1e-6) << cost;
+  }
+  const v1::Optimum bottom = OptimumOf(Plain("a: 0", "vary: [a], minimize: a^2"));
+  EXPECT_EQ(Found(bottom), 0);
+  EXPECT_THAT(bottom.warnings(), testing::Contains(HasSubstr("nothing was changed")));
 }
 
 TEST(Optimizers, RefuseProgressThatIsNotTheirOwn) {

@@ -163,7 +163,10 @@ def test_parameters_without_effect_are_not_called_alike() -> None:
         "equations": ["x' = speed + wind"],
         "initial": {"x": 0},
         "events": [{"at": "late", "set": {"speed": "speed*cut"}}],
-        "optimize": {"vary": ["speed", "wind", "cut", "late"], "fit": "d.csv"},
+        "optimize": {
+            "vary": {"speed": {}, "wind": {}, "cut": {}, "late": {"min": 50}},
+            "fit": "d.csv",
+        },
     }
     with pytest.warns(hooke.SimulationWarning) as caught:
         hooke.optimize(scene)

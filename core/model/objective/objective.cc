@@ -83,6 +83,7 @@ Objective TraceObjective(Tracer& tracer, const v1::Optimize& optimize) {
                                                          " but must be a whole number from 1 up"));
   }
   objective.iterations = static_cast<int64_t>(iterations);
+  objective.iterations_given = !optimize.iterations().empty();
   if (optimize.vary().empty())
     throw BadInput({"optimize.vary"}, "`optimize` needs `vary`: the parameters to change");
   for (const v1::Variable& variable : optimize.vary()) {

@@ -52,6 +52,7 @@ struct Objective {
   std::vector<Varied> varied;
   bool maximize = false;
   int64_t iterations = 0;
+  bool iterations_given = false;
   SearchOptions search;
   std::optional<Measurements> fit;  // In place of a cost.
 };

@@ -26,9 +26,9 @@ double AccuracyOf(const Model& model) {
 }
 
 std::unique_ptr<Evaluation> Evaluation::Start(std::shared_ptr<const Model> model,
-                                              std::vector<double> point, Need need) {
+                                              std::vector<double> point, Need need, Extent extent) {
   if (model->objective()->fit)
-    return std::make_unique<FitRun>(std::move(model), std::move(point), need);
+    return std::make_unique<FitRun>(std::move(model), std::move(point), need, extent);
   return std::make_unique<CostRun>(std::move(model), std::move(point), need);
 }
 

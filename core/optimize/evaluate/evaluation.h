@@ -20,9 +20,10 @@ double AccuracyOf(const Model& model);
 // Use it from one thread at a time. Any member may throw LimitExceeded.
 class Evaluation {
  public:
-  // `point` is one of the model's SearchSpace. Only a fit has residuals.
+  // `point` is one of the model's SearchSpace. Only a fit has residuals and an extent.
   static std::unique_ptr<Evaluation> Start(std::shared_ptr<const Model> model,
-                                           std::vector<double> point, Need need);
+                                           std::vector<double> point, Need need,
+                                           Extent extent = {});
   virtual ~Evaluation() = default;
 
   // Works for one slice, and returns whether the result is ready. ABORTED if a simulation fails, or
@@ -34,8 +35,12 @@ class Evaluation {
   const std::vector<std::string>& warnings() const { return warnings_; }
   // How the gradient was taken.
   GradientMode mode() const { return mode_; }
+  // Of a fit that has ended or failed: about its steps times its states. Unlike a time, it is the
+  // same on every run.
+  double work() const { return work_; }
 
  protected:
+  double work_ = 0;
   Evaluated result_;
   std::vector<std::string> warnings_;
   GradientMode mode_ = GradientMode::kForward;

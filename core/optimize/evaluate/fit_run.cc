@@ -14,14 +14,21 @@ namespace {
 
 constexpr size_t kMostDerivativesHeld = 100'000'000;
 constexpr size_t kMostFitWarnings = 10;
+// In counting work: the steps that starting a run costs, and the states that a step's upkeep costs.
+constexpr int64_t kStepsPerStart = 50;
+constexpr int64_t kStatesPerStep = 10;
+// The work is looked at this often, so that a run which is past its limit soon ends.
+constexpr std::chrono::milliseconds kLongestAdvance(2);
 
 }  // namespace
 
-FitRun::FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need)
+FitRun::FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need,
+               Extent extent)
     : model_(std::move(model)),
       fit_(*model_->objective()->fit),
       point_(std::move(point)),
-      need_(need) {
+      need_(need),
+      extent_(extent) {
   warnings_ = model_->request().warnings;
   if (need_ != Need::kValue) result_.gradient.resize(point_.size());
 }
@@ -46,7 +53,10 @@ void FitRun::StartExperiment() {
     }
     first += varied.count * objective.Copies(varied);
   }
-  const size_t rows = experiment().readings.size();
+  const std::span all(experiment().readings);
+  readings_ =
+      all.first(static_cast<size_t>(std::ceil(extent_.window * static_cast<double>(all.size()))));
+  const size_t rows = readings_.size();
   if (rows * block_.unknowns.size() > kMostDerivativesHeld) {
     throw LimitExceeded(absl::StrCat("the fit has ", rows, " measurements times ",
                                      block_.unknowns.size(), " varied numbers, past the limit of ",
@@ -92,11 +102,10 @@ absl::Status FitRun::StartBatch() {
 void FitRun::Observe(double time, const double* state, std::vector<double>& signal) {
   const Run& run = driver_->run();
   const Timeline& timeline = run.settings.timeline;
-  const std::vector<Measurements::Reading>& readings = experiment().readings;
   size_t end = next_reading_;
-  while (end < readings.size() && timeline.Same(time, readings[end].time)) ++end;
+  while (end < readings_.size() && timeline.Same(time, readings_[end].time)) ++end;
   Record({time, state, run.state().parameters.data(), run.literal_modes.data()}, end);
-  if (end == readings.size() || !failure_.ok() || timeline.Before(readings[end].time, time))
+  if (end == readings_.size() || !failure_.ok() || timeline.Before(readings_[end].time, time))
     signal.push_back(time);
 }
 
@@ -105,7 +114,7 @@ void FitRun::Record(const Point& at, size_t end) {
   const SensitivityLayout layout{std::ssize(parameters_), directions_};
   const double* outputs = nullptr;
   for (; next_reading_ < end; ++next_reading_) {
-    const Measurements::Reading& reading = experiment().readings[next_reading_];
+    const Measurements::Reading& reading = readings_[next_reading_];
     const auto& [name, cell] = fit_.quantities[reading.quantity];
     if (cell.region == Region::kOutput && outputs == nullptr) outputs = (*outputs_)(at).data();
     const bool discrete = cell.region == Region::kParameter;
@@ -134,22 +143,32 @@ void FitRun::Record(const Point& at, size_t end) {
 absl::StatusOr<bool> FitRun::AdvanceBatch(const Slice& slice) {
   if (!driver_) HOOKE_RETURN_IF_ERROR(StartBatch());
   std::vector<double> signal;
+  const auto deadline =
+      std::min(slice.deadline, std::chrono::steady_clock::now() + kLongestAdvance);
   const absl::StatusOr<Progress> progress =
-      driver_->Advance(Goal::End(), {.deadline = slice.deadline, .max_values = 1}, &signal);
+      driver_->Advance(Goal::End(), {.deadline = deadline, .max_values = 1}, &signal);
+  const double work = work_ + WorkOfBatch();
+  if (work > extent_.most_work) {
+    // Wherever the slices fall, a run that passes its limit has this outcome and this work.
+    work_ = extent_.most_work;
+    return absl::AbortedError("the run takes too many steps");
+  }
+  if (failure_.ok() && progress.ok() && *progress == Progress::kUnfinished && signal.empty())
+    return false;
+  work_ = work;
   HOOKE_RETURN_IF_ERROR(failure_);
   HOOKE_RETURN_IF_ERROR(progress.status());
-  if (*progress == Progress::kUnfinished && signal.empty()) return false;
   const Run& run = driver_->run();
   std::vector<std::string> warnings = driver_->TakeWarnings();
-  if (const auto& readings = experiment().readings; next_reading_ < readings.size()) {
-    const double time = readings[next_reading_].time;
+  if (next_reading_ < readings_.size()) {
+    const double time = readings_[next_reading_].time;
     if (!run.state().stopped || run.settings.timeline.Before(time, run.state().now))
       return run.Failure(absl::StrCat("the run does not cover the measurement at t = ", time));
     warnings.push_back(absl::StrCat("an event stops the run at t = ", run.state().now,
                                     ", so later measurements are compared with its last sample"));
     Record({run.state().now, run.state().z.data(), run.state().parameters.data(),
             run.literal_modes.data()},
-           readings.size());
+           readings_.size());
     HOOKE_RETURN_IF_ERROR(failure_);
   }
   for (const std::string& warning : warnings) {
@@ -161,7 +180,26 @@ absl::StatusOr<bool> FitRun::AdvanceBatch(const Slice& slice) {
   return true;
 }
 
+double FitRun::WorkOfBatch() const {
+  const Run& run = driver_->run();
+  return static_cast<double>(run.state().accepted + std::ssize(readings_) + kStepsPerStart) *
+         static_cast<double>(run.system->states + kStatesPerStep);
+}
+
+void FitRun::AddLaggedProducts() {
+  std::vector<decltype(lagged_products_)> latest(fit_.quantities.size());
+  for (size_t i = 0; i < readings_.size(); ++i) {
+    const double residual = block_.residuals.values[i];
+    auto& before = latest[readings_[i].quantity];
+    for (size_t lag = 0; lag < before.size(); ++lag)
+      lagged_products_[lag] += residual * before[lag];
+    std::shift_right(before.begin(), before.end(), 1);
+    before[0] = residual;
+  }
+}
+
 void FitRun::FinishExperiment() {
+  AddLaggedProducts();
   Residuals& residuals = block_.residuals;
   result_.value += InnerProduct(residuals.values, residuals.values);
   for (size_t k = 0; k < block_.unknowns.size(); ++k)
@@ -169,7 +207,7 @@ void FitRun::FinishExperiment() {
         2 * InnerProduct(residuals.values, residuals.Column(k));
   if (need_ == Need::kResiduals) {
     double& norm = result_.residuals.data_norm;
-    for (const Measurements::Reading& reading : experiment().readings)
+    for (const Measurements::Reading& reading : readings_)
       norm = std::hypot(norm, reading.value / reading.sigma);
     residuals = Compressed(std::move(residuals), block_.unknowns.size());
   } else {
@@ -180,6 +218,9 @@ void FitRun::FinishExperiment() {
 }
 
 void FitRun::Assemble() {
+  for (const double sum : lagged_products_) {
+    if (sum != 0) result_.serial_correlation += std::pow(sum / result_.value, 2);
+  }
   Residuals& whole = result_.residuals;
   for (const Block& block : blocks_)
     whole.values.insert(whole.values.end(), block.residuals.values.begin(),
@@ -199,7 +240,7 @@ absl::StatusOr<bool> FitRun::Advance(const Slice& slice) {
     if (!finished.ok())
       return absl::Status(finished.status().code(),
                           Labelled(std::string(finished.status().message())));
-    if (!*finished) return false;
+    if (!*finished) continue;
     first_unknown_ += directions_;
     if (first_unknown_ >= block_.unknowns.size()) FinishExperiment();
     if (blocks_.size() < fit_.experiments.size()) continue;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <string>
 #include <vector>
@@ -14,7 +15,8 @@ namespace hooke {
 // sensitivities.
 class FitRun final : public Evaluation {
  public:
-  FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need);
+  FitRun(std::shared_ptr<const Model> model, std::vector<double> point, Need need,
+         Extent extent = {});
 
   absl::StatusOr<bool> Advance(const Slice& slice) override;
 
@@ -39,6 +41,8 @@ class FitRun final : public Evaluation {
   void Observe(double time, const double* state, std::vector<double>& signal);
   void Record(const Point& at, size_t end);
   absl::StatusOr<bool> AdvanceBatch(const Slice& slice);
+  double WorkOfBatch() const;
+  void AddLaggedProducts();
   void FinishExperiment();
   void Assemble();
 
@@ -46,10 +50,13 @@ class FitRun final : public Evaluation {
   const Measurements& fit_;
   const std::vector<double> point_;
   const Need need_;
+  const Extent extent_;
   std::vector<double> fitted_;
-  std::vector<Block> blocks_;  // Of the experiments that are done.
+  std::array<double, 5> lagged_products_ = {};  // Sums of r[i] r[i + lag] within each series.
+  std::vector<Block> blocks_;                   // Of the experiments that are done.
 
   // The present experiment.
+  std::span<const Measurements::Reading> readings_;  // Those in the window.
   Block block_;
   std::vector<double> parameters_;
   size_t first_unknown_ = 0;  // Of its present run, which has derivatives by `directions_` of them.

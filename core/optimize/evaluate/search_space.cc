@@ -23,6 +23,28 @@ std::vector<double> UnitsOf(std::span<const double> start) {
   return units;
 }
 
+DataSummary SummaryOf(const Measurements& fit, size_t variables) {
+  // Each quantity's weighted mean is updated as its readings come (West, 1979).
+  std::vector<double> weights(fit.quantities.size());
+  std::vector<double> means(fit.quantities.size());
+  DataSummary data;
+  for (const Measurements::Experiment& experiment : fit.experiments) {
+    for (const auto& [time, q, value, sigma] : experiment.readings) {
+      const double weight = 1 / (sigma * sigma);
+      const double deviation = value - means[q];
+      weights[q] += weight;
+      means[q] += deviation * (weight / weights[q]);
+      data.variation += weight * deviation * (value - means[q]);
+      data.norm = std::hypot(data.norm, value / sigma);
+      ++data.count;
+    }
+  }
+  const size_t least =
+      std::max(2 * variables + 2, 3 * fit.experiments.size() * fit.quantities.size());
+  data.least_window = std::min(1.0, static_cast<double>(least) / static_cast<double>(data.count));
+  return data;
+}
+
 }  // namespace
 
 SearchSpace::SearchSpace(const Model& model) : model_(model) {
@@ -44,6 +66,9 @@ SearchSpace::SearchSpace(const Model& model) : model_(model) {
     }
   }
   task_.iterations = objective.iterations;
+  task_.iterations_given = objective.iterations_given;
+  task_.seed = objective.search.seed;
+  if (objective.fit) task_.data = SummaryOf(*objective.fit, given_.size());
 }
 
 void SearchSpace::AddVariables(const Objective::Varied& varied, size_t first) {
@@ -62,6 +87,8 @@ void SearchSpace::AddVariables(const Objective::Varied& varied, size_t first) {
     task_.lower.push_back(variable(varied.min));
     task_.upper.push_back(variable(varied.max));
     task_.units.push_back(varied.log ? 1 : units[k]);
+    task_.logarithmic.push_back(varied.log);
+    task_.parameter.push_back(varied.offset + static_cast<int64_t>(k));
   }
   task_.group_ends.push_back(given_.size());
 }

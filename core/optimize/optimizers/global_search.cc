@@ -17,7 +17,7 @@ constexpr double kWorstValue = 1e150;
 
 }  // namespace
 
-GlobalSearch::GlobalSearch(SearchTask task, uint64_t seed, Local make_local)
+GlobalSearch::GlobalSearch(SearchTask task, uint64_t seed, OptimizerFactory make_local)
     : Optimizer(std::move(task)), seed_(seed), make_local_(std::move(make_local)) {}
 
 int64_t GlobalSearch::BatchSize() const {

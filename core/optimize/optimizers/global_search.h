@@ -14,10 +14,8 @@ namespace hooke {
 // the starting point. It has converged if the one that found the best has.
 class GlobalSearch final : public Optimizer {
  public:
-  using Local = std::function<std::unique_ptr<Optimizer>(SearchTask)>;
-
   // Requires finite bounds.
-  GlobalSearch(SearchTask task, uint64_t seed, Local make_local);
+  GlobalSearch(SearchTask task, uint64_t seed, OptimizerFactory make_local);
 
   const std::vector<double>& wanted() const override { return local_ ? local_->wanted() : wanted_; }
   Need need() const override { return local_ ? local_->need() : Need::kValue; }
@@ -36,7 +34,7 @@ class GlobalSearch final : public Optimizer {
   void RefineNext();
 
   const uint64_t seed_;
-  const Local make_local_;
+  const OptimizerFactory make_local_;
   std::unique_ptr<NloptAdapter> nlopt_;
   std::vector<double> values_;        // Of the start and of each point explored, to replay them.
   std::vector<Evaluated> shortlist_;  // Best first. While refining, the first is being refined.

@@ -15,6 +15,7 @@ constexpr double kGoodShare = 0.75;
 constexpr double kNegligibleStep = 1e-11;
 // Residuals are at right angles to a column if the cosine is at most this.
 constexpr double kRightAngle = 1e-5;
+constexpr double kFewVariables = 8;
 
 }  // namespace
 
@@ -35,11 +36,17 @@ void LevenbergMarquardt::Begin() {
   }
 }
 
-// A scale shrinks slowly, which keeps a variable that loses its effect from running away.
+// A variable with little effect would take huge steps, far beyond where its column holds. So a
+// scale shrinks slowly, and is at least as if changing a few variables by their sizes made all the
+// residuals.
 void LevenbergMarquardt::Rescale() {
+  const double least_effect =
+      std::sqrt(best_->value * std::min(1.0, kFewVariables / static_cast<double>(scales_.size())));
   for (size_t k = 0; k < scales_.size(); ++k) {
     scales_[k] = std::max(EuclideanNorm(best_->residuals.Column(k)), scales_[k] / 2);
-    if (scales_[k] == 0) scales_[k] = std::sqrt(best_->value) / units_[k];
+    if (task_.units[k] == 0 && scales_[k] > 0) continue;  // Nothing tells its size.
+    scales_[k] =
+        std::max(scales_[k], least_effect / (task_.logarithmic[k] ? 1 : SizeOf(k, best_->point)));
   }
 }
 

@@ -13,8 +13,8 @@ namespace hooke {
 //
 //   (J'J + damping D^2) s = -J'r.
 //
-// D is diagonal and holds the lengths of J's columns, so the variables' units do not matter. The
-// radius shrinks or grows with the ratio of the actual fall of |r|^2 to the predicted one. A
+// D is diagonal and holds about the lengths of J's columns, so the variables' units do not matter.
+// The radius shrinks or grows with the ratio of the actual fall of |r|^2 to the predicted one. A
 // variable on a bound is left out of the step while the gradient or the step pushes it outward.
 class LevenbergMarquardt final : public Optimizer {
  public:

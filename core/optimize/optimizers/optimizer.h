@@ -3,6 +3,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +20,10 @@ class Optimizer {
   // The point to evaluate next, and what to find out there.
   virtual const std::vector<double>& wanted() const { return wanted_; }
   virtual Need need() const { return Need::kGradient; }
-  // Takes the evaluation at wanted().
+  virtual Extent extent() const { return {}; }
+
+  // Tells it the work that an evaluation took, before it is given the outcome.
+  virtual void Charge(double /*work*/) {}  // Takes the evaluation at wanted().
   virtual void Supply(Evaluated evaluation) = 0;
   // Says that wanted() has no value. A search that is then done without a best() has failed.
   virtual void SupplyFailure() = 0;
@@ -31,6 +36,8 @@ class Optimizer {
 
   // Saves its progress, or restores it into one that was made for the same task.
   virtual void Persist(Archive& archive);
+  // Restores progress that was saved in format 1, by release 0.2.0.
+  virtual void RestoreFormat1(Archive& archive) { Persist(archive); }
 
  protected:
   explicit Optimizer(SearchTask task);
@@ -58,6 +65,8 @@ class Optimizer {
   bool converged_ = false;
   std::string stop_reason_;
 };
+
+using OptimizerFactory = std::function<std::unique_ptr<Optimizer>(SearchTask)>;
 
 // An optimizer that knows it has converged by the gradient alone.
 class GradientOptimizer : public Optimizer {
