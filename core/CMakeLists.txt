@@ -227,6 +227,7 @@ hooke_library(hooke_optimize
   SOURCES
     optimize/gradient_run.cc
     optimize/optimization.cc
+    optimize/run_check.cc
     optimize/sweep.cc
     optimize/adjoint/adjoint_run.cc
     optimize/adjoint/activity.cc

@@ -206,6 +206,8 @@ class Grammar {
                        "hooke run examples/triangle.yaml --set 'rest=[0.2,0.2,0.3]' --last",
                        "hooke run examples/triangle.yaml --columns 'a.*,area' --format json"})));
     run.add_flag("--last", options_.last, "Only the last sample");
+    run.add_flag("--check", options_.check,
+                 "Say how many digits hold, from a much more accurate run");
     run.add_flag("--stats", options_.stats, "Report the work done on standard error");
     AddPlotFlag(run, "the motion, and the columns against time");
     OutputFile(run, "--frames", ".pvd", "Also write each sample's shapes, for ParaView",

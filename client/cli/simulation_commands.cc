@@ -24,6 +24,8 @@ absl::Status RunScene(const Options& options, Connection& server) {
   // Pictures need every sample, even if only the last one is printed.
   const bool held_back = options.last && pictures.wanted();
   request.set_last(options.last && !held_back);
+  request.set_check(options.check);
+  std::optional<v1::RunCheck> check;
   SampleFormatter formatter(options.format, options.last);
   SetProgress("starting");
   const auto print = [&](const v1::SampleChunk& chunk) -> absl::Status {
@@ -34,6 +36,7 @@ absl::Status RunScene(const Options& options, Connection& server) {
     HOOKE_RETURN_IF_ERROR(pictures.Add(response.samples()));
     if (!held_back) HOOKE_RETURN_IF_ERROR(print(response.samples()));
     Warn(response.warnings());
+    if (response.has_check()) check = response.check();
     if (response.has_progress()) {
       SetProgress(absl::StrCat(static_cast<int>(100 * response.progress().fraction()),
                                "%, t = ", Rounded(response.progress().time(), 6)));
@@ -47,7 +50,11 @@ absl::Status RunScene(const Options& options, Connection& server) {
   absl::Status outcome = PlaceError(server.Stream<v1::RunResponse>(request, receive), {&file, 1});
   outcome.Update(pictures.Finish(outcome));
   if (held_back && !absl::IsInvalidArgument(outcome)) outcome.Update(print(pictures.Last()));
-  return outcome;
+  if (!outcome.ok() || !options.check) return outcome;
+  if (!check) return absl::UnimplementedError("the server is too old to check a run");
+  if (!check->passed()) return absl::AbortedError(check->summary());
+  Say(check->summary());
+  return absl::OkStatus();
 }
 
 absl::Status CheckScene(const Options& options, Connection& server) {

@@ -9,6 +9,7 @@
 #include "core/model/compare.h"
 #include "core/model/model.h"
 #include "core/optimize/optimization.h"
+#include "core/optimize/run_check.h"
 #include "server/base/errors.h"
 #include "server/base/memory.h"
 #include "server/base/sample_sender.h"
@@ -30,8 +31,10 @@ class RunReporter {
         start_time_(simulation.time()),
         header_(simulation.Columns()) {}
 
-  // Sends `rows` and the warnings, if there are any. The statistics go with the `last` report.
-  Task<> Report(Routine& routine, const std::vector<double>& rows, bool last) {
+  // Sends `rows` and the warnings, if there are any. The statistics go with the `last` report, and
+  // so does the verdict of `checker`, unless that is null.
+  Task<> Report(Routine& routine, const std::vector<double>& rows, bool last,
+                const RunChecker* checker) {
     const Clock::time_point start = Clock::now();
     v1::RunResponse response;
     for (std::string& warning : simulation_.TakeWarnings())
@@ -47,6 +50,7 @@ class RunReporter {
     if (last) {
       v1::RunStats& stats = *response.mutable_stats() = simulation_.Stats();
       stats.set_stream_seconds(stats.stream_seconds() + sending_.count());
+      if (checker != nullptr) *response.mutable_check() = checker->Result();
     }
     const std::vector<std::string> header = std::exchange(header_, {});
     const SampleCutter table(header, rows, simulation_.row_size());
@@ -82,6 +86,14 @@ Task<> SimulationHandlers::Run(Routine& routine, const v1::RunRequest& request,
     HOOKE_CO_RETURN_IF_ERROR(BlameRequestField("columns", simulation->SelectColumns(patterns)));
   }
 
+  std::unique_ptr<RunChecker> checker;
+  if (request.check()) {
+    HOOKE_CO_RETURN_IF_ERROR(CheckMemory());
+    HOOKE_CO_ASSIGN_OR_RETURN(
+        checker, RunChecker::Start(request.scene(), *model, simulation->Columns(), limits_));
+  }
+  const auto catch_up = [&](const Slice& slice) { return checker->Advance(slice); };
+
   RunReporter reporter(*simulation, stream);
   std::vector<double> rows;
   while (true) {
@@ -90,11 +102,17 @@ Task<> SimulationHandlers::Run(Routine& routine, const v1::RunRequest& request,
     slice.max_values = kChunkValues - kChunkValues % simulation->row_size();
     rows.clear();
     const absl::StatusOr<Progress> progress =
-        simulation->Advance(Goal::End(), slice, request.last() ? nullptr : &rows);
+        simulation->Advance(Goal::End(), slice, request.last() && !checker ? nullptr : &rows);
     if (!progress.ok() && !absl::IsAborted(progress.status())) co_return progress.status();
     const bool over = !progress.ok() || *progress != Progress::kUnfinished;
+    if (!progress.ok()) checker.reset();
+    if (checker) {
+      checker->Add(rows, over);
+      HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(catch_up));
+    }
+    if (request.last()) rows.clear();
     if (over && request.last()) simulation->AppendSample(rows);
-    HOOKE_CO_RETURN_IF_ERROR(co_await reporter.Report(routine, rows, over));
+    HOOKE_CO_RETURN_IF_ERROR(co_await reporter.Report(routine, rows, over, checker.get()));
     if (over) co_return progress.status();
     HOOKE_CO_RETURN_IF_ERROR(co_await routine.Yield());
   }

@@ -94,26 +94,35 @@ class Client:
         *,
         columns: str | Iterable[str] = (),
         last: bool = False,
+        check: bool = False,
         **overrides: Unpack[Overrides],
     ) -> Samples:
         """The samples from `start` to `until`, or only the `last`; of all columns, or of those that
         match `columns`. A run that fails raises SimulationError, which holds the good samples.
+        `check` compares it with a much more accurate run, and warns if a column loses every digit.
         """
         table = Assembler()
         warnings: list[str] = []
         stats: dict[str, Any] = {}
+        verdict: dict[str, Any] | None = None
         failure = None
         try:
-            with closing(self._run(scene, columns, last, overrides)) as responses:
+            with closing(self._run(scene, columns, last, overrides, check)) as responses:
                 for response in responses:
                     table.add(response.samples)
                     warnings.extend(response.warnings)
                     if response.HasField("stats"):
                         stats = fields_of(response.stats)
+                    if response.HasField("check"):
+                        verdict = fields_of(response.check)
+                        if verdict["passed"]:
+                            verdict["lost_time"] = None
         except SimulationError as error:
             failure = error
         samples = table.take()
-        samples.stats, samples.warnings = stats, warnings
+        if verdict is not None and not verdict["passed"]:
+            warnings.append(verdict["summary"])
+        samples.stats, samples.warnings, samples.check = stats, warnings, verdict
         warn(warnings)
         if failure is not None:
             failure.samples = samples
@@ -282,10 +291,12 @@ class Client:
             return self._connection
 
     def _run(
-        self, scene: Source, columns: str | Iterable[str], last: bool, overrides: Overrides
+        self, scene: Source, columns: str | Iterable[str], last: bool, overrides: Overrides, check: bool = False
     ) -> Generator[api.RunResponse, None, None]:
         scene = as_scene(scene, overrides)
-        request = api.RunRequest(scene=scene.message, columns=names(columns), last=last)
+        request = api.RunRequest(
+            scene=scene.message, columns=names(columns), last=last, check=check
+        )
         return self._connect().stream(request, api.RunResponse, [scene])
 
     def _pages(self, request: Any, kind: type[Any]) -> Iterator[Any]:

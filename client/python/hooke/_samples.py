@@ -102,13 +102,15 @@ class Samples:
 
     `samples["x"]` is a column. The name of an array, as in `samples["u"]` or `samples["hair.x"]`,
     adds a dimension for each index, and so does a pattern such as `samples["hair[*][0].x"]`.
-    After a run, `stats` holds the fields of hooke.v1.RunStats.
+    After a run, `stats` holds the fields of hooke.v1.RunStats, and after a checked run `check`
+    holds those of hooke.v1.RunCheck.
     """
 
     def __init__(self, header: Header, array: Array):
         self._header = header
         self.array = array
         self.stats: dict[str, Any] = {}
+        self.check: dict[str, Any] | None = None
         self.warnings: list[str] = []
 
     @property
