@@ -45,12 +45,26 @@ bool AcrossJump(double value, double at, double side, double other_side) {
 }  // namespace
 
 RunChecker::RunChecker(std::unique_ptr<Driver> reference, std::vector<std::string> names)
-    : reference_(std::move(reference)), names_(std::move(names)), columns_(names_.size()) {
-  // The reference gives every column, since the largest tells what counts as 0.
-  const std::vector<std::string> all = reference_->sampler().Columns();
-  absl::flat_hash_map<std::string, size_t> positions;
-  for (size_t k = 0; k < all.size(); ++k) positions.emplace(all[k], k);
-  for (size_t c = 0; c < names_.size(); ++c) columns_[c].position = positions.at(names_[c]);
+    : reference_(std::move(reference)),
+      names_(std::move(names)),
+      columns_(names_.size()),
+      rounding_scales_(reference_->run().system, "rounding scale of outputs",
+                       std::function<Function()>(
+                           [this] { return RoundingScaleOf(reference_->run().system->outputs); })) {
+  const Definition& system = *reference_->run().system;
+  for (const Group& group : system.layout->columns) {
+    group_of_.resize(group_of_.size() + group.size() * group.quantities.size(),
+                     group_sizes_.size());
+    group_sizes_.push_back(0);
+  }
+  term_sizes_.resize(ResultSize(system.outputs));
+  // The reference gives every column, so that the sizes of whole groups are known.
+  absl::flat_hash_map<std::string, Column> all;
+  system.layout->ForEachColumn([&](Cell cell, const auto& name) {
+    const size_t k = all.size();
+    all.emplace(name(), Column{.position = k + 1, .cell = cell, .group = group_of_[k]});
+  });
+  for (size_t c = 1; c < names_.size(); ++c) columns_[c] = all.at(names_[c]);
 }
 
 RunChecker::~RunChecker() = default;
@@ -131,13 +145,20 @@ absl::StatusOr<bool> RunChecker::Probe(const Slice& slice) {
     if (progress.ok() && *progress == Progress::kUnfinished) return false;
     reference_->AppendSample(probes_.emplace_back());
   }
+  if (term_sizes_.empty()) return true;
+  const Run& run = reference_->run();
+  const std::vector<double>& scales =
+      rounding_scales_({reference_->time(), reference_->state().data(),
+                        run.state().parameters.data(), run.literal_modes.data()});
+  for (size_t k = 0; k < scales.size(); ++k) term_sizes_[k] = std::max(term_sizes_[k], scales[k]);
   return true;
 }
 
 void RunChecker::CompareRow() {
   const double time = waiting_[0];
   const std::vector<double>& truth = probes_[1];
-  for (size_t k = 1; k < truth.size(); ++k) largest_ = std::max(largest_, FiniteSize(truth[k]));
+  for (size_t k = 0; k < group_of_.size(); ++k)
+    group_sizes_[group_of_[k]] = std::max(group_sizes_[group_of_[k]], FiniteSize(truth[k + 1]));
   for (size_t c = 0; c < columns_.size(); ++c) {
     Column& column = columns_[c];
     const double value = waiting_[c];
@@ -163,14 +184,16 @@ void RunChecker::CompareRow() {
   probes_.clear();
 }
 
-// It starts at 0, and either stays within the rounding of the largest column, or is small and
-// shrinks with the run's error, as a drift of energy does.
+// It starts at 0. A state then stays within the rounding of its own body or array. An output stays
+// within the rounding of its terms, or is small beside them and shrinks with the run's error, as a
+// drift of energy does. Unrelated columns have no say, since their units are their own.
 bool RunChecker::IsZero(const Column& column) const {
-  const double rounding = 1e-13 * largest_;
-  return std::abs(column.first) <= std::min(rounding, 0.1 * column.size) &&
-         column.error < kInfinity &&
+  const bool output = column.cell.region == Region::kOutput;
+  const double scale = output ? term_sizes_[column.cell.offset] : group_sizes_[column.group];
+  const double rounding = 1e-13 * scale;
+  return std::abs(column.first) <= rounding && column.error < kInfinity &&
          (std::max(column.size, column.true_size) <= rounding ||
-          (column.size <= 1e-3 * largest_ && column.true_size <= column.size / 2));
+          (output && column.size <= 1e-3 * scale && column.true_size <= column.size / 2));
 }
 
 v1::RunCheck RunChecker::Result() const {

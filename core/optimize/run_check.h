@@ -11,6 +11,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/slice.h"
 #include "core/model/model.h"
+#include "core/system/system.h"
 
 namespace hooke {
 
@@ -37,6 +38,8 @@ class RunChecker {
  private:
   struct Column {
     size_t position = 0;  // In the reference's rows.
+    Cell cell;
+    size_t group = 0;  // Among the layout's columns.
     double first = 0;
     // The largest sizes so far: in the run, in the reference, and of their difference.
     double size = 0;
@@ -57,7 +60,10 @@ class RunChecker {
   std::string how_;          // Such as "at rtol 1e-11".
   double error_factor_ = 1;  // From a difference between the runs to the checked one's error.
   std::vector<Column> columns_;
-  double largest_ = 0;  // Of any column of the reference.
+  // The largest sizes so far in the reference: of each group's columns, and of each output's terms.
+  std::vector<double> group_sizes_, term_sizes_;
+  std::vector<size_t> group_of_;  // For each of the reference's columns after `t`.
+  Evaluator rounding_scales_;
 
   std::deque<double> waiting_;  // Rows that are not yet compared.
   bool ended_ = false;

@@ -82,6 +82,14 @@ def test_a_small_column_is_judged_by_its_own_size():
 
 
 @pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("pressure", [1, 101325, 1e20])
+def test_another_columns_units_do_not_change_the_verdict(pressure):
+    scene = f"equations: [P' = 0, q' = 100*(exp(-50*t) - q)]\ninitial: {{P: {pressure}, q: 0}}"
+    check = hooke.run(scene, until=1, method="euler", dt=0.019, check=True).check
+    assert (check["passed"], check["column"]) == (False, "q")
+
+
+@pytest.mark.filterwarnings("ignore")
 def test_a_run_that_steps_over_a_blow_up_does_not_pass():
     scene = "equations: [x' = x^2]\ninitial: {x: 1}\ntime: {until: 1.5, every: 1.5}"
     check = hooke.run(scene, method="euler", dt=0.1, check=True).check

@@ -35,8 +35,10 @@ constexpr double kOperationsPerWork = 50;
 // The range of the random factors, in powers of ten, for each three attempts in turn.
 constexpr std::array<double, 10> kDecades = {0.5, 1, 2, 3, 1, 4, 2, 6, 3, 9};
 
-// Fewer degrees of freedom cannot show that residuals are noise.
+// Fewer degrees of freedom cannot show that residuals are noise. They are then taken for it if they
+// are at most this share of the data's variation.
 constexpr double kFewestForNoise = 15;
+constexpr double kLeftBySmallFit = 0.01;
 // The 99th percentile of chi-squared with five degrees of freedom: Box and Pierce's test.
 constexpr double kNoiseStatistic = 15;
 
@@ -230,8 +232,9 @@ bool MultistartFit::Satisfied() const {
   // Fitting p numbers to n measurements itself correlates the residuals, by about p/n at each lag.
   const auto n = static_cast<double>(data.count);
   const auto p = static_cast<double>(units_.size());
-  const bool noise = n - p >= kFewestForNoise &&
-                     best_notes_.serial_correlation <= kNoiseStatistic / n + 5 * (p / n) * (p / n);
+  const bool noise = n - p >= kFewestForNoise ? best_notes_.serial_correlation <=
+                                                    kNoiseStatistic / n + 5 * (p / n) * (p / n)
+                                              : best_->value <= kLeftBySmallFit * data.variation;
   return (noise || confirmations_ >= kEnoughConfirmations) &&
          std::ranges::count(Undetermined(), true) == 0;
 }
