@@ -6,7 +6,7 @@ find_library(ICU_I18N libicui18n.a REQUIRED)
 # This one is not: its archive would have the loader copy 30 MB of ICU's data at every start.
 find_library(ICU_COMMON icuuc REQUIRED)
 
-hooke_library(hooke_json_text SOURCES json_text.cc PRIVATE nlohmann_json::nlohmann_json)
+hooke_library(hooke_json_text SOURCES json_text.cc PRIVATE hooke_base nlohmann_json::nlohmann_json)
 hooke_optimize_lightly(hooke_json_text)
 
 # Scene and data files to a hooke.v1.Scene, and back. It holds no gRPC and no solver.

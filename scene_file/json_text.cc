@@ -2,10 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/control_characters.h"
+
 namespace hooke::client {
 
 std::string JsonString(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return EscapeControlCharacters(
+      nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace));
 }
 
 bool IsJsonNumber(std::string_view text) {

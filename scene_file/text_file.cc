@@ -21,6 +21,7 @@
 #include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/control_characters.h"
 #include "core/base/status_macros.h"
 
 namespace hooke::client {
@@ -137,10 +138,8 @@ absl::Status TextFile::Error(std::string_view cause) const {
   return Placed(absl::StrCat(name, ":1:1: ", std::string(cause)));
 }
 
-std::string Printable(std::string text) {
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return text;
+std::string Printable(std::string_view text) {
+  return ReplaceControlCharacters(text, [](uint32_t /*code*/) { return " "; });
 }
 
 size_t CountCharacters(std::string_view text) {

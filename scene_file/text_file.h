@@ -32,8 +32,9 @@ struct TextFile {
   absl::Status Error(std::string_view cause) const;
 };
 
-// `text` with a space for each control character, so that it cannot steer a terminal.
-std::string Printable(std::string text);
+// `text` with a space for each control character, so that it cannot steer a terminal or reorder a
+// line.
+std::string Printable(std::string_view text);
 
 // The characters in UTF-8 `text`.
 size_t CountCharacters(std::string_view text);

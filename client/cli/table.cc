@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/control_characters.h"
 #include "scene_file/json_text.h"
 #include "scene_file/text_file.h"
 
@@ -16,8 +17,12 @@ namespace {
 
 using Rows = std::vector<std::vector<Cell>>;
 
-std::string CsvText(std::string text) {
-  if (text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+std::string CsvText(const std::string& given) {
+  // CSV has no escapes, and it may well be shown on a terminal.
+  std::string text = ReplaceControlCharacters(given, [](uint32_t code) {
+    return code == '\n' || code == '\t' ? static_cast<char>(code) : ' ';
+  });
+  if (given.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
   if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
   return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
 }

@@ -4,6 +4,7 @@
 
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/control_characters.h"
 #include "scene_file/json_text.h"
 #include "spdlog/sinks/stdout_sinks.h"
 #include "spdlog/spdlog.h"
@@ -21,6 +22,10 @@ spdlog::level::level_enum SpdlogLevel(LogLevel level) {
   return kLevels[static_cast<size_t>(level)];
 }
 
+std::string PlainString(const std::string& text) {
+  return EscapeControlCharacters(absl::Utf8SafeCEscape(text));
+}
+
 }  // namespace
 
 void StartLogging(const LogOptions& options) {
@@ -35,13 +40,12 @@ void StartLogging(const LogOptions& options) {
 bool IsLogged(LogLevel level) { return spdlog::should_log(SpdlogLevel(level)); }
 
 void Log(LogLevel level, const std::string& message, const LogFields& fields) {
-  std::string line =
-      log_as_json ? R"("message":)" + JsonString(message) : absl::Utf8SafeCEscape(message);
+  std::string line = log_as_json ? R"("message":)" + JsonString(message) : PlainString(message);
   for (const auto& [name, value] : fields) {
     if (log_as_json) {
       absl::StrAppend(&line, ",", JsonString(name), ":", JsonString(value));
     } else {
-      absl::StrAppend(&line, " ", name, "=\"", absl::Utf8SafeCEscape(value), "\"");
+      absl::StrAppend(&line, " ", name, "=\"", PlainString(value), "\"");
     }
   }
   spdlog::default_logger_raw()->log(SpdlogLevel(level), spdlog::string_view_t(line));
