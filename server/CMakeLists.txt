@@ -21,7 +21,8 @@ hooke_library(hooke_server_base
 hooke_library(hooke_server_store
   SOURCES store/database.cc store/request_log.cc store/session_store.cc
           store/job_queue.cc store/sqlite_job_queue.cc
-          store/store_directory.cc store/migration/migrate.cc store/migration/scene_upgrade.cc
+          store/store_directory.cc store/migration/escaped_owner.cc store/migration/migrate.cc
+          store/migration/scene_upgrade.cc
   PUBLIC hooke_server_base hooke_history_proto SQLiteCpp SQLite::SQLite3 ZLIB::ZLIB)
 
 add_subdirectory(store/nats)
@@ -29,7 +30,7 @@ add_subdirectory(store/nats)
 hooke_library(hooke_server_backend
   SOURCES backend.cc
           jobs/blocking_pool.cc jobs/job_handlers.cc jobs/job_system.cc jobs/job_workers.cc
-          jobs/shard_workers.cc jobs/shared_sweep.cc
+          jobs/job_expiry.cc jobs/shard_workers.cc jobs/shared_sweep.cc
           scenes/scene_handlers.cc
           sessions/frame.cc sessions/frame_publisher.cc sessions/optimize_session.cc sessions/session.cc
           sessions/session_handlers.cc sessions/session_registry.cc

@@ -134,6 +134,9 @@ void AddQueueFlags(CLI::App& app, QueueOptions& options) {
                                   "How long a silent worker keeps its work; 10 in a new queue"))
       ->check(CLI::Range(0.1, 3600.0).description(""))
       ->needs(queue);
+  Setting("Queue", app.add_option("--job-retention-seconds", options.retention_seconds,
+                                  "Delete a job this long after it ends; by default never"))
+      ->check(CLI::Range(1.0, 1e9).description(""));
 }
 
 }  // namespace

@@ -1,3 +1,4 @@
+#include "absl/strings/ascii.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
@@ -20,6 +21,25 @@ Request JobRequest(const Options& options) {
   return RequestFor<Request>("jobs/", options.id);
 }
 
+// `point` and `options.settings` hold `NAME=VALUE`.
+v1::JobSettings SettingsOf(const Options& options, const std::vector<std::string>& point) {
+  v1::JobSettings settings;
+  const auto add = [&](absl::string_view name, absl::string_view value) {
+    v1::Assignment& setting = *settings.add_values();
+    setting.set_name(std::string(absl::StripAsciiWhitespace(name)));
+    setting.set_value(std::string(absl::StripAsciiWhitespace(value)));
+  };
+  for (const std::vector<std::string>* texts : {&options.settings, &point}) {
+    for (const std::string& text : *texts) {
+      add(text.substr(0, text.find('=')), text.substr(text.find('=') + 1));
+    }
+  }
+  for (const FieldOverride& change : options.overrides) {
+    add(change.section + "." + change.field, change.value);
+  }
+  return settings;
+}
+
 absl::Status OutcomeOf(const v1::Job& job) {
   if (job.state() == v1::JOB_STATE_SUCCEEDED) return absl::OkStatus();
   return absl::AbortedError(job.state() == v1::JOB_STATE_FAILED ? job.failure()
@@ -36,6 +56,7 @@ absl::Status SubmitJobs(const Options& options, Connection& server) {
     HOOKE_ASSIGN_OR_RETURN(SceneFile file, LoadScene(path, options));
     for (const std::vector<std::string>& point : points) {
       HOOKE_ASSIGN_OR_RETURN(*request.add_scenes(), VariedScene(file, point));
+      *request.add_settings() = SettingsOf(options, point);
     }
     files.push_back(std::move(file));
   }

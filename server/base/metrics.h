@@ -1,7 +1,8 @@
 // The process's Prometheus metrics. It keeps prometheus-cpp's headers in one file.
 //
 // These are handles: two with the same name and labels are one series, which lasts as long as the
-// process. So a label never holds what a caller chooses. Thread-safe.
+// process. So a label never holds what a caller chooses. Make a counter before its first event,
+// since Prometheus sees no increase in a series that starts at 1. Thread-safe.
 #pragma once
 
 #include <functional>

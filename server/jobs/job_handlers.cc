@@ -27,6 +27,9 @@ Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& re
                            absl::StrFormat("there are %d, and the limit for a batch is %d",
                                            request.scenes_size(), kLargestBatch));
   }
+  if (!request.settings().empty() && request.settings_size() != request.scenes_size()) {
+    co_return RequestError("settings", "give none, or one for each scene");
+  }
   HOOKE_CO_RETURN_IF_ERROR(CheckMemory());
   int next = 0;
   const auto validate = [&](const Slice& slice) -> absl::StatusOr<bool> {
@@ -37,8 +40,8 @@ Task<> JobHandlers::SubmitJobs(Routine& routine, const v1::SubmitJobsRequest& re
   };
   HOOKE_CO_RETURN_IF_ERROR(co_await routine.RunInSlices(validate));
 
-  const auto scenes = std::make_shared<const JobQueue::Scenes>(request.scenes());
-  const auto submit = [this, scenes, key] { return queue_.Submit(*scenes, key, most_jobs_); };
+  const auto copy = std::make_shared<const v1::SubmitJobsRequest>(request);
+  const auto submit = [this, copy, key] { return queue_.Submit(*copy, key, most_jobs_); };
   if (workers_ != nullptr) workers_->Start();
   HOOKE_CO_ASSIGN_OR_RETURN(std::vector<v1::Job> jobs, co_await pool_.Run(routine, submit));
   for (v1::Job& job : jobs) *response.add_jobs() = std::move(job);
@@ -70,8 +73,10 @@ Task<> JobHandlers::ListJobs(Routine& routine, const v1::ListJobsRequest& reques
   HOOKE_CO_ASSIGN_OR_RETURN(Page<v1::Job> page, co_await pool_.Run(routine, list));
   for (v1::Job& job : page.items) {
     if (job.has_best()) {
-      job.mutable_best()->clear_parameters();
-      job.mutable_best()->clear_standard_errors();
+      if (!request.with_parameters()) {
+        job.mutable_best()->clear_parameters();
+        job.mutable_best()->clear_standard_errors();
+      }
       job.mutable_best()->clear_series();
       job.mutable_best()->clear_from_data();
     }

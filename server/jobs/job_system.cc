@@ -5,6 +5,7 @@
 
 #include "server/base/log.h"
 #include "server/base/metrics.h"
+#include "server/jobs/job_expiry.h"
 #include "server/jobs/job_handlers.h"
 #include "server/jobs/job_workers.h"
 #include "server/jobs/shard_workers.h"
@@ -19,7 +20,8 @@ namespace {
 void SetJobGauges(JobQueue& queue) {
   const absl::StatusOr<JobCounts> counts = queue.Count();
   const auto set = [&](const char* state, int64_t JobCounts::*count) {
-    Gauge("hooke_jobs", "Jobs that are not over, of all owners.", {{"state", state}})
+    Gauge("hooke_jobs", "Jobs that are not over. One process reports those of a shared queue.",
+          {{"state", state}})
         .Set(counts.ok() ? static_cast<double>(*counts.*count) : std::nan(""));
   };
   set("queued", &JobCounts::queued);
@@ -69,7 +71,17 @@ absl::Status JobSystem::Start(bool kept) {
     parts.shard_workers.emplace(parts.scheduler, parts.pool, parts.shared->shards(), parts.limits);
   }
   parts.handlers.emplace(parts.pool, queue(), workers, parts.limits, parts.quotas.queued_jobs);
-  parts.gauges.emplace([&jobs = queue()] { SetJobGauges(jobs); });
+  parts.gauges.emplace([&jobs = queue(), shared = parts.shared.get()] {
+    SetJobGauges(jobs);
+    if (shared == nullptr) return;
+    Gauge("hooke_queue_usage_ratio", "The share of NATS's storage that the queue takes.")
+        .Set(shared->UsageRatio());
+  });
+  if (parts.options.retention_seconds > 0) {
+    parts.scheduler.Spawn(Priority::kBackground, [&parts, &jobs = queue()](Routine& routine) {
+      return ExpireJobs(routine, parts.pool, jobs, parts.options.retention_seconds);
+    });
+  }
   return absl::OkStatus();
 }
 

@@ -42,7 +42,7 @@ class JobSystem {
   Task<> ShareSweep(Routine& routine, const v1::SweepRequest& request, const Sweep& sweep,
                     SweepWriter& writer);
 
-  // UNAVAILABLE while NATS is out of reach. It does not block.
+  // UNAVAILABLE unless JetStream has answered lately. It does not block.
   absl::Status Health() const;
 
  private:

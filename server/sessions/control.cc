@@ -17,6 +17,8 @@
 namespace hooke::server {
 namespace {
 
+const Counter kControlSteps("hooke_control_steps_total", "Steps that control loops asked for.");
+
 using ControlRequest = v1::ControlSessionRequest;
 using ControlResponse = v1::ControlSessionResponse;
 
@@ -73,8 +75,7 @@ class ControlLoop {
     if (request.has_reset()) return plant_.Reset(routine, request.reset());
     if (request.has_save()) return plant_.Save(routine);
     if (!request.has_step()) return Refuse("the loop is open, and takes `step`, `reset` or `save`");
-    static const Counter steps("hooke_control_steps_total", "Steps that control loops asked for.");
-    steps.Add();
+    kControlSteps.Add();
     const auto& values = request.step().inputs();
     if (values.empty()) return plant_.Step(routine, no_inputs_, interval_);
     if (values.size() != input_count_) {

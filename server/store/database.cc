@@ -19,6 +19,8 @@
 namespace hooke::server {
 namespace {
 
+const Counter kStoreErrors("hooke_store_errors_total", "Transactions that failed.");
+
 constexpr int kApplicationId = 0x484F4F4B;  // "HOOK"
 constexpr int kBusyMilliseconds = 5000;     // How long to wait for a backup tool.
 constexpr int kIncrementalVacuum = 2;       // As `PRAGMA auto_vacuum` reports it.
@@ -209,9 +211,7 @@ absl::Status Database::Transact(Durability durability, Room room,
     TrimFiles();
     directory_->FillReserve();
   }
-  if (!status.ok()) {
-    Counter("hooke_store_errors_total", "Transactions that the store could not carry out.").Add();
-  }
+  if (!status.ok()) kStoreErrors.Add();
   return status;
 }
 

@@ -4,14 +4,33 @@
 #include "server/base/quotas.h"
 
 namespace hooke::server {
+namespace {
 
-v1::Job JobQueue::NewJob(const v1::Scene& scene) {
-  v1::Job job;
-  job.set_name(kJobs.NewName());
-  job.set_label(LabelOf(scene.name()));
-  job.set_state(v1::JOB_STATE_QUEUED);
-  *job.mutable_create_time() = Now();
-  return job;
+// Settings are part of every description of a job, so a network's weights must not be among them.
+constexpr size_t kSettingsBytes = 16 << 10;
+
+void KeepSettings(const v1::JobSettings& given, v1::Job& job) {
+  size_t bytes = 0;
+  for (const v1::Assignment& setting : given.values()) {
+    if (bytes + setting.ByteSizeLong() > kSettingsBytes || setting.name().empty()) continue;
+    bytes += setting.ByteSizeLong();
+    *job.add_settings() = setting;
+  }
+}
+
+}  // namespace
+
+std::vector<v1::Job> JobQueue::NewJobs(const v1::SubmitJobsRequest& submitted) {
+  std::vector<v1::Job> jobs(submitted.scenes_size());
+  for (int i = 0; i < submitted.scenes_size(); ++i) {
+    v1::Job& job = jobs[i];
+    job.set_name(kJobs.NewName());
+    job.set_label(LabelOf(submitted.scenes(i).name()));
+    job.set_state(v1::JOB_STATE_QUEUED);
+    *job.mutable_create_time() = Now();
+    if (i < submitted.settings_size()) KeepSettings(submitted.settings(i), job);
+  }
+  return jobs;
 }
 
 void JobQueue::End(v1::Job& job, const absl::Status& outcome) {

@@ -60,13 +60,12 @@ struct JobCounts {
 // Thread-safe. Its methods block. A name that is unknown, or another owner's, is NOT_FOUND.
 class JobQueue {
  public:
-  using Scenes = google::protobuf::RepeatedPtrField<v1::Scene>;
-
   virtual ~JobQueue() = default;
 
-  // Adds a job for each of `scenes`, durably and all or none, unless `request` has done so before.
-  // RESOURCE_EXHAUSTED if its owner would then have more than `most` jobs that are not over.
-  virtual absl::StatusOr<std::vector<v1::Job>> Submit(const Scenes& scenes,
+  // Adds a job for each of the scenes, durably and all or none, unless `request` has done so
+  // before. RESOURCE_EXHAUSTED if its owner would then have more than `most` jobs that are not
+  // over.
+  virtual absl::StatusOr<std::vector<v1::Job>> Submit(const v1::SubmitJobsRequest& submitted,
                                                       const RequestKey& request, int64_t most) = 0;
 
   virtual absl::StatusOr<v1::Job> Get(const std::string& owner, const std::string& name) = 0;
@@ -82,7 +81,11 @@ class JobQueue {
   virtual absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& name) = 0;
   virtual absl::Status Delete(const std::string& name, const RequestKey& request) = 0;
 
-  // Of all owners.
+  // Deletes some of the jobs that ended before `time`, and returns whether there may be more.
+  virtual absl::StatusOr<bool> DeleteEndedBefore(const google::protobuf::Timestamp& time) = 0;
+
+  // For metrics: the jobs of all owners. Of the processes that share a queue, one gets them and
+  // the others get zeros.
   virtual absl::StatusOr<JobCounts> Count() = 0;
 
   // Takes the oldest queued job, if there is one. It may wait a moment for one.
@@ -109,7 +112,7 @@ class JobQueue {
 
  protected:
   // The parts of a job's life that every queue shares.
-  static v1::Job NewJob(const v1::Scene& scene);
+  static std::vector<v1::Job> NewJobs(const v1::SubmitJobsRequest& submitted);
   static void End(v1::Job& job, const absl::Status& outcome);  // CANCELLED cancels it.
   static absl::Status KilledItsWorkers();
   static absl::Status SceneIsDamaged();

@@ -18,8 +18,11 @@ class NatsQueue : public JobQueue {
 
   virtual ShardQueue& shards() = 0;
 
-  // UNAVAILABLE while it is not connected.
+  // UNAVAILABLE unless it is connected and JetStream has answered lately. It does not block.
   virtual absl::Status Health() const = 0;
+
+  // The share of NATS's storage that the queue takes. It does not block.
+  virtual double UsageRatio() const = 0;
 
   // Makes every call fail at once, present and future. Leases that it still holds run out.
   virtual void Close() = 0;

@@ -14,6 +14,8 @@ struct QueueOptions {
   // How long a worker may be quiet before its work goes to another. It is kept in NATS, and 0
   // leaves it as it is there.
   double lease_seconds = 0;
+  // How long a job is kept once it is over. 0 keeps it until it is deleted.
+  double retention_seconds = 0;
 };
 
 }  // namespace hooke::server

@@ -1,6 +1,7 @@
 // How a server hands the members of a sweep to workers, a range at a time.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -39,8 +40,12 @@ class ShardQueue {
 
   // About how many workers there are, and 0 only if there are none.
   virtual absl::StatusOr<int64_t> CountWorkers() = 0;
-  // Makes `request` known to the workers for a day or until Close, and returns its id.
+  // Makes `request` known to the workers until Close, and returns its id.
   virtual absl::StatusOr<std::string> Open(const v1::SweepRequest& request) = 0;
+  // How long a request or an outcome lasts, so that those of a dead server go. Zero is for ever.
+  virtual std::chrono::nanoseconds lifetime() const = 0;
+  // Starts the lifetime of a sweep's request again.
+  virtual absl::Status Extend(const std::string& sweep, const v1::SweepRequest& request) = 0;
   virtual absl::Status Post(const Shard& shard) = 0;
   // Takes a shard's outcome out of the queue, if it is there yet.
   virtual absl::StatusOr<std::optional<ShardOutcome>> Collect(const Shard& shard) = 0;

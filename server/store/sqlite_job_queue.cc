@@ -3,6 +3,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/status_macros.h"
+#include "google/protobuf/util/time_util.h"
 #include "server/store/database.h"
 #include "server/store/request_log.h"
 #include "server/store/rows.h"
@@ -11,6 +12,7 @@ namespace hooke::server {
 namespace {
 
 constexpr int kPointsPerRead = 10'000;
+constexpr size_t kJobsExpiredAtOnce = 100;
 constexpr int kQueued = v1::JOB_STATE_QUEUED;
 constexpr int kRunning = v1::JOB_STATE_RUNNING;
 
@@ -91,7 +93,7 @@ absl::Status SqliteJobQueue::Recover() {
   });
 }
 
-absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes,
+absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const v1::SubmitJobsRequest& submitted,
                                                             const RequestKey& request,
                                                             int64_t most) {
   const auto insert_all = [&](Sql& sql) -> absl::StatusOr<std::string> {
@@ -99,22 +101,20 @@ absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes
     const int64_t unfinished =
         QueryCount(sql, "SELECT count(*) FROM jobs WHERE state IN (?, ?) AND +owner = ?", kQueued,
                    kRunning, request.owner);
-    HOOKE_RETURN_IF_ERROR(CheckRoom(unfinished, scenes.size(), most));
+    HOOKE_RETURN_IF_ERROR(CheckRoom(unfinished, submitted.scenes_size(), most));
     std::vector<std::string> names;
-    names.reserve(scenes.size());
-    for (const v1::Scene& scene : scenes) {
-      const v1::Job job = NewJob(scene);
+    for (const v1::Job& job : NewJobs(submitted)) {
       const Sealed record(job);
       sql.Execute("INSERT INTO jobs (name, owner, state, record, checksum) VALUES (?, ?, ?, ?, ?)",
                   job.name(), request.owner, kQueued, record.blob(), record.checksum);
-      const Sealed sealed(scene);
+      const Sealed sealed(submitted.scenes(static_cast<int>(names.size())));
       sql.Execute("INSERT INTO job_scenes VALUES (?, ?, ?)", job.name(), sealed.blob(),
                   sealed.checksum);
       names.push_back(job.name());
     }
     return absl::StrJoin(names, " ");
   };
-  auto submitted = database_.Write(
+  auto added = database_.Write(
       Durability::kPowerLoss, [&](Sql& sql) -> absl::StatusOr<std::vector<v1::Job>> {
         HOOKE_ASSIGN_OR_RETURN(const std::string names,
                                ChangeOnce(sql, request, [&] { return insert_all(sql); }));
@@ -126,7 +126,7 @@ absl::StatusOr<std::vector<v1::Job>> SqliteJobQueue::Submit(const Scenes& scenes
         return jobs;
       });
   arrivals().Notify();
-  return submitted;
+  return added;
 }
 
 absl::StatusOr<v1::Job> SqliteJobQueue::Get(const std::string& owner, const std::string& name) {
@@ -209,6 +209,27 @@ absl::Status SqliteJobQueue::Delete(const std::string& name, const RequestKey& r
   changes(name).Notify();
   if (status.ok()) database_.Shrink();
   return status;
+}
+
+absl::StatusOr<bool> SqliteJobQueue::DeleteEndedBefore(const google::protobuf::Timestamp& time) {
+  std::vector<std::pair<std::string, std::string>> expired;  // Names and owners.
+  HOOKE_RETURN_IF_ERROR(database_.Read([&](Sql& sql) {
+    SQLite::Statement rows = sql.Query(
+        "SELECT record, checksum, owner FROM jobs WHERE +state NOT IN (?, ?) ORDER BY sequence",
+        kQueued, kRunning);
+    while (expired.size() < kJobsExpiredAtOnce && rows.executeStep()) {
+      const std::optional<v1::Job> job = TryToUnseal<v1::Job>(rows, 0);
+      if (!job) continue;
+      if (job->create_time() >= time) break;  // So did all that follow, and they ended later still.
+      if (job->end_time() < time) expired.emplace_back(job->name(), rows.getColumn(2).getString());
+    }
+    return absl::OkStatus();
+  }));
+  for (const auto& [name, owner] : expired) {
+    const absl::Status deleted = Delete(name, {.owner = owner});
+    if (!absl::IsNotFound(deleted)) HOOKE_RETURN_IF_ERROR(deleted);
+  }
+  return expired.size() == kJobsExpiredAtOnce;
 }
 
 absl::StatusOr<JobCounts> SqliteJobQueue::Count() {

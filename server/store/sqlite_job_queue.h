@@ -18,8 +18,8 @@ class SqliteJobQueue final : public JobQueue {
   // Puts back the jobs that were running when the last server died. Call it before any Claim.
   absl::Status Recover();
 
-  absl::StatusOr<std::vector<v1::Job>> Submit(const Scenes& scenes, const RequestKey& request,
-                                              int64_t most) override;
+  absl::StatusOr<std::vector<v1::Job>> Submit(const v1::SubmitJobsRequest& submitted,
+                                              const RequestKey& request, int64_t most) override;
   absl::StatusOr<v1::Job> Get(const std::string& owner, const std::string& name) override;
   absl::StatusOr<v1::Scene> GetScene(const std::string& owner, const std::string& name) override;
   absl::StatusOr<Page<v1::Job>> List(const std::string& owner, const PageQuery& query) override;
@@ -28,6 +28,7 @@ class SqliteJobQueue final : public JobQueue {
                                                          int64_t iteration) override;
   absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& name) override;
   absl::Status Delete(const std::string& name, const RequestKey& request) override;
+  absl::StatusOr<bool> DeleteEndedBefore(const google::protobuf::Timestamp& time) override;
   absl::StatusOr<JobCounts> Count() override;
   absl::StatusOr<std::optional<Lease>> Claim() override;
   absl::StatusOr<bool> Report(const Lease& lease, const JobProgress& progress) override;

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "server/store/database.h"
+#include "server/store/nats/stream.h"
 #include "server/store/nats_queue.h"
 #include "server/store/sqlite_job_queue.h"
 #include "tests/jobs/nats_cluster.h"
@@ -24,9 +25,9 @@ JobProgress ProgressAt(int iteration, double cost) {
   return progress;
 }
 
-JobQueue::Scenes NamedScenes(int count) {
-  JobQueue::Scenes scenes;
-  for (int i = 0; i < count; ++i) scenes.Add()->set_name("'); DROP TABLE jobs; -- > *\r\n");
+v1::SubmitJobsRequest NamedScenes(int count) {
+  v1::SubmitJobsRequest scenes;
+  for (int i = 0; i < count; ++i) scenes.add_scenes()->set_name("'); DROP TABLE jobs; -- > *\r\n");
   return scenes;
 }
 
@@ -134,6 +135,19 @@ TEST_P(JobQueueTest, TheLimitCountsOneOwnersUnfinishedJobs) {
   EXPECT_TRUE(queue_->Submit(NamedScenes(2), {}, 3).ok());
 }
 
+TEST_P(JobQueueTest, JobsExpireByWhenTheyEnded) {
+  const std::vector<v1::Job> jobs = Submit(4, {.owner = "ann"});
+  Unwrap(queue_->Cancel("ann", jobs.at(3).name()));
+  ASSERT_TRUE(queue_->Finish(Claim(), ProgressAt(1, 0.5), absl::OkStatus()).ok());
+  std::this_thread::sleep_for(std::chrono::seconds(1));  // Times are whole seconds.
+  const v1::Job later = Unwrap(queue_->Cancel("ann", jobs[1].name()));
+  EXPECT_FALSE(Unwrap(queue_->DeleteEndedBefore(later.end_time())));
+  const std::vector<v1::Job> left = Unwrap(queue_->List("ann", {.size = 9})).items;
+  ASSERT_EQ(left.size(), 2);
+  EXPECT_EQ(left[0].name(), jobs[1].name());
+  EXPECT_EQ(left[1].name(), jobs[2].name());
+}
+
 TEST_P(JobQueueTest, ACancelledJobKeepsItsBestPointAndTakesNoResult) {
   const std::string name = Submit(1).at(0).name();
   const Lease lease = Claim();
@@ -191,10 +205,10 @@ TEST_P(JobQueueTest, AJobThatGetsAheadOutlivesAnyNumberOfWorkers) {
 }
 
 TEST_P(JobQueueTest, ScenesCheckpointsAndResultsMayBeLarge) {
-  JobQueue::Scenes scenes;
+  v1::SubmitJobsRequest scenes;
   std::string text;
   for (int i = 0; text.size() < 5'000'000; ++i) text += std::to_string(i);
-  scenes.Add()->set_lagrangian(text);
+  scenes.add_scenes()->set_lagrangian(text);
   const std::string name = Unwrap(queue_->Submit(scenes, {}, 1)).at(0).name();
   JobProgress progress = ProgressAt(1, 0.5);
   progress.best->add_warnings(text);
@@ -267,11 +281,53 @@ TEST(NatsJobQueueTest, WhatWasAcknowledgedOutlivesNats) {
   EXPECT_EQ(Unwrap(queue->Claim()).value_or(Lease{}).name, jobs[2].name());
 }
 
+TEST(NatsJobQueueTest, AResultWaitsForRoomAndLeavesNothingBehind) {
+  const NatsCluster nats(1, "2MB");
+  const auto queue = Unwrap(NatsQueue::Connect({.urls = nats.urls()}));
+  const std::vector<v1::Job> jobs = Unwrap(queue->Submit(NamedScenes(2), {}, 9));
+  JobProgress large = ProgressAt(1, 0.5);
+  large.best->add_warnings(std::string(1 << 20, 'x'));
+  ASSERT_TRUE(queue->Finish(Unwrap(queue->Claim()).value_or(Lease{}), large, {}).ok());
+  const Lease second = Unwrap(queue->Claim()).value_or(Lease{});
+  EXPECT_TRUE(absl::IsResourceExhausted(queue->Finish(second, large, {})));
+  ASSERT_TRUE(queue->Delete(jobs.at(0).name(), {}).ok());
+  EXPECT_TRUE(queue->Finish(second, large, {}).ok());
+  EXPECT_EQ(Unwrap(queue->Get("", second.name)).state(), v1::JOB_STATE_SUCCEEDED);
+}
+
+TEST(NatsJobQueueTest, AnOwnerKeepsTheJobsThatWereStoredUnderAnEscapedName) {
+  const NatsCluster nats;
+  const auto queue = Unwrap(NatsQueue::Connect({.urls = nats.urls()}));
+  const std::string owner = "Doe, Jane";
+  const std::string escaped = R"(Doe\, Jane)";
+  const auto submit = [&](const std::string& as) {
+    return Unwrap(queue->Submit(NamedScenes(1), {.owner = as}, 9)).at(0).name();
+  };
+  const std::string old = submit(escaped);
+  const auto connection = Unwrap(NatsConnection::Open(nats.urls()));
+  NatsAccount account(*connection);
+  NatsStream records(account, "jobs", NatsStream::Keeps::kNewestOfASubject);
+  const NatsStream::Entry entry = Unwrap(records.Next("head.>")).value_or(NatsStream::Entry{});
+  auto head = Unwrap(ParseStored<store::v1::JobHead>(entry.data));
+  head.clear_format();
+  Unwrap(records.Append(entry.subject, head.SerializeAsString()));
+  const std::string of_a_namesake = submit(escaped);
+  const std::string own = submit(owner);
+
+  const std::vector<v1::Job> listed = Unwrap(queue->List(owner, {.size = 9})).items;
+  ASSERT_EQ(listed.size(), 2);
+  EXPECT_EQ(listed[0].name(), old);
+  EXPECT_EQ(listed[1].name(), own);
+  EXPECT_TRUE(absl::IsNotFound(queue->Get(owner, of_a_namesake).status()));
+  EXPECT_TRUE(queue->Delete(old, {.owner = owner}).ok());
+  EXPECT_TRUE(absl::IsNotFound(queue->Get(owner, old).status()));
+}
+
 TEST(NatsJobQueueTest, AFullQueueRefusesAWholeBatchAndGoesOn) {
   const NatsCluster nats(1, "2MB");
   const auto queue = Unwrap(NatsQueue::Connect({.urls = nats.urls()}));
-  JobQueue::Scenes scenes = NamedScenes(2);
-  scenes[1].set_lagrangian(std::string(4 << 20, 'x'));
+  v1::SubmitJobsRequest scenes = NamedScenes(2);
+  scenes.mutable_scenes(1)->set_lagrangian(std::string(4 << 20, 'x'));
   const absl::Status refusal = queue->Submit(scenes, {}, 9).status();
   EXPECT_TRUE(absl::IsResourceExhausted(refusal)) << refusal;
   EXPECT_TRUE(Unwrap(queue->List("", {.size = 9})).items.empty());

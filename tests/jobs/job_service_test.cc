@@ -97,6 +97,13 @@ TEST_P(JobServiceTest, LimitsOnTheQueueAndOnAJobsTimeNameThemselves) {
   EXPECT_THAT(job.failure(), HasSubstr("--max-job-seconds"));
 }
 
+TEST_P(JobServiceTest, AJobExpiresOnceItIsOver) {
+  Start({"--job-retention-seconds=1"});
+  const std::vector<std::string> names = server_->Submit({Tuning(kEndless), Tuning()});
+  EXPECT_TRUE(Eventually([&] { return server_->TryGet(names.at(1)).code() == grpc::NOT_FOUND; }));
+  EXPECT_EQ(server_->List().at(0).name(), names[0]);
+}
+
 TEST_P(JobServiceTest, AJobGoesOnFromItsStoredProgressToTheSameBits) {
   const v1::Scene scene = Valley(1, 1'000'000);
   const std::string name = server_->Submit({scene}).at(0);

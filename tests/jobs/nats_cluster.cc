@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -50,6 +51,13 @@ std::string ReservedPort::Get(const std::string& path) const {
   return answer;
 }
 
+double MetricOf(const ReservedPort& port, const std::string& series) {
+  const std::string text = port.Get("/metrics");
+  const size_t line = text.find("\n" + series + " ");
+  return line == std::string::npos ? std::nan("")
+                                   : std::stod(text.substr(line + series.size() + 2));
+}
+
 NatsCluster::NatsCluster(int size, std::string storage, std::string more)
     : storage_(std::move(storage)), more_(std::move(more)), nodes_(size) {
   for (int node = 0; node < size; ++node) Start(node);
@@ -78,6 +86,14 @@ void NatsCluster::Start(int node) {
   directory_.Write(name + ".conf", settings);
   self.process = std::make_unique<ServerProcess>(
       std::vector<std::string>{"-c", directory_ / (name + ".conf")}, -1, NATS_SERVER_PATH);
+}
+
+void NatsCluster::Reconfigure(std::string more) {
+  more_ = std::move(more);
+  for (int node = 0; node < std::ssize(nodes_); ++node) {
+    Kill(node);
+    Start(node);
+  }
 }
 
 bool NatsCluster::AwaitHealthy() const {

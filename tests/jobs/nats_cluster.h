@@ -27,6 +27,9 @@ class ReservedPort {
   int port_ = 0;
 };
 
+// The value of a series in the metrics on `port`, or NaN.
+double MetricOf(const ReservedPort& port, const std::string& series);
+
 // One node, or a cluster of several, with JetStream. It is ready once it is constructed.
 class NatsCluster {
  public:
@@ -39,6 +42,9 @@ class NatsCluster {
   void Kill(int node) { nodes_.at(node).process.reset(); }
   // Starts a node on its old ports and data.
   void Start(int node);
+
+  // Restarts every node with another `more`.
+  void Reconfigure(std::string more);
 
   // Waits until every node is in the cluster, and gives it a while to catch up with the others.
   [[nodiscard]] bool AwaitHealthy() const;
@@ -53,7 +59,7 @@ class NatsCluster {
 
   TemporaryDirectory directory_;
   const std::string storage_;
-  const std::string more_;
+  std::string more_;
   std::deque<Node> nodes_;
 };
 

@@ -136,6 +136,37 @@ TEST_F(ScaleOutTest, WithoutNatsJobsAreUnavailableUntilItReturns) {
   EXPECT_EQ(server_.List().size(), 1);
 }
 
+TEST_F(ScaleOutTest, TheProcessesCountEachOpenJobOnceBetweenThem) {
+  const ReservedPort other_metrics;
+  const JobServer other({"--queue", nats_.urls(), "--metrics", other_metrics.address()});
+  const auto sum_comes_to = [&](const std::string& state, double wanted) {
+    const std::string series = "hooke_jobs{state=\"" + state + "\"}";
+    return Eventually(
+        [&] { return MetricOf(metrics_, series) + MetricOf(other_metrics, series) == wanted; });
+  };
+  const std::vector<std::string> names = server_.Submit(std::vector(5, Tuning(kEndless)));
+  EXPECT_TRUE(sum_comes_to("queued", 5));
+  server_.Cancel(names.at(3));
+  Call(other.jobs, &Jobs::DeleteJob, WithName<v1::DeleteJobRequest>(names.at(4))).value();
+  EXPECT_TRUE(sum_comes_to("queued", 3));
+
+  const auto worker = StartWorker(nats_);
+  EXPECT_TRUE(sum_comes_to("running", 1));
+  EXPECT_TRUE(sum_comes_to("queued", 2));
+  EXPECT_EQ(worker->Stop(SIGTERM), 0);
+  server_.process().Stop(SIGKILL);
+  EXPECT_EQ(MetricOf(other_metrics, "hooke_jobs{state=\"queued\"}"), 3);
+  EXPECT_EQ(MetricOf(other_metrics, "hooke_jobs{state=\"running\"}"), 0);
+}
+
+TEST_F(ScaleOutTest, CountersAreThereBeforeTheirFirstEvent) {
+  for (const char* series : {"hooke_store_errors_total", "hooke_control_steps_total",
+                             R"(hooke_calls_total{code="DATA_LOSS",method="StepSession"})",
+                             R"(hooke_call_seconds_count{method="Run"})"}) {
+    EXPECT_EQ(MetricOf(metrics_, series), 0) << series;
+  }
+}
+
 TEST(QueueFlagsTest, BadFlagsAreRefused) {
   EXPECT_EQ(ServerProcess({"--worker"}).Wait(), 2);
   ServerProcess bad({"--worker", "--queue", "user:hunter2@queue"});

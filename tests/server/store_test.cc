@@ -54,12 +54,12 @@ TEST(DatabaseTest, AFullStoreRefusesAWholeBatchAndGoesOn) {
   Database database("");
   SqliteJobQueue queue(database);
   ASSERT_TRUE(Execute(database, "PRAGMA max_page_count = 100").ok());
-  google::protobuf::RepeatedPtrField<v1::Scene> scenes;
-  scenes.Add();
-  scenes.Add()->set_lagrangian(std::string(1 << 20, 'x'));
+  v1::SubmitJobsRequest scenes;
+  scenes.add_scenes();
+  scenes.add_scenes()->set_lagrangian(std::string(1 << 20, 'x'));
   EXPECT_TRUE(absl::IsResourceExhausted(queue.Submit(scenes, {}, 10).status()));
   EXPECT_TRUE(Unwrap(queue.List("", {.size = 10})).items.empty());
-  scenes.RemoveLast();
+  scenes.mutable_scenes()->RemoveLast();
   EXPECT_EQ(Unwrap(queue.Submit(scenes, {}, 10)).size(), 1);
 }
 

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_format.h"
 #include "hooke/v1/session_service.pb.h"
+#include "server/store/migration/escaped_owner.h"
 #include "server/store/migration/scene_upgrade.h"
 #include "server/store/migration/schema.h"
 #include "server/store/rows.h"
@@ -36,12 +37,25 @@ void RewriteAll(Sql& sql, const char* table, const char* column, void (*rewrite)
 
 void DropRetiredFields(v1::Session& record) { record.DiscardUnknownFields(); }
 
+void UnescapeOwners(Sql& sql, const char* table) {
+  // Names get shorter, so in this order no row is renamed twice.
+  const std::string select =
+      absl::StrFormat("SELECT DISTINCT owner FROM %s ORDER BY length(owner)", table);
+  const std::string update =
+      absl::StrFormat("UPDATE OR IGNORE %s SET owner = ? WHERE owner = ?", table);
+  for (const std::string& stored : sql.QueryTexts(select.c_str())) {
+    const std::string owner = UnescapedOwner(stored);
+    if (owner != stored) sql.Execute(update.c_str(), owner, stored);
+  }
+}
+
 void MigrateTo3(SQLite::Database& connection) {
   connection.exec(kMigrationTo3);
   Sql sql(connection);
   RewriteAll(sql, "session_scenes", "scene", UpgradeScene);
   RewriteAll(sql, "job_scenes", "scene", UpgradeScene);
   RewriteAll(sql, "sessions", "record", DropRetiredFields);
+  for (const char* table : {"sessions", "jobs", "requests"}) UnescapeOwners(sql, table);
 }
 
 }  // namespace

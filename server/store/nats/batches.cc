@@ -26,11 +26,11 @@ absl::StatusOr<Batch> BatchOf(const RequestEntry& winner, const RequestKey& requ
 
 }  // namespace
 
-NatsBatches::NatsBatches(NatsConnection& connection, NatsJobRecords& records, NatsTickets& tickets)
+NatsBatches::NatsBatches(NatsAccount& account, NatsJobRecords& records, NatsTickets& tickets)
     : records_(records),
       tickets_(tickets),
-      open_(connection, "batches", NatsStream::Keeps::kNewestOfASubject),
-      requests_(connection, "requests", NatsStream::Keeps::kAllForADay) {}
+      open_(account, "batches", NatsStream::Keeps::kNewestOfASubject),
+      requests_(account, "requests", NatsStream::Keeps::kAllForADay) {}
 
 absl::Status NatsBatches::Declare() {
   HOOKE_RETURN_IF_ERROR(open_.Declare());

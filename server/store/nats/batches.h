@@ -24,7 +24,7 @@ namespace hooke::server {
 // Thread-safe, but for SettleQuiet.
 class NatsBatches {
  public:
-  NatsBatches(NatsConnection& connection, NatsJobRecords& records, NatsTickets& tickets);
+  NatsBatches(NatsAccount& account, NatsJobRecords& records, NatsTickets& tickets);
   absl::Status Declare();
 
   // A batch without jobs, which is not stored yet.

@@ -67,6 +67,11 @@ absl::Status Configure(natsOptions* options, const std::string& urls) {
   return absl::OkStatus();
 }
 
+absl::Status CannotConnect(natsStatus status) {
+  return absl::UnavailableError(
+      absl::StrCat("cannot connect to NATS: ", natsStatus_GetText(status)));
+}
+
 }  // namespace
 
 std::string UniqueToken() {
@@ -96,65 +101,109 @@ absl::Status NatsStatus(natsStatus status, jsErrCode code) {
   }
 }
 
+absl::Status StreamStatus(natsStatus status, jsErrCode code) {
+  absl::Status result = NatsStatus(status, code);
+  if (!absl::IsNotFound(result)) return result;
+  return absl::UnavailableError(
+      absl::StrCat("the server cannot use its queue: ", result.message()));
+}
+
 // libnats may still deliver a message after its subscription is gone, so it shares these.
 struct NatsConnection::Listeners {
   struct Listener {
     std::shared_ptr<Listeners> all;
-    std::function<void(const std::string&)> hear;
+    Hear hear;
   };
 
   std::mutex mutex;
   bool closed = false;
+  std::vector<std::pair<std::string, Hear>> wanted;  // With their subjects.
   std::vector<NatsOwned<natsSubscription>> subscriptions;
 };
 
-NatsConnection::NatsConnection() : listeners_(std::make_shared<Listeners>()) {}
+NatsConnection::NatsConnection(NatsOwned<natsOptions> options)
+    : options_(std::move(options)), listeners_(std::make_shared<Listeners>()) {}
 
 NatsConnection::~NatsConnection() { Close(); }
 
 absl::StatusOr<std::unique_ptr<NatsConnection>> NatsConnection::Open(const std::string& urls) {
   natsOptions* raw_options = nullptr;
   HOOKE_RETURN_IF_ERROR(NatsStatus(natsOptions_Create(&raw_options)));
-  const NatsOwned<natsOptions> options(raw_options, natsOptions_Destroy);
+  NatsOwned<natsOptions> options(raw_options, natsOptions_Destroy);
   HOOKE_RETURN_IF_ERROR(Configure(options.get(), urls));
 
   natsConnection* connection = nullptr;
   const auto give_up = steady_clock::now() + kConnectionPatience;
   while (const natsStatus status = natsConnection_Connect(&connection, options.get())) {
     if (status == NATS_INVALID_ARG) return absl::InvalidArgumentError("that is not a valid URL");
-    if (status != NATS_NO_SERVER || steady_clock::now() > give_up) {
-      return absl::UnavailableError(
-          absl::StrCat("cannot connect to NATS: ", natsStatus_GetText(status)));
-    }
+    if (status != NATS_NO_SERVER || steady_clock::now() > give_up) return CannotConnect(status);
     std::this_thread::sleep_for(kRetryPause);
   }
-  std::unique_ptr<NatsConnection> self(new NatsConnection());
-  self->connection_.reset(connection);
-  if (const int64_t allowed = natsConnection_GetMaxPayload(connection); allowed < kLargestMessage) {
+  std::unique_ptr<NatsConnection> self(new NatsConnection(std::move(options)));
+  HOOKE_RETURN_IF_ERROR(self->Adopt({connection, natsConnection_Destroy}));
+  return self;
+}
+
+absl::Status NatsConnection::ReopenIfClosed() {
+  if (closed_ || !natsConnection_IsClosed(raw().get())) return absl::OkStatus();
+  natsConnection* connection = nullptr;
+  const natsStatus status = natsConnection_Connect(&connection, options_.get());
+  if (status != NATS_OK) return CannotConnect(status);
+  HOOKE_RETURN_IF_ERROR(Adopt({connection, natsConnection_Destroy}));
+  LogInfo("connected to NATS again");
+  return absl::OkStatus();
+}
+
+absl::Status NatsConnection::Adopt(const std::shared_ptr<natsConnection>& connection) {
+  if (const int64_t allowed = natsConnection_GetMaxPayload(connection.get());
+      allowed < kLargestMessage) {
     return absl::UnavailableError(absl::StrFormat(
         "NATS has a max_payload of %d bytes, and hooke needs %d", allowed, kLargestMessage));
   }
   jsOptions settings;
   jsOptions_Init(&settings);
   settings.Wait = kAnswerTime.count();
-  jsCtx* jetstream = nullptr;
-  HOOKE_RETURN_IF_ERROR(NatsStatus(natsConnection_JetStream(&jetstream, connection, &settings)));
-  self->jetstream_.reset(jetstream);
-  return self;
+  jsCtx* raw_jetstream = nullptr;
+  HOOKE_RETURN_IF_ERROR(
+      NatsStatus(natsConnection_JetStream(&raw_jetstream, connection.get(), &settings)));
+  const std::shared_ptr<jsCtx> jetstream(raw_jetstream, jsCtx_Destroy);
+
+  std::vector<NatsOwned<natsSubscription>> outdated;
+  const std::lock_guard listening(listeners_->mutex);
+  if (listeners_->closed) return NatsStatus(NATS_CONNECTION_CLOSED);
+  outdated.swap(listeners_->subscriptions);
+  for (const auto& [subject, hear] : listeners_->wanted) {
+    HOOKE_RETURN_IF_ERROR(Subscribe(connection.get(), subject, hear));
+  }
+  const std::lock_guard lock(mutex_);
+  connection_ = connection;
+  jetstream_ = jetstream;
+  return absl::OkStatus();
+}
+
+std::shared_ptr<natsConnection> NatsConnection::raw() const {
+  const std::lock_guard lock(mutex_);
+  return connection_;
+}
+
+std::shared_ptr<jsCtx> NatsConnection::jetstream() const {
+  const std::lock_guard lock(mutex_);
+  return jetstream_;
 }
 
 void NatsConnection::Close() {
+  closed_ = true;
   std::vector<NatsOwned<natsSubscription>> subscriptions;
   {
     const std::lock_guard lock(listeners_->mutex);
     listeners_->closed = true;
     subscriptions.swap(listeners_->subscriptions);
   }
-  natsConnection_Close(raw());
+  natsConnection_Close(raw().get());
 }
 
 absl::Status NatsConnection::Health() const {
-  if (natsConnection_Status(raw()) == NATS_CONN_STATUS_CONNECTED) return absl::OkStatus();
+  if (natsConnection_Status(raw().get()) == NATS_CONN_STATUS_CONNECTED) return absl::OkStatus();
   return absl::UnavailableError("the server cannot use its queue: it is not connected to NATS");
 }
 
@@ -168,8 +217,8 @@ absl::Status NatsConnection::Retry(const std::function<absl::Status()>& attempt)
       last_connected = steady_clock::now();
     }
     const auto now = steady_clock::now();
-    if (!absl::IsUnavailable(status) || natsConnection_IsClosed(raw()) ||
-        now > start + kElectionPatience || now > last_connected + kConnectionPatience) {
+    if (!absl::IsUnavailable(status) || closed_ || now > start + kElectionPatience ||
+        now > last_connected + kConnectionPatience) {
       return status;
     }
     std::this_thread::sleep_for(kRetryPause);
@@ -181,14 +230,14 @@ void NatsConnection::Publish(const std::string& subject, std::string_view data,
   if (!Health().ok()) return;  // libnats would keep it, and send it when it is out of date.
   const int size = static_cast<int>(data.size());
   if (reply.empty()) {
-    natsConnection_Publish(raw(), subject.c_str(), data.data(), size);
+    natsConnection_Publish(raw().get(), subject.c_str(), data.data(), size);
   } else {
-    natsConnection_PublishRequest(raw(), subject.c_str(), reply.c_str(), data.data(), size);
+    natsConnection_PublishRequest(raw().get(), subject.c_str(), reply.c_str(), data.data(), size);
   }
 }
 
-absl::Status NatsConnection::Listen(const std::string& subject,
-                                    std::function<void(const std::string&)> hear) {
+absl::Status NatsConnection::Subscribe(natsConnection* connection, const std::string& subject,
+                                       Hear hear) {
   using Listener = Listeners::Listener;
   const auto on_message = [](natsConnection*, natsSubscription*, natsMsg* raw, void* closure) {
     const NatsOwned<natsMsg> message(raw, natsMsg_Destroy);
@@ -199,20 +248,28 @@ absl::Status NatsConnection::Listen(const std::string& subject,
   const auto on_end = [](void* closure) { delete static_cast<Listener*>(closure); };
   auto listener = std::make_unique<Listener>(Listener{listeners_, std::move(hear)});
   natsSubscription* subscription = nullptr;
-  HOOKE_RETURN_IF_ERROR(NatsStatus(
-      natsConnection_Subscribe(&subscription, raw(), subject.c_str(), on_message, listener.get())));
+  HOOKE_RETURN_IF_ERROR(NatsStatus(natsConnection_Subscribe(
+      &subscription, connection, subject.c_str(), on_message, listener.get())));
   natsSubscription_SetOnCompleteCB(subscription, on_end, listener.release());
+  listeners_->subscriptions.emplace_back(subscription, natsSubscription_Destroy);
+  return absl::OkStatus();
+}
+
+absl::Status NatsConnection::Listen(const std::string& subject,
+                                    std::function<void(const std::string&)> hear) {
   {
     const std::lock_guard lock(listeners_->mutex);
-    listeners_->subscriptions.emplace_back(subscription, natsSubscription_Destroy);
+    HOOKE_RETURN_IF_ERROR(Subscribe(raw().get(), subject, hear));
+    listeners_->wanted.emplace_back(subject, std::move(hear));
   }
   // Until NATS has the subscription, it tells others that nobody listens.
-  return Retry([&] { return NatsStatus(natsConnection_FlushTimeout(raw(), kAnswerTime.count())); });
+  return Retry(
+      [&] { return NatsStatus(natsConnection_FlushTimeout(raw().get(), kAnswerTime.count())); });
 }
 
 NatsInbox::NatsInbox(NatsConnection& connection) : subject_("_INBOX." + UniqueToken()) {
   natsSubscription* subscription = nullptr;
-  natsConnection_SubscribeSync(&subscription, connection.raw(), subject_.c_str());
+  natsConnection_SubscribeSync(&subscription, connection.raw().get(), subject_.c_str());
   subscription_.reset(subscription);  // Receive reports a failure.
 }
 

@@ -26,6 +26,8 @@ std::string UniqueToken();
 
 // The status of the libnats call that this thread has just made. UNAVAILABLE may pass by itself.
 absl::Status NatsStatus(natsStatus status, jsErrCode code = {});
+// The same for a call on a stream, whose absence is a fault of the queue and not of a job's name.
+absl::Status StreamStatus(natsStatus status, jsErrCode code);
 
 // Thread-safe. No error names a URL, for that may hold a password.
 class NatsConnection {
@@ -44,6 +46,10 @@ class NatsConnection {
   // Sends what is buffered, and makes every call fail, present and future.
   void Close();
 
+  // Connects anew if libnats has given up, as it does for good once NATS has refused its password
+  // twice. Call it every second or so, from one thread.
+  absl::Status ReopenIfClosed();
+
   // UNAVAILABLE while it is not connected.
   absl::Status Health() const;
 
@@ -57,17 +63,27 @@ class NatsConnection {
   // Calls `hear`, on another thread, with each message on `subject` until Close returns.
   absl::Status Listen(const std::string& subject, std::function<void(const std::string&)> hear);
 
-  natsConnection* raw() const { return connection_.get(); }
-  jsCtx* jetstream() const { return jetstream_.get(); }
+  // Keep each for one call only, since ReopenIfClosed replaces them.
+  std::shared_ptr<natsConnection> raw() const;
+  std::shared_ptr<jsCtx> jetstream() const;
 
  private:
   struct Listeners;
+  using Hear = std::function<void(const std::string&)>;
 
-  NatsConnection();
+  explicit NatsConnection(NatsOwned<natsOptions> options);
 
-  NatsOwned<natsConnection> connection_{nullptr, natsConnection_Destroy};
-  NatsOwned<jsCtx> jetstream_{nullptr, jsCtx_Destroy};
-  std::shared_ptr<Listeners> listeners_;
+  // Takes `connection` in place of the last one, and moves the listeners to it.
+  absl::Status Adopt(const std::shared_ptr<natsConnection>& connection);
+  // Needs the listeners' lock.
+  absl::Status Subscribe(natsConnection* connection, const std::string& subject, Hear hear);
+
+  const NatsOwned<natsOptions> options_;
+  const std::shared_ptr<Listeners> listeners_;
+  std::atomic<bool> closed_ = false;
+  mutable std::mutex mutex_;
+  std::shared_ptr<natsConnection> connection_;
+  std::shared_ptr<jsCtx> jetstream_;
 };
 
 // A subject of its own, for answers. Use it from one thread at a time.

@@ -6,6 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "google/protobuf/util/time_util.h"
+#include "server/store/migration/escaped_owner.h"
 #include "server/store/migration/scene_upgrade.h"
 
 namespace hooke::server {
@@ -25,9 +27,10 @@ absl::Status Lagging() {
 
 std::string SubjectToken(const std::string& text) { return "x" + absl::BytesToHexString(text); }
 
-NatsJobRecords::NatsJobRecords(NatsConnection& connection)
-    : jobs_(connection, "jobs", NatsStream::Keeps::kNewestOfASubject),
-      results_(connection, "results", NatsStream::Keeps::kAll) {}
+NatsJobRecords::NatsJobRecords(NatsAccount& account)
+    : account_(account),
+      jobs_(account, "jobs", NatsStream::Keeps::kNewestOfASubject),
+      results_(account, "results", NatsStream::Keeps::kAll) {}
 
 absl::Status NatsJobRecords::Declare() {
   HOOKE_RETURN_IF_ERROR(jobs_.Declare());
@@ -64,13 +67,26 @@ absl::Status NatsJobRecords::Add(const std::string& owner, const std::string& ba
 }
 
 absl::StatusOr<int64_t> NatsJobRecords::CountOpen(const std::string& owner) {
-  return jobs_.CountSubjects("open." + SubjectToken(owner) + ".*");
+  absl::StatusOr<int64_t> count;
+  HOOKE_RETURN_IF_ERROR(account_.connection().Retry([&] {
+    count = jobs_.CountSubjects("open." + SubjectToken(owner) + ".*");
+    return count.status();
+  }));
+  return count;
 }
+
+absl::StatusOr<int64_t> NatsJobRecords::CountOpen() { return jobs_.CountSubjects("open.*.*"); }
 
 absl::StatusOr<std::optional<store::v1::JobHead>> NatsJobRecords::NextHead(const std::string& owner,
                                                                            uint64_t& sequence) {
-  HOOKE_ASSIGN_OR_RETURN(const auto entry,
-                         jobs_.Next("head." + SubjectToken(owner) + ".*", sequence));
+  const auto next = [&](const std::string& spelling) {
+    return jobs_.Next("head." + SubjectToken(spelling) + ".*", sequence);
+  };
+  HOOKE_ASSIGN_OR_RETURN(std::optional<Entry> entry, next(owner));
+  if (const std::string escaped = EscapedOwner(owner); escaped != owner) {
+    HOOKE_ASSIGN_OR_RETURN(std::optional<Entry> other, next(escaped));
+    if (other && (!entry || other->sequence < entry->sequence)) entry = std::move(other);
+  }
   if (!entry) return std::nullopt;
   sequence = entry->sequence;
   return ParseStored<store::v1::JobHead>(entry->data);
@@ -109,6 +125,21 @@ absl::StatusOr<NatsJobRecords::Standing> NatsJobRecords::Load(const std::string&
     if (!any_result) return job;
   }
   HOOKE_RETURN_IF_ERROR(ReadFirstResult(job));
+  return job;
+}
+
+absl::StatusOr<NatsJobRecords::Standing> NatsJobRecords::Find(const std::string& owner,
+                                                              const std::string& name) {
+  const auto load = [&](const std::string& spelling) -> absl::StatusOr<Standing> {
+    HOOKE_ASSIGN_OR_RETURN(const std::string key, KeyOf(spelling, name));
+    HOOKE_ASSIGN_OR_RETURN(Standing job, Load(key));
+    if (spelling != owner && job.head.format() >= kHeadFormat) return kJobs.NotFound(name);
+    job.owner = spelling;
+    return job;
+  };
+  absl::StatusOr<Standing> job = load(owner);
+  const std::string escaped = EscapedOwner(owner);
+  if (absl::IsNotFound(job.status()) && escaped != owner) return load(escaped);
   return job;
 }
 
@@ -168,6 +199,9 @@ absl::Status NatsJobRecords::ExtendHistory(Standing& job,
     }
     *page.add_points() = point;
   }
+  for (const Entry& full : full_pages) {
+    HOOKE_RETURN_IF_ERROR(account_.CheckRoom(full.data.size(), NatsAccount::Threshold::kResults));
+  }
   return jobs_.AppendAll(full_pages);
 }
 
@@ -215,8 +249,25 @@ absl::Status NatsJobRecords::Erase(const std::string& key) {
     HOOKE_RETURN_IF_ERROR(jobs_.RemoveLast(kind + key));
   }
   HOOKE_RETURN_IF_ERROR(jobs_.RemoveAll("*." + key + ".*"));
-  HOOKE_RETURN_IF_ERROR(results_.RemoveAll("end." + key));
-  return results_.RemoveAll("part." + key + ".*");
+  HOOKE_RETURN_IF_ERROR(results_.RemoveAll("part." + key + ".*"));
+  // Last, so that EraseOneEndedBefore finds a job again that it has erased only in part.
+  return results_.RemoveAll("end." + key);
+}
+
+absl::StatusOr<bool> NatsJobRecords::EraseOneEndedBefore(const google::protobuf::Timestamp& time) {
+  for (uint64_t sequence = 0;;) {
+    HOOKE_ASSIGN_OR_RETURN(const auto end, results_.Next("end.*.*", sequence));
+    if (!end) return false;
+    sequence = end->sequence;
+    const std::string key = end->subject.substr(end->subject.find('.') + 1);
+    const absl::StatusOr<Standing> job = Load(key);
+    const absl::StatusOr<v1::Job> ended = job.ok() ? Describe(*job) : job.status();
+    if (absl::IsDataLoss(ended.status())) continue;  // It is for its owner to delete.
+    if (!ended.ok() && !absl::IsNotFound(ended.status())) return ended.status();
+    if (ended.ok() && (!ended->has_end_time() || ended->end_time() >= time)) return false;
+    HOOKE_RETURN_IF_ERROR(Erase(key));
+    return true;
+  }
 }
 
 }  // namespace hooke::server

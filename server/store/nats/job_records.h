@@ -30,13 +30,15 @@ class NatsJobRecords {
   // A job as it was read.
   struct Standing {
     std::string key;
+    // As `key` spells it. Only Find sets it.
+    std::string owner;
     store::v1::JobHead head;
     store::v1::JobRun run;
     std::optional<store::v1::JobResult> result;
     uint64_t result_sequence = 0;
   };
 
-  explicit NatsJobRecords(NatsConnection& connection);
+  explicit NatsJobRecords(NatsAccount& account);
   absl::Status Declare();
 
   // NOT_FOUND if no job can have that name.
@@ -46,14 +48,18 @@ class NatsJobRecords {
   absl::Status Add(const std::string& owner, const std::string& batch,
                    std::span<const v1::Job> jobs, std::span<const v1::Scene* const> scenes);
 
+  // The jobs that are not over: of one owner, and of all. The second is tried only once.
   absl::StatusOr<int64_t> CountOpen(const std::string& owner);
+  absl::StatusOr<int64_t> CountOpen();
 
-  // The first head of `owner` after `sequence`, which it sets to that head's.
+  // The first head after `sequence` that may be `owner`'s, as Find decides. Sets `sequence` to it.
   absl::StatusOr<std::optional<store::v1::JobHead>> NextHead(const std::string& owner,
                                                              uint64_t& sequence);
 
   // NOT_FOUND only if the job is certainly gone.
   absl::StatusOr<Standing> Load(const std::string& key);
+  // The same by its name. A head from before format 3 may be under EscapedOwner(owner).
+  absl::StatusOr<Standing> Find(const std::string& owner, const std::string& name);
 
   // These give DATA_LOSS also if the job has moved on since Load, and its old parts are gone.
   absl::StatusOr<v1::Job> Describe(const Standing& job);
@@ -78,9 +84,13 @@ class NatsJobRecords {
   // Removes a job and all that is left of it.
   absl::Status Erase(const std::string& key);
 
+  // Erases the job that ended first, if that was before `time`. Returns whether it did.
+  absl::StatusOr<bool> EraseOneEndedBefore(const google::protobuf::Timestamp& time);
+
  private:
   absl::Status ReadFirstResult(Standing& job);
 
+  NatsAccount& account_;
   NatsStream jobs_;
   NatsStream results_;
 };

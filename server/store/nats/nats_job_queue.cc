@@ -10,6 +10,7 @@
 
 #include "server/base/log.h"
 #include "server/store/nats/batches.h"
+#include "server/store/nats/census.h"
 #include "server/store/nats/job_records.h"
 #include "server/store/nats/nats_shard_queue.h"
 #include "server/store/nats/tickets.h"
@@ -24,6 +25,11 @@ constexpr char kJobChanged[] = "hooke.news.job";
 constexpr size_t kJobsStoredAtOnce = 500;
 constexpr int kReadAttempts = 5;
 constexpr std::chrono::milliseconds kLongestHeartbeat(1000);
+constexpr std::chrono::seconds kProbeInterval(1);
+constexpr int kProbesBetweenLimits = 5;
+// What NATS stores for a new job besides its scene and settings, at the most.
+constexpr size_t kJobBytes = 1000;
+constexpr int kJobsExpiredAtOnce = 100;
 
 class NatsJobQueue final : public NatsQueue {
  public:
@@ -36,11 +42,12 @@ class NatsJobQueue final : public NatsQueue {
   absl::Status Start(const QueueOptions& options);
 
   ShardQueue& shards() override { return shards_; }
-  absl::Status Health() const override { return connection_->Health(); }
+  absl::Status Health() const override { return account_.Health(); }
+  double UsageRatio() const override { return account_.UsageRatio(); }
   void Close() override;
 
-  absl::StatusOr<std::vector<v1::Job>> Submit(const Scenes& scenes, const RequestKey& request,
-                                              int64_t most) override;
+  absl::StatusOr<std::vector<v1::Job>> Submit(const v1::SubmitJobsRequest& submitted,
+                                              const RequestKey& request, int64_t most) override;
   absl::StatusOr<v1::Job> Get(const std::string& owner, const std::string& name) override;
   absl::StatusOr<v1::Scene> GetScene(const std::string& owner, const std::string& name) override;
   absl::StatusOr<Page<v1::Job>> List(const std::string& owner, const PageQuery& query) override;
@@ -49,6 +56,7 @@ class NatsJobQueue final : public NatsQueue {
                                                          int64_t iteration) override;
   absl::StatusOr<v1::Job> Cancel(const std::string& owner, const std::string& name) override;
   absl::Status Delete(const std::string& name, const RequestKey& request) override;
+  absl::StatusOr<bool> DeleteEndedBefore(const google::protobuf::Timestamp& time) override;
   absl::StatusOr<JobCounts> Count() override;
   absl::StatusOr<std::optional<Lease>> Claim() override;
   absl::StatusOr<bool> Report(const Lease& lease, const JobProgress& progress) override;
@@ -67,14 +75,14 @@ class NatsJobQueue final : public NatsQueue {
   bool Sleep(std::chrono::milliseconds time);  // Returns false once it is closed.
   void KeepLeases();
   void KeepHouse();
+  void KeepProbing();
   void Announce(const Standing& job) { connection_->Publish(kJobChanged, job.head.job().name()); }
 
-  absl::StatusOr<Standing> Load(const std::string& owner, const std::string& name);
   absl::StatusOr<std::pair<Standing, v1::Job>> Read(const std::string& owner,
                                                     const std::string& name);
   absl::Status CheckRoomFor(const std::string& owner, int64_t added, int64_t most);
   absl::Status Store(const store::v1::Batch& batch, const std::vector<v1::Job>& jobs,
-                     const Scenes& scenes);
+                     const v1::SubmitJobsRequest& submitted);
   absl::StatusOr<std::vector<v1::Job>> Repeat(const store::v1::Batch& batch);
 
   // The job of a ticket that we hold, unless it is over or gone. The ticket is then discarded.
@@ -84,14 +92,17 @@ class NatsJobQueue final : public NatsQueue {
   absl::StatusOr<std::optional<Standing>> LoadLeased(const Lease& lease);
   absl::Status WriteProgress(Standing& job, const JobProgress& progress);
   absl::Status Conclude(Standing& job, const v1::Optimum* best, const absl::Status& outcome);
+  int64_t CountHolds();
   bool HoldsASuspect();
   void Forget(const std::string& id);
 
   const std::unique_ptr<NatsConnection> connection_;
-  NatsJobRecords records_{*connection_};
-  NatsTickets tickets_{*connection_, "job-tickets"};
-  NatsBatches batches_{*connection_, records_, tickets_};
-  NatsShardQueue shards_{*connection_};
+  NatsAccount account_{*connection_};
+  NatsJobRecords records_{account_};
+  NatsTickets tickets_{account_, "job-tickets"};
+  NatsBatches batches_{account_, records_, tickets_};
+  NatsShardQueue shards_{account_};
+  NatsCensus census_{*connection_, [this] { return CountHolds(); }};
 
   std::mutex mutex_;
   std::condition_variable closing_;
@@ -111,11 +122,15 @@ absl::Status NatsJobQueue::Start(const QueueOptions& options) {
   std::optional<std::chrono::milliseconds> lease;
   if (options.lease_seconds > 0) lease.emplace(std::llround(1000 * options.lease_seconds));
   HOOKE_RETURN_IF_ERROR(Declare(lease));
+  HOOKE_RETURN_IF_ERROR(connection_->Retry([this] { return account_.MeasureCapacity(); }));
+  HOOKE_RETURN_IF_ERROR(connection_->Retry([this] { return account_.MeasureUsage(); }));
+  HOOKE_RETURN_IF_ERROR(census_.Listen());
   HOOKE_RETURN_IF_ERROR(connection_->Listen(
       kJobChanged, [this](const std::string& name) { changes(name).Notify(); }));
   HOOKE_RETURN_IF_ERROR(shards_.Listen(options.worker));
   threads_.emplace_back([this] { KeepLeases(); });
   threads_.emplace_back([this] { KeepHouse(); });
+  threads_.emplace_back([this] { KeepProbing(); });
   return absl::OkStatus();
 }
 
@@ -147,21 +162,28 @@ void NatsJobQueue::KeepLeases() {
 void NatsJobQueue::KeepHouse() {
   while (Sleep(tickets_.lease())) {
     const absl::Status status = batches_.SettleQuiet();
-    if (status.ok() || !Health().ok()) continue;
+    if (status.ok() || !connection_->Health().ok()) continue;
     LogError("cannot settle the batches of dead servers", status);
     Declare(std::nullopt).IgnoreError();  // NATS may have come back with an empty disk.
   }
 }
 
-absl::StatusOr<Standing> NatsJobQueue::Load(const std::string& owner, const std::string& name) {
-  HOOKE_ASSIGN_OR_RETURN(const std::string key, NatsJobRecords::KeyOf(owner, name));
-  return records_.Load(key);
+void NatsJobQueue::KeepProbing() {
+  absl::Status refusal;
+  for (int64_t probe = 1; Sleep(kProbeInterval); ++probe) {
+    const absl::Status before = std::exchange(refusal, connection_->ReopenIfClosed());
+    if (!refusal.ok() && refusal != before) LogWarning(std::string(refusal.message()));
+    if (!account_.MeasureUsage().ok() || probe % kProbesBetweenLimits != 0) continue;
+    // An operator may have changed the storage, or a stream's age limit.
+    account_.MeasureCapacity().IgnoreError();
+    shards_.Declare(std::nullopt).IgnoreError();
+  }
 }
 
 absl::StatusOr<std::pair<Standing, v1::Job>> NatsJobQueue::Read(const std::string& owner,
                                                                 const std::string& name) {
   for (int attempt = 1;; ++attempt) {
-    HOOKE_ASSIGN_OR_RETURN(Standing standing, Load(owner, name));
+    HOOKE_ASSIGN_OR_RETURN(Standing standing, records_.Find(owner, name));
     absl::StatusOr<v1::Job> job = records_.Describe(standing);
     if (job.ok()) return std::pair(std::move(standing), *std::move(job));
     if (!absl::IsDataLoss(job.status()) || attempt == kReadAttempts) return job.status();
@@ -169,19 +191,19 @@ absl::StatusOr<std::pair<Standing, v1::Job>> NatsJobQueue::Read(const std::strin
 }
 
 absl::Status NatsJobQueue::CheckRoomFor(const std::string& owner, int64_t added, int64_t most) {
-  // The count for all owners is the quick one.
-  const absl::StatusOr<JobCounts> all = Count();
-  if (all.ok() && all->queued + all->running + added <= most) return absl::OkStatus();
+  // Counting the tickets of all owners is quick, and no open job lacks one.
+  const absl::StatusOr<NatsTickets::Counts> all = tickets_.Count();
+  if (all.ok() && all->waiting + all->taken + added <= most) return absl::OkStatus();
   HOOKE_ASSIGN_OR_RETURN(const int64_t unfinished, records_.CountOpen(owner));
   return CheckRoom(unfinished, added, most);
 }
 
 absl::Status NatsJobQueue::Store(const store::v1::Batch& batch, const std::vector<v1::Job>& jobs,
-                                 const Scenes& scenes) {
+                                 const v1::SubmitJobsRequest& submitted) {
   for (size_t first = 0; first < jobs.size(); first += kJobsStoredAtOnce) {
     const size_t count = std::min(kJobsStoredAtOnce, jobs.size() - first);
     HOOKE_RETURN_IF_ERROR(records_.Add(batch.owner(), batch.id(), {jobs.data() + first, count},
-                                       {scenes.data() + first, count}));
+                                       {submitted.scenes().data() + first, count}));
   }
   return absl::OkStatus();
 }
@@ -196,18 +218,19 @@ absl::StatusOr<std::vector<v1::Job>> NatsJobQueue::Repeat(const store::v1::Batch
   return jobs;
 }
 
-absl::StatusOr<std::vector<v1::Job>> NatsJobQueue::Submit(const Scenes& scenes,
+absl::StatusOr<std::vector<v1::Job>> NatsJobQueue::Submit(const v1::SubmitJobsRequest& submitted,
                                                           const RequestKey& request, int64_t most) {
   HOOKE_ASSIGN_OR_RETURN(const auto earlier, batches_.Find(request));
   if (earlier) return Repeat(*earlier);
-  HOOKE_RETURN_IF_ERROR(CheckRoomFor(request.owner, scenes.size(), most));
+  HOOKE_RETURN_IF_ERROR(CheckRoomFor(request.owner, submitted.scenes_size(), most));
+  const size_t bytes = submitted.ByteSizeLong() + kJobBytes * submitted.scenes_size();
+  HOOKE_RETURN_IF_ERROR(account_.CheckRoom(bytes, NatsAccount::Threshold::kNewWork));
 
   store::v1::Batch batch = NatsBatches::New(request);
-  std::vector<v1::Job> jobs;
-  jobs.reserve(scenes.size());
-  for (const v1::Scene& scene : scenes) batch.add_jobs(jobs.emplace_back(NewJob(scene)).name());
+  std::vector<v1::Job> jobs = NewJobs(submitted);
+  for (const v1::Job& job : jobs) batch.add_jobs(job.name());
   HOOKE_ASSIGN_OR_RETURN(const auto opening, batches_.Open(batch));
-  if (absl::Status stored = Store(batch, jobs, scenes); !stored.ok()) {
+  if (absl::Status stored = Store(batch, jobs, submitted); !stored.ok()) {
     if (absl::IsResourceExhausted(stored)) batches_.Erase(batch).IgnoreError();
     return stored;
   }
@@ -227,7 +250,7 @@ absl::StatusOr<v1::Job> NatsJobQueue::Get(const std::string& owner, const std::s
 
 absl::StatusOr<v1::Scene> NatsJobQueue::GetScene(const std::string& owner,
                                                  const std::string& name) {
-  HOOKE_ASSIGN_OR_RETURN(const Standing job, Load(owner, name));
+  HOOKE_ASSIGN_OR_RETURN(const Standing job, records_.Find(owner, name));
   return records_.ReadScene(job);
 }
 
@@ -257,7 +280,7 @@ absl::StatusOr<Page<v1::Job>> NatsJobQueue::List(const std::string& owner, const
 absl::StatusOr<std::vector<v1::CostPoint>> NatsJobQueue::ReadHistory(const std::string& owner,
                                                                      const std::string& name,
                                                                      int64_t iteration) {
-  HOOKE_ASSIGN_OR_RETURN(const Standing job, Load(owner, name));
+  HOOKE_ASSIGN_OR_RETURN(const Standing job, records_.Find(owner, name));
   return records_.ReadHistory(job, iteration);
 }
 
@@ -273,10 +296,11 @@ absl::StatusOr<v1::Job> NatsJobQueue::Cancel(const std::string& owner, const std
 
 absl::Status NatsJobQueue::Delete(const std::string& name, const RequestKey& request) {
   HOOKE_ASSIGN_OR_RETURN(const auto earlier, batches_.Find(request));
-  const absl::Status found = Load(request.owner, name).status();
-  if (absl::IsNotFound(found)) return earlier ? absl::OkStatus() : found;
+  const absl::StatusOr<Standing> found = records_.Find(request.owner, name);
+  if (absl::IsNotFound(found.status())) return earlier ? absl::OkStatus() : found.status();
+  if (absl::IsUnavailable(found.status())) return found.status();
   // A batch that is never committed is erased, by another process if this one dies.
-  store::v1::Batch doomed = NatsBatches::New({.owner = request.owner});
+  store::v1::Batch doomed = NatsBatches::New({.owner = found.ok() ? found->owner : request.owner});
   doomed.add_jobs(name);
   const auto opening = batches_.Open(doomed);
   absl::Status recorded = opening.status();
@@ -290,9 +314,26 @@ absl::Status NatsJobQueue::Delete(const std::string& name, const RequestKey& req
   return absl::OkStatus();
 }
 
+absl::StatusOr<bool> NatsJobQueue::DeleteEndedBefore(const google::protobuf::Timestamp& time) {
+  for (int i = 0; i < kJobsExpiredAtOnce; ++i) {
+    HOOKE_ASSIGN_OR_RETURN(const bool erased, records_.EraseOneEndedBefore(time));
+    if (!erased) return false;
+  }
+  return true;
+}
+
+// Tickets cannot tell: that of a cancelled or deleted job stays until a worker takes it.
 absl::StatusOr<JobCounts> NatsJobQueue::Count() {
-  HOOKE_ASSIGN_OR_RETURN(const NatsTickets::Counts counts, tickets_.Count());
-  return JobCounts{.queued = counts.waiting, .running = counts.taken};
+  HOOKE_ASSIGN_OR_RETURN(const std::optional<int64_t> held, census_.Take());
+  if (!held) return JobCounts{};
+  HOOKE_ASSIGN_OR_RETURN(const int64_t open, records_.CountOpen());
+  const int64_t running = std::min(*held, open);
+  return JobCounts{.queued = open - running, .running = running};
+}
+
+int64_t NatsJobQueue::CountHolds() {
+  const std::lock_guard lock(mutex_);
+  return std::ssize(holds_);
 }
 
 bool NatsJobQueue::HoldsASuspect() {

@@ -17,10 +17,10 @@ std::string RowsSubject(const Shard& shard) {
 
 }  // namespace
 
-NatsShardQueue::NatsShardQueue(NatsConnection& connection)
-    : connection_(connection),
-      sweeps_(connection, "sweeps", NatsStream::Keeps::kAllForADay),
-      tickets_(connection, "shard-tickets") {}
+NatsShardQueue::NatsShardQueue(NatsAccount& account)
+    : connection_(account.connection()),
+      sweeps_(account, "sweeps", NatsStream::Keeps::kAllForADay),
+      tickets_(account, "shard-tickets") {}
 
 absl::Status NatsShardQueue::Listen(bool as_worker) {
   HOOKE_RETURN_IF_ERROR(
@@ -46,9 +46,14 @@ absl::StatusOr<int64_t> NatsShardQueue::CountWorkers() {
 
 absl::StatusOr<std::string> NatsShardQueue::Open(const v1::SweepRequest& request) {
   std::string id = UniqueToken();
-  HOOKE_ASSIGN_OR_RETURN(const auto blob, sweeps_.WriteBlob(id, request.SerializeAsString()));
-  HOOKE_RETURN_IF_ERROR(sweeps_.Append("request." + id, blob.SerializeAsString()).status());
+  HOOKE_RETURN_IF_ERROR(Extend(id, request));
   return id;
+}
+
+// The copy before is left to expire, since a worker may be reading it.
+absl::Status NatsShardQueue::Extend(const std::string& sweep, const v1::SweepRequest& request) {
+  HOOKE_ASSIGN_OR_RETURN(const auto blob, sweeps_.WriteBlob(sweep, request.SerializeAsString()));
+  return sweeps_.Append("request." + sweep, blob.SerializeAsString()).status();
 }
 
 absl::Status NatsShardQueue::Post(const Shard& shard) {

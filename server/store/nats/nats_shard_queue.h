@@ -1,7 +1,7 @@
 // The shards of sweeps on NATS. What a dead server leaves behind expires after a day.
 //
 //   stream               subject          message
-//   hooke-sweeps         request.ID       A Blob with the SweepRequest
+//   hooke-sweeps         request.ID       A Blob with the SweepRequest. Extend adds a copy.
 //                        rows.ID.FIRST    ShardResult
 //                        part.ID.*        Parts of their blobs
 //   hooke-shard-tickets  ticket           Shard
@@ -15,7 +15,7 @@ namespace hooke::server {
 
 class NatsShardQueue final : public ShardQueue {
  public:
-  explicit NatsShardQueue(NatsConnection& connection);
+  explicit NatsShardQueue(NatsAccount& account);
 
   // Call it once. With `as_worker`, this process answers when servers look for workers.
   absl::Status Listen(bool as_worker);
@@ -24,6 +24,8 @@ class NatsShardQueue final : public ShardQueue {
 
   absl::StatusOr<int64_t> CountWorkers() override;
   absl::StatusOr<std::string> Open(const v1::SweepRequest& request) override;
+  std::chrono::nanoseconds lifetime() const override { return sweeps_.max_age(); }
+  absl::Status Extend(const std::string& sweep, const v1::SweepRequest& request) override;
   absl::Status Post(const Shard& shard) override;
   absl::StatusOr<std::optional<ShardOutcome>> Collect(const Shard& shard) override;
   absl::Status Close(const std::string& sweep) override;

@@ -1,6 +1,7 @@
 #include "server/store/nats/stream.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "absl/strings/escaping.h"
@@ -22,14 +23,8 @@ constexpr int kClusterReplicas = 3;
 constexpr size_t kLargestInlineBlob = 16 << 10;
 constexpr size_t kPartBytes = NatsConnection::kLargestMessage;
 constexpr size_t kAppendsInFlight = 128;
-
-// A missing stream is a fault of the queue, and not of the name that a caller asked for.
-absl::Status StreamStatus(natsStatus status, jsErrCode code) {
-  absl::Status result = NatsStatus(status, code);
-  if (!absl::IsNotFound(result)) return result;
-  return absl::UnavailableError(
-      absl::StrCat("the server cannot use its queue: ", result.message()));
-}
+// What NATS stores with each message, besides its subject.
+constexpr size_t kRecordBytes = 30;
 
 const google::protobuf::Value& FieldOf(const google::protobuf::Value& object, const char* key) {
   const auto& fields = object.struct_value().fields();
@@ -37,13 +32,38 @@ const google::protobuf::Value& FieldOf(const google::protobuf::Value& object, co
   return found == fields.end() ? google::protobuf::Value::default_instance() : found->second;
 }
 
+// One request to JetStream's API, for what libnats does not offer. The answer may hold an `error`.
+absl::StatusOr<google::protobuf::Value> CallApi(NatsConnection& connection,
+                                                const std::string& method,
+                                                const std::string& request) {
+  natsMsg* raw = nullptr;
+  HOOKE_RETURN_IF_ERROR(NatsStatus(
+      natsConnection_RequestString(&raw, connection.raw().get(), ("$JS.API." + method).c_str(),
+                                   request.c_str(), NatsConnection::kAnswerTime.count())));
+  const NatsOwned<natsMsg> message(raw, natsMsg_Destroy);
+  google::protobuf::Value answer;
+  if (natsMsg_GetDataLength(raw) == 0 ||
+      !google::protobuf::util::JsonStringToMessage(natsMsg_GetData(raw), &answer).ok()) {
+    return NatsStatus(NATS_PROTOCOL_ERROR);
+  }
+  return answer;
+}
+
+absl::Status ApiError(const google::protobuf::Value& answer) {
+  return absl::UnavailableError("the server cannot use its queue: NATS says: " +
+                                FieldOf(FieldOf(answer, "error"), "description").string_value());
+}
+
 }  // namespace
 
-NatsStream::NatsStream(NatsConnection& connection, const std::string& name, Keeps keeps)
-    : connection_(connection),
+NatsStream::NatsStream(NatsAccount& account, const std::string& name, Keeps keeps)
+    : account_(account),
+      connection_(account.connection()),
       name_("hooke-" + name),
       prefix_("hooke." + name + "."),
-      keeps_(keeps) {}
+      keeps_(keeps) {
+  account.AddStream(name_);
+}
 
 absl::Status NatsStream::Create() {
   const std::string subjects = prefix_ + ">";
@@ -60,11 +80,12 @@ absl::Status NatsStream::Create() {
     config.MaxAge = std::chrono::nanoseconds(std::chrono::hours(24)).count();
   }
   if (keeps_ == Keeps::kUntilAcknowledged) config.Retention = js_WorkQueuePolicy;
+  max_age_ = std::chrono::nanoseconds(config.MaxAge);
   natsStatus status = NATS_OK;
   jsErrCode code{};
   for (const int replicas : {kClusterReplicas, 1}) {
     config.Replicas = replicas;
-    status = js_AddStream(nullptr, connection_.jetstream(), &config, nullptr, &code);
+    status = js_AddStream(nullptr, connection_.jetstream().get(), &config, nullptr, &code);
     if (code != JSStreamReplicasNotSupportedErr) break;
   }
   // Nodes that have not joined yet count as a lack of room, which passes.
@@ -80,7 +101,7 @@ absl::Status NatsStream::Declare() {
     jsStreamInfo* raw = nullptr;
     jsErrCode code{};
     const natsStatus status =
-        js_GetStreamInfo(&raw, connection_.jetstream(), name_.c_str(), nullptr, &code);
+        js_GetStreamInfo(&raw, connection_.jetstream().get(), name_.c_str(), nullptr, &code);
     const NatsOwned<jsStreamInfo> info(raw, jsStreamInfo_Destroy);
     if (code == JSStreamNotFoundErr) return Create();
     if (status == NATS_NO_RESPONDERS || code == JSNotEnabledErr ||
@@ -88,12 +109,13 @@ absl::Status NatsStream::Declare() {
       return absl::UnavailableError("NATS has no JetStream; start it with `nats-server -js`");
     }
     if (status != NATS_OK) return StreamStatus(status, code);
+    max_age_ = std::chrono::nanoseconds(info->Config->MaxAge);
     const char* format = info->Config->Description;
     if (format != nullptr && format == kEarlierQueueFormat) {
       jsStreamConfig config = *info->Config;
       config.Description = kQueueFormat.data();
       const natsStatus updated =
-          js_UpdateStream(nullptr, connection_.jetstream(), &config, nullptr, &code);
+          js_UpdateStream(nullptr, connection_.jetstream().get(), &config, nullptr, &code);
       return StreamStatus(updated, code);
     }
     if (format == nullptr || format != kQueueFormat) {
@@ -106,12 +128,13 @@ absl::Status NatsStream::Declare() {
 }
 
 absl::StatusOr<uint64_t> NatsStream::Append(const std::string& subject, std::string_view data) {
+  account_.CountWrite(kRecordBytes + prefix_.size() + subject.size() + data.size());
   uint64_t sequence = 0;
   HOOKE_RETURN_IF_ERROR(connection_.Retry([&] {
     jsPubAck* raw = nullptr;
     jsErrCode code{};
     const natsStatus status =
-        js_Publish(&raw, connection_.jetstream(), (prefix_ + subject).c_str(), data.data(),
+        js_Publish(&raw, connection_.jetstream().get(), (prefix_ + subject).c_str(), data.data(),
                    static_cast<int>(data.size()), nullptr, &code);
     const NatsOwned<jsPubAck> receipt(raw, jsPubAck_Destroy);
     if (status == NATS_OK) sequence = receipt->Sequence;
@@ -123,6 +146,7 @@ absl::StatusOr<uint64_t> NatsStream::Append(const std::string& subject, std::str
 bool NatsStream::TryToAppend(const Entry* begin, const Entry* end) {
   NatsInbox receipts(connection_);
   std::for_each(begin, end, [&](const Entry& entry) {
+    account_.CountWrite(kRecordBytes + prefix_.size() + entry.subject.size() + entry.data.size());
     connection_.Publish(prefix_ + entry.subject, entry.data, receipts.subject());
   });
   return std::all_of(begin, end, [&](const Entry&) {
@@ -170,13 +194,14 @@ absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::Read(
 
 absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::At(uint64_t sequence) {
   return Read([&](natsMsg** message, jsErrCode* code) {
-    return js_GetMsg(message, connection_.jetstream(), name_.c_str(), sequence, nullptr, code);
+    return js_GetMsg(message, connection_.jetstream().get(), name_.c_str(), sequence, nullptr,
+                     code);
   });
 }
 
 absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::Last(const std::string& subject) {
   return Read([&](natsMsg** message, jsErrCode* code) {
-    return js_GetLastMsg(message, connection_.jetstream(), name_.c_str(),
+    return js_GetLastMsg(message, connection_.jetstream().get(), name_.c_str(),
                          (prefix_ + subject).c_str(), nullptr, code);
   });
 }
@@ -193,30 +218,18 @@ absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::LastForSure(
 // libnats offers this read only from any replica, which may lag without bound.
 absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::Next(const std::string& pattern,
                                                                   uint64_t sequence) {
-  const std::string method = "$JS.API.STREAM.MSG.GET." + name_;
   const std::string request =
       absl::StrFormat(R"({"seq":%d,"next_by_subj":"%s%s"})", sequence + 1, prefix_, pattern);
   std::optional<Entry> entry;
   HOOKE_RETURN_IF_ERROR(connection_.Retry([&] {
-    natsMsg* raw = nullptr;
-    HOOKE_RETURN_IF_ERROR(NatsStatus(
-        natsConnection_RequestString(&raw, connection_.raw(), method.c_str(), request.c_str(),
-                                     NatsConnection::kAnswerTime.count())));
-    const NatsOwned<natsMsg> message(raw, natsMsg_Destroy);
-    google::protobuf::Value answer;
-    if (natsMsg_GetDataLength(raw) == 0 ||
-        !google::protobuf::util::JsonStringToMessage(natsMsg_GetData(raw), &answer).ok()) {
-      return NatsStatus(NATS_PROTOCOL_ERROR);
-    }
+    HOOKE_ASSIGN_OR_RETURN(const auto answer,
+                           CallApi(connection_, "STREAM.MSG.GET." + name_, request));
     const auto& error = FieldOf(answer, "error");
     if (FieldOf(error, "err_code").number_value() == double{JSNoMessageFoundErr}) {
       return absl::OkStatus();
     }
     const auto& found = FieldOf(answer, "message");
-    if (!found.has_struct_value()) {
-      return absl::UnavailableError("the server cannot use its queue: NATS says: " +
-                                    FieldOf(error, "description").string_value());
-    }
+    if (!found.has_struct_value()) return ApiError(answer);
     entry = {.subject = FieldOf(found, "subject").string_value().substr(prefix_.size()),
              .sequence = static_cast<uint64_t>(FieldOf(found, "seq").number_value())};
     const bool decoded = absl::Base64Unescape(FieldOf(found, "data").string_value(), &entry->data);
@@ -226,28 +239,19 @@ absl::StatusOr<std::optional<NatsStream::Entry>> NatsStream::Next(const std::str
 }
 
 absl::StatusOr<int64_t> NatsStream::CountSubjects(const std::string& pattern) {
-  const std::string filter = prefix_ + pattern;
-  jsOptions options;
-  jsOptions_Init(&options);
-  options.Stream.Info.SubjectsFilter = filter.c_str();
-  int64_t count = 0;
-  HOOKE_RETURN_IF_ERROR(connection_.Retry([&] {
-    jsStreamInfo* raw = nullptr;
-    jsErrCode code{};
-    const natsStatus status =
-        js_GetStreamInfo(&raw, connection_.jetstream(), name_.c_str(), &options, &code);
-    const NatsOwned<jsStreamInfo> info(raw, jsStreamInfo_Destroy);
-    if (status == NATS_OK && info->State.Subjects != nullptr) count = info->State.Subjects->Count;
-    return StreamStatus(status, code);
-  }));
-  return count;
+  // A page past the last one lists no subject, and still has their total.
+  const std::string request = absl::StrFormat(R"({"subjects_filter":"%s%s","offset":%d})", prefix_,
+                                              pattern, std::numeric_limits<int32_t>::max());
+  HOOKE_ASSIGN_OR_RETURN(const auto answer, CallApi(connection_, "STREAM.INFO." + name_, request));
+  if (!FieldOf(answer, "state").has_struct_value()) return ApiError(answer);
+  return static_cast<int64_t>(FieldOf(answer, "total").number_value());
 }
 
 absl::Status NatsStream::Remove(uint64_t sequence) {
   return connection_.Retry([&] {
     jsErrCode code{};
     const natsStatus status =
-        js_EraseMsg(connection_.jetstream(), name_.c_str(), sequence, nullptr, &code);
+        js_EraseMsg(connection_.jetstream().get(), name_.c_str(), sequence, nullptr, &code);
     const bool gone = code == JSSequenceNotFoundErr || code == JSStreamMsgDeleteFailed;
     return gone ? absl::OkStatus() : StreamStatus(status, code);
   });
@@ -268,6 +272,7 @@ absl::Status NatsStream::RemoveAll(const std::string& pattern) {
 }
 
 absl::StatusOr<store::v1::Blob> NatsStream::WriteBlob(const std::string& group, std::string bytes) {
+  HOOKE_RETURN_IF_ERROR(account_.CheckRoom(bytes.size(), NatsAccount::Threshold::kResults));
   store::v1::Blob blob;
   if (bytes.size() <= kLargestInlineBlob) {
     blob.set_content(std::move(bytes));

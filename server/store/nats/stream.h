@@ -6,6 +6,7 @@
 // message by overwriting it, since one that was merely deleted is back after a SIGKILL.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <optional>
@@ -16,7 +17,7 @@
 #include "absl/status/statusor.h"
 #include "core/base/status_macros.h"
 #include "hooke/store/v1/queue.pb.h"
-#include "server/store/nats/connection.h"
+#include "server/store/nats/account.h"
 
 namespace hooke::server {
 
@@ -47,12 +48,15 @@ class NatsStream {
     uint64_t sequence = 0;
   };
 
-  NatsStream(NatsConnection& connection, const std::string& name, Keeps keeps);
+  NatsStream(NatsAccount& account, const std::string& name, Keeps keeps);
 
   // Creates it if it is missing, with three replicas in a cluster. A newer release's is refused.
   absl::Status Declare();
 
   const std::string& name() const { return name_; }
+
+  // How long NATS keeps a message, as of the last Declare. Zero means for ever.
+  std::chrono::nanoseconds max_age() const { return max_age_; }
 
   // Returns the message's sequence number.
   absl::StatusOr<uint64_t> Append(const std::string& subject, std::string_view data);
@@ -74,7 +78,7 @@ class NatsStream {
   // The first message after `sequence` whose subject matches `pattern`.
   absl::StatusOr<std::optional<Entry>> Next(const std::string& pattern, uint64_t sequence = 0);
 
-  // How many subjects match. It takes time in proportion to them.
+  // How many subjects match. It takes NATS time in proportion to them, and is tried only once.
   absl::StatusOr<int64_t> CountSubjects(const std::string& pattern);
 
   // A message that is gone already is no error.
@@ -83,6 +87,7 @@ class NatsStream {
   absl::Status RemoveAll(const std::string& pattern);
 
   // Stores bytes of any length, in parts on subjects that start with `part.GROUP.` if need be.
+  // RESOURCE_EXHAUSTED if the account has no room for results, even if there are no parts.
   absl::StatusOr<store::v1::Blob> WriteBlob(const std::string& group, std::string bytes);
   // DATA_LOSS if a part is gone.
   absl::StatusOr<std::string> ReadBlob(const store::v1::Blob& blob);
@@ -100,10 +105,12 @@ class NatsStream {
       const std::function<natsStatus(natsMsg**, jsErrCode*)>& get);
   bool TryToAppend(const Entry* begin, const Entry* end);
 
+  NatsAccount& account_;
   NatsConnection& connection_;
   const std::string name_;
   const std::string prefix_;
   const Keeps keeps_;
+  std::atomic<std::chrono::nanoseconds> max_age_{};
 };
 
 }  // namespace hooke::server

@@ -28,8 +28,9 @@ bool ReadDelivery(const std::string& reply, NatsTickets::Ticket& ticket) {
 
 }  // namespace
 
-NatsTickets::NatsTickets(NatsConnection& connection, const std::string& name)
-    : connection_(connection), stream_(connection, name, NatsStream::Keeps::kUntilAcknowledged) {}
+NatsTickets::NatsTickets(NatsAccount& account, const std::string& name)
+    : connection_(account.connection()),
+      stream_(account, name, NatsStream::Keeps::kUntilAcknowledged) {}
 
 absl::Status NatsTickets::Declare(std::optional<std::chrono::milliseconds> lease) {
   HOOKE_RETURN_IF_ERROR(stream_.Declare());
@@ -38,7 +39,7 @@ absl::Status NatsTickets::Declare(std::optional<std::chrono::milliseconds> lease
     jsConsumerInfo* raw = nullptr;
     jsErrCode code{};
     natsStatus status =
-        js_GetConsumerInfo(&raw, connection_.jetstream(), stream, kConsumer, nullptr, &code);
+        js_GetConsumerInfo(&raw, connection_.jetstream().get(), stream, kConsumer, nullptr, &code);
     const NatsOwned<jsConsumerInfo> info(raw, jsConsumerInfo_Destroy);
     if (status == NATS_OK) {
       lease_ = std::chrono::ceil<std::chrono::milliseconds>(nanoseconds(info->Config->AckWait));
@@ -53,7 +54,8 @@ absl::Status NatsTickets::Declare(std::optional<std::chrono::milliseconds> lease
       config.AckWait = nanoseconds(lease_.load()).count();
       config.MaxAckPending = std::numeric_limits<int32_t>::max();
       config.MaxWaiting = kMostIdleTakers;
-      status = js_AddConsumer(nullptr, connection_.jetstream(), stream, &config, nullptr, &code);
+      status =
+          js_AddConsumer(nullptr, connection_.jetstream().get(), stream, &config, nullptr, &code);
     }
     const absl::Status result = NatsStatus(status, code);
     return absl::IsNotFound(result) ? absl::UnavailableError(result.message()) : result;
@@ -111,7 +113,7 @@ absl::StatusOr<NatsTickets::Counts> NatsTickets::Count() {
   HOOKE_RETURN_IF_ERROR(connection_.Health());
   jsConsumerInfo* raw = nullptr;
   jsErrCode code{};
-  const natsStatus status = js_GetConsumerInfo(&raw, connection_.jetstream(),
+  const natsStatus status = js_GetConsumerInfo(&raw, connection_.jetstream().get(),
                                                stream_.name().c_str(), kConsumer, nullptr, &code);
   const NatsOwned<jsConsumerInfo> info(raw, jsConsumerInfo_Destroy);
   HOOKE_RETURN_IF_ERROR(NatsStatus(status, code));

@@ -33,7 +33,7 @@ class NatsTickets {
     int64_t idle_takers = 0;
   };
 
-  NatsTickets(NatsConnection& connection, const std::string& name);
+  NatsTickets(NatsAccount& account, const std::string& name);
 
   // Creates what is missing. `lease` is how long a taker may be quiet, from now on for all of them.
   absl::Status Declare(std::optional<std::chrono::milliseconds> lease);
