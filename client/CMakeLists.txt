@@ -22,6 +22,7 @@ hooke_optimize_lightly(hooke_picture)
 hooke_proto_library(hooke_pipe_proto PROTOS hooke/pipe/v1/scene_pipe.proto PUBLIC hooke_scene_proto)
 
 add_executable(hooke
+  cli/browser.cc
   cli/command_line.cc
   cli/connection.cc
   cli/console.cc

@@ -1,17 +1,13 @@
-#include <fcntl.h>
-#include <spawn.h>
-#include <unistd.h>
-
-#include <array>
 #include <chrono>
-#include <cstdlib>
 #include <thread>
 
 #include "absl/strings/str_replace.h"
+#include "client/cli/browser.h"
 #include "client/cli/commands.h"
 #include "client/cli/connection.h"
 #include "client/cli/console.h"
 #include "client/cli/scene_input.h"
+#include "client/cli/signals.h"
 #include "hooke/v1/scene_service.pb.h"
 #include "hooke/v1/session_service.pb.h"
 #include "hooke/v1/simulation_service.pb.h"
@@ -49,27 +45,22 @@ absl::StatusOr<std::string> CreateLiveSession(const Options& options, Connection
   return created->session().name();
 }
 
-// The address is printed anyway, so it is no error if there is no browser.
-void OpenBrowser(std::string url) {
-  const char* chosen = std::getenv("BROWSER");
-  if (chosen == nullptr && std::getenv("DISPLAY") == nullptr &&
-      std::getenv("WAYLAND_DISPLAY") == nullptr) {
-    return;
+// Keeps a private viewer until Ctrl-C, or until its server fails.
+absl::Status ServePrivately(const std::string& link, const Options& options, Connection& server) {
+  constexpr std::chrono::milliseconds kPollInterval(200);
+  const DeferInterrupt until_the_browsers_page_is_removed;
+  Browser browser;
+  if (const absl::Status opened = options.no_open ? absl::OkStatus() : browser.OpenSecretly(link);
+      !opened.ok()) {
+    Say("warning: no browser is opened: " + std::string(opened.message()));
   }
-  std::string program = chosen != nullptr ? chosen : "xdg-open";
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    posix_spawn_file_actions_addopen(&actions, stream, "/dev/null", O_RDWR, 0);
+  Say("The viewer is at that address until you press Ctrl-C. It lets in whoever has the link.");
+  while (!Interrupted()) {
+    HOOKE_RETURN_IF_ERROR(
+        server.Call<v1::LocateViewerResponse>(v1::LocateViewerRequest()).status());
+    std::this_thread::sleep_for(kPollInterval);
   }
-  // In a process group of its own, it outlives Ctrl-C.
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  const std::array<char*, 3> arguments = {program.data(), url.data(), nullptr};
-  posix_spawnp(nullptr, program.c_str(), &actions, &attributes, arguments.data(), environ);
-  posix_spawnattr_destroy(&attributes);
-  posix_spawn_file_actions_destroy(&actions);
+  return absl::CancelledError();
 }
 
 }  // namespace
@@ -85,16 +76,12 @@ absl::Status ViewScene(const Options& options, Connection& server) {
   std::string url = ReachableUrl(viewer.url(), options.server);
   if (!options.scenes.empty()) {
     HOOKE_ASSIGN_OR_RETURN(const std::string session, CreateLiveSession(options, server));
-    url += "#/" + session + "?play";
+    url += (url.find('#') == std::string::npos ? "#/" : "/") + session + "?play";
   }
-  HOOKE_RETURN_IF_ERROR(Print(url + "\n"));
-  if (!options.no_open) OpenBrowser(url);
-  if (!options.server.empty()) return absl::OkStatus();
-  Say("The viewer is at that address until you press Ctrl-C.");
-  while (true) {
-    std::this_thread::sleep_for(std::chrono::seconds(1));
-    HOOKE_RETURN_IF_ERROR(server.Call<v1::LocateViewerResponse>(locate).status());
-  }
+  HOOKE_RETURN_IF_ERROR(Print(Printable(url) + "\n"));
+  if (options.server.empty()) return ServePrivately(url, options, server);
+  if (!options.no_open) Browser::Open(url);
+  return absl::OkStatus();
 }
 
 }  // namespace hooke::client

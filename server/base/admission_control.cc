@@ -15,14 +15,21 @@ LogLevel LevelOfEnding(const absl::Status& end) {
   return refused ? LogLevel::kWarning : LogLevel::kDebug;
 }
 
+Counter CallsThatEnded(const std::string& method, absl::StatusCode code) {
+  return {"hooke_calls_total",
+          "Calls that have ended.",
+          {{"method", method}, {"code", absl::StatusCodeToString(code)}}};
+}
+
+Histogram CallSeconds(const std::string& method) {
+  return {"hooke_call_seconds", "How long calls took.", {{"method", method}}};
+}
+
 void RecordEnding(const AdmissionControl::Call& call, const absl::Status& end) {
   const double seconds = std::chrono::duration<double>(Clock::now() - call.start).count();
   const std::string code = absl::StatusCodeToString(end.code());
-  Counter("hooke_calls_total", "Calls that have ended.",
-          {{"method", call.method.name}, {"code", code}})
-      .Add();
-  Histogram("hooke_call_seconds", "How long calls took.", {{"method", call.method.name}})
-      .Observe(seconds);
+  CallsThatEnded(call.method.name, end.code()).Add();
+  CallSeconds(call.method.name).Observe(seconds);
 
   const LogLevel level = LevelOfEnding(end);
   if (!IsLogged(level)) return;
@@ -37,6 +44,13 @@ void RecordEnding(const AdmissionControl::Call& call, const absl::Status& end) {
 }
 
 }  // namespace
+
+void DeclareCallMetrics(const std::string& method) {
+  CallSeconds(method);
+  for (int code = 0; code <= static_cast<int>(absl::StatusCode::kUnauthenticated); ++code) {
+    CallsThatEnded(method, static_cast<absl::StatusCode>(code));
+  }
+}
 
 AdmissionControl::Call AdmissionControl::Enter(const MethodTraits& method, const Caller& caller) {
   Call call{.method = method, .address = caller.address, .start = Clock::now()};

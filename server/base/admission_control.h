@@ -32,6 +32,9 @@ struct Caller {
   std::string address;
 };
 
+// Starts the series of a method's calls at 0. Prometheus sees no increase in one that starts at 1.
+void DeclareCallMetrics(const std::string& method);
+
 // Thread-safe.
 class AdmissionControl {
  public:

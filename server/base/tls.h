@@ -20,4 +20,8 @@ struct TlsIdentity {
   absl::Status Check() const;
 };
 
+// The name of a PEM certificate's holder, in UTF-8: its first common name, or else the first
+// alternative name that is text or an IP address. Empty if it has none.
+std::string CertificateName(const std::string& pem);
+
 }  // namespace hooke::server

@@ -9,6 +9,6 @@ hooke_library(hooke_server_listener
 hooke_library(hooke_server_gateway
   SOURCES gateway.cc grpc_web.cc origin.cc
   PUBLIC hooke_server_listener
-  PRIVATE hooke_server_base gRPC::grpc++)
+  PRIVATE hooke_server_base absl::time gRPC::grpc++)
 hooke_optimize_lightly(hooke_server_gateway)
 hooke_use_precompiled(hooke_server_gateway hooke_headers_grpc)

@@ -5,6 +5,8 @@
 #include <sstream>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/status_macros.h"
+#include "server/base/authenticator.h"
 #include "server/base/log.h"
 #include "server/http/origin.h"
 #include "server/scenes/shared_folder.h"
@@ -61,6 +63,13 @@ struct GatewayRoutes {
   bool tls = false;
   PageFiles page;
   std::shared_ptr<grpc::Channel> channel;
+  Authenticator keys;
+
+  absl::Status CheckKey(const HttpRequest& request) const {
+    if (keys.OwnerOf("Bearer " + request.Header("hooke-viewer-key")).ok()) return absl::OkStatus();
+    return absl::PermissionDeniedError(
+        "this viewer is private; open it by the link that `hooke view` printed");
+  }
 
   HttpReply Route(const HttpRequest& request) const {
     if (const absl::Status allowed = CheckOrigin(request, hosts, tls); !allowed.ok()) {
@@ -68,7 +77,8 @@ struct GatewayRoutes {
     }
     if (request.method == "GET" || request.method == "HEAD") return ServePage(page, request.path);
     if (request.method != "POST") return {.status = 405, .headers = {{"Allow", "GET, HEAD, POST"}}};
-    if (request.path.starts_with("/hooke.v1.")) return ForwardGrpcWeb(request, channel);
+    if (request.path.starts_with("/hooke.v1."))
+      return ForwardGrpcWeb(request, CheckKey(request), channel);
     return {.status = 404, .body = "There is no such method.\n"};
   }
 
@@ -91,6 +101,9 @@ absl::StatusOr<std::unique_ptr<HttpListener>> StartGateway(GatewayOptions option
                        .tls = !options.listener.certificate.empty(),
                        .page = ReadPage(SharedFolder() / "web"),
                        .channel = std::move(channel)};
+  if (!options.key.empty()) {
+    HOOKE_RETURN_IF_ERROR(routes.keys.AddTokens("the key", "anonymous:" + options.key));
+  }
   routes.hosts.push_back(options.listener.listen);
   if (routes.page.empty())
     LogWarning("the viewer's page is not installed, so --http has the API alone");

@@ -17,6 +17,8 @@ struct GatewayOptions {
   HttpListenerOptions listener;
   // The names that the server answers to, besides the one that it listens on. See CheckOrigin.
   std::vector<std::string> hosts;
+  // If it is not empty, every call must carry it in the header `Hooke-Viewer-Key`.
+  std::string key;
 };
 
 // Calls go to `channel`, whose server checks their credentials. The page is read once, here, so no

@@ -9,7 +9,9 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 
 namespace hooke::server {
 namespace {
@@ -36,6 +38,21 @@ bool IsPrintable(const std::string& text) {
   return std::ranges::all_of(text, [](char c) { return absl::ascii_isprint(c); });
 }
 
+// The header `grpc-timeout` is digits and a unit. Nothing if it is malformed.
+std::optional<absl::Duration> TimeoutOf(const HttpRequest& request) {
+  if (!request.headers.contains("grpc-timeout")) return absl::InfiniteDuration();
+  const std::string text = request.Header("grpc-timeout");
+  const std::map<char, absl::Duration> units = {
+      {'H', absl::Hours(1)},        {'M', absl::Minutes(1)},      {'S', absl::Seconds(1)},
+      {'m', absl::Milliseconds(1)}, {'u', absl::Microseconds(1)}, {'n', absl::Nanoseconds(1)}};
+  int64_t count = 0;
+  if (text.empty() || !absl::ascii_isdigit(text.front()) || !units.contains(text.back()) ||
+      !absl::SimpleAtoi(text.substr(0, text.size() - 1), &count)) {
+    return std::nullopt;
+  }
+  return count * units.at(text.back());
+}
+
 void AppendTrailer(const grpc::Status& status, std::string& out) {
   std::string lines = absl::StrCat("grpc-status: ", status.error_code(), "\r\ngrpc-message: ");
   for (const char c : status.error_message()) {
@@ -58,14 +75,16 @@ void AppendTrailer(const grpc::Status& status, std::string& out) {
 // the next answer is asked for only once the last was taken, so a slow browser is a slow reader.
 class ForwardedCall final : public HttpStream {
  public:
-  ForwardedCall(const HttpRequest& request, const std::shared_ptr<grpc::Channel>& channel)
+  ForwardedCall(const HttpRequest& request, absl::Duration timeout,
+                const std::shared_ptr<grpc::Channel>& channel)
       : method_(request.path) {
     if (const std::string token = request.Header("authorization"); !token.empty()) {
       context_.AddMetadata("authorization", token);
     }
-    if (!request.certificate_name.empty()) {
-      context_.AddMetadata("hooke-certificate-name", request.certificate_name);
+    if (!request.certificate.empty()) {
+      context_.AddMetadata("hooke-certificate-bin", request.certificate);
     }
+    context_.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
     const grpc::Slice message(request.body.data() + kFramePrefix,
                               request.body.size() - kFramePrefix);
     request_ = grpc::ByteBuffer(&message, 1);
@@ -138,7 +157,7 @@ class ForwardedCall final : public HttpStream {
 
 }  // namespace
 
-HttpReply ForwardGrpcWeb(const HttpRequest& request,
+HttpReply ForwardGrpcWeb(const HttpRequest& request, const absl::Status& admission,
                          const std::shared_ptr<grpc::Channel>& channel) {
   // No form can have this type, and no other site's script may send it without asking first.
   const std::string type = request.Header("content-type");
@@ -147,16 +166,24 @@ HttpReply ForwardGrpcWeb(const HttpRequest& request,
   }
   HttpReply reply{.content_type = "application/grpc-web+proto",
                   .headers = {{"Cache-Control", "no-store"}, {"X-Accel-Buffering", "no"}}};
-  // gRPC ends the process over metadata that is not printable ASCII.
-  if (!IsPrintable(request.Header("authorization")) || !IsPrintable(request.certificate_name)) {
+  const std::optional<absl::Duration> timeout = TimeoutOf(request);
+  if (!admission.ok()) {
+    AppendTrailer(
+        {static_cast<grpc::StatusCode>(admission.code()), std::string(admission.message())},
+        reply.body);
+  } else if (!IsPrintable(request.Header("authorization"))) {
+    // gRPC ends the process over metadata that is not printable ASCII.
     AppendTrailer({grpc::UNAUTHENTICATED, "credentials must be printable ASCII"}, reply.body);
   } else if (!IsPrintable(request.path)) {
     AppendTrailer({grpc::UNIMPLEMENTED, "there is no such method"}, reply.body);
   } else if (!IsOneMessage(request.body)) {
     AppendTrailer({grpc::INVALID_ARGUMENT, "the body must be one message, not compressed"},
                   reply.body);
+  } else if (!timeout) {
+    AppendTrailer({grpc::INVALID_ARGUMENT, "grpc-timeout is digits and a unit, such as 300m"},
+                  reply.body);
   } else {
-    reply.stream = std::make_unique<ForwardedCall>(request, channel);
+    reply.stream = std::make_unique<ForwardedCall>(request, *timeout, channel);
   }
   return reply;
 }

@@ -11,9 +11,11 @@ class Channel;
 
 namespace hooke::server {
 
-// Makes the call that `request` holds, with its credentials, and streams the answers and then the
-// status. Destroying the stream cancels the call. It takes the binary form and one request message,
-// which is all that a browser can send.
-HttpReply ForwardGrpcWeb(const HttpRequest& request, const std::shared_ptr<grpc::Channel>& channel);
+// Makes the call that `request` holds, with its credentials and deadline, and streams the answers
+// and then the status. Destroying the stream cancels the call. It takes the binary form and one
+// request message, which is all that a browser can send. Unless `admission` is OK, the call ends
+// with that instead.
+HttpReply ForwardGrpcWeb(const HttpRequest& request, const absl::Status& admission,
+                         const std::shared_ptr<grpc::Channel>& channel);
 
 }  // namespace hooke::server

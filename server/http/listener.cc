@@ -23,7 +23,6 @@
 namespace hooke::server {
 namespace {
 
-constexpr unsigned kIdleSeconds = 60;
 // For a request's headers and the pieces of a reply. Cookies of other programs on localhost count.
 constexpr size_t kConnectionBytes = 256 << 10;
 // What waits in the kernel goes stale, so a stream for a slow client is held back early.
@@ -67,9 +66,8 @@ absl::StatusOr<int> ListenOn(std::string& address) {
   return listening;
 }
 
-// The common name of the client's certificate, if it has one that the trusted authority vouches
-// for.
-std::optional<std::string> VerifiedName(MHD_Connection* connection) {
+// The client's certificate as PEM text, if it has one that the trusted authority vouches for.
+std::optional<std::string> VerifiedCertificate(MHD_Connection* connection) {
   auto* session = static_cast<gnutls_session_t>(
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session);
   std::string purpose = GNUTLS_KP_TLS_WWW_CLIENT;
@@ -79,15 +77,20 @@ std::optional<std::string> VerifiedName(MHD_Connection* connection) {
   if (gnutls_certificate_verify_peers(session, &wanted, 1, &faults) != 0 || faults != 0) return {};
   unsigned length = 0;
   const gnutls_datum_t* chain = gnutls_certificate_get_peers(session, &length);
-  gnutls_x509_crt_t certificate = nullptr;
-  if (length == 0 || gnutls_x509_crt_init(&certificate) != 0) return {};
-  const absl::Cleanup free_certificate = [certificate] { gnutls_x509_crt_deinit(certificate); };
-  if (gnutls_x509_crt_import(certificate, chain, GNUTLS_X509_FMT_DER) != 0) return {};
-  std::array<char, 512> name{};
-  size_t size = name.size();
-  const int error = gnutls_x509_crt_get_dn_by_oid(certificate, GNUTLS_OID_X520_COMMON_NAME, 0, 0,
-                                                  name.data(), &size);
-  return error == 0 ? std::string(name.data(), size) : "";
+  gnutls_datum_t pem{};
+  if (length == 0 || gnutls_pem_base64_encode2("CERTIFICATE", chain, &pem) != 0) return {};
+  const absl::Cleanup free_pem = [pem] { gnutls_free(pem.data); };
+  return std::string(reinterpret_cast<const char*>(pem.data), pem.size);
+}
+
+// The library counts the time that a stream takes to give its bytes as the client's idleness.
+// Turning its timeout off and on starts that count again.
+void RestartIdleTimer(MHD_Connection* connection) {
+  const unsigned seconds =
+      MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_TIMEOUT)
+          ->connection_timeout;
+  MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
+  MHD_set_connection_option(connection, MHD_CONNECTION_OPTION_TIMEOUT, seconds);
 }
 
 MHD_Result KeepHeader(void* request, MHD_ValueKind /*kind*/, const char* name, const char* value) {
@@ -100,6 +103,7 @@ MHD_Result KeepHeader(void* request, MHD_ValueKind /*kind*/, const char* name, c
 // Hands an HttpStream's bytes over in the pieces that the library asks for.
 struct StreamPump {
   std::unique_ptr<HttpStream> stream;
+  MHD_Connection* connection = nullptr;
   int socket = -1;
   std::string bytes;
   size_t sent = 0;
@@ -115,6 +119,7 @@ struct StreamPump {
       self.bytes.clear();
       self.sent = 0;
       self.more = self.stream->Next(self.bytes);
+      RestartIdleTimer(self.connection);
     }
     const size_t count = self.bytes.copy(out, most, self.sent);
     self.sent += count;
@@ -130,7 +135,8 @@ MHD_Response* StreamedResponse(MHD_Connection* connection, std::unique_ptr<HttpS
   const int socket =
       MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
   setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &kMostUnsentBytes, sizeof kMostUnsentBytes);
-  auto* pump = new StreamPump{.stream = std::move(stream), .socket = socket};
+  auto* pump =
+      new StreamPump{.stream = std::move(stream), .connection = connection, .socket = socket};
   MHD_Response* response = MHD_create_response_from_callback(
       MHD_SIZE_UNKNOWN, 16 << 10, StreamPump::Read, pump, StreamPump::Free);
   if (response == nullptr) StreamPump::Free(pump);
@@ -179,12 +185,12 @@ struct HttpListener::Callbacks {
   static MHD_Result Begin(const HttpListenerOptions& options, MHD_Connection* connection,
                           HttpRequest& request) {
     if (!options.client_ca.empty()) {
-      const std::optional<std::string> name = VerifiedName(connection);
-      if (!name) {
+      const std::optional<std::string> certificate = VerifiedCertificate(connection);
+      if (!certificate) {
         return SendReply(connection, {.status = MHD_HTTP_FORBIDDEN,
                                       .body = "This server needs a client certificate.\n"});
       }
-      request.certificate_name = *name;
+      request.certificate = *certificate;
     }
     MHD_get_connection_values(connection, MHD_HEADER_KIND, KeepHeader, &request);
     size_t length = 0;
@@ -217,7 +223,7 @@ absl::StatusOr<std::unique_ptr<HttpListener>> HttpListener::Start(HttpListenerOp
   std::vector<MHD_OptionItem> settings = {
       {MHD_OPTION_LISTEN_SOCKET, listening},
       {MHD_OPTION_CONNECTION_LIMIT, given.max_connections},
-      {MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds},
+      {MHD_OPTION_CONNECTION_TIMEOUT, given.idle_seconds},
       {MHD_OPTION_CONNECTION_MEMORY_LIMIT, kConnectionBytes},
       {MHD_OPTION_NOTIFY_COMPLETED, reinterpret_cast<intptr_t>(&Callbacks::End)}};
   const auto add_text = [&](MHD_OPTION option, const std::string& text) {

@@ -22,8 +22,8 @@ struct HttpRequest {
   // By their names in lower case. The values of a repeated header are joined with commas.
   std::map<std::string, std::string> headers;
   std::string body;
-  // The common name of the client's verified certificate. Empty without `client_ca`.
-  std::string certificate_name;
+  // The client's verified certificate, as PEM text. Empty without `client_ca`.
+  std::string certificate;
 
   // Empty if it is absent.
   std::string Header(const std::string& name) const;
@@ -59,6 +59,8 @@ struct HttpListenerOptions {
   size_t max_body_bytes = 0;
   // Further connections are closed at once.
   int max_connections = 512;
+  // A client that neither sends nor reads for this long is dropped, unless it waits for a stream.
+  unsigned idle_seconds = 60;
 };
 
 // Serves until it is destroyed, which closes the connections and waits for their handlers.

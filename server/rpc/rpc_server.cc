@@ -40,6 +40,12 @@ std::shared_ptr<grpc::ServerCredentials> ListeningCredentials(const TlsIdentity&
   return grpc::SslServerCredentials(options);
 }
 
+void DeclareMetricsOf(const char* service) {
+  const google::protobuf::ServiceDescriptor& methods =
+      *google::protobuf::DescriptorPool::generated_pool()->FindServiceByName(service);
+  for (int i = 0; i < methods.method_count(); ++i) DeclareCallMetrics(methods.method(i)->name());
+}
+
 }  // namespace
 
 Caller CallerOf(const grpc::CallbackServerContext& context) {
@@ -56,14 +62,14 @@ Caller CallerOf(const grpc::CallbackServerContext& context) {
     return values.empty() ? "" : std::string(values[0].begin(), values[0].end());
   };
   // Where certificates count, a call without TLS can only have come from within the process.
-  if (peer == nullptr ||
-      property(GRPC_TRANSPORT_SECURITY_TYPE_PROPERTY_NAME) != GRPC_SSL_TRANSPORT_SECURITY_TYPE) {
-    caller.certificate_name = header("hooke-certificate-name");
-    return caller;
-  }
-  caller.certificate_name = property(GRPC_X509_CN_PROPERTY_NAME);
-  if (caller.certificate_name.empty())
-    caller.certificate_name = property(GRPC_X509_SAN_PROPERTY_NAME);
+  const bool tls = peer != nullptr && property(GRPC_TRANSPORT_SECURITY_TYPE_PROPERTY_NAME) ==
+                                          GRPC_SSL_TRANSPORT_SECURITY_TYPE;
+  const std::string certificate =
+      tls ? property(GRPC_X509_PEM_CERT_PROPERTY_NAME) : header("hooke-certificate-bin");
+  // Parsing a certificate takes longer than a small call.
+  thread_local std::pair<std::string, std::string> last;
+  if (certificate != last.first) last = {certificate, CertificateName(certificate)};
+  caller.certificate_name = last.second;
   return caller;
 }
 
@@ -119,6 +125,7 @@ absl::StatusOr<std::unique_ptr<RpcServer>> RpcServer::Start(Backend& backend,
        {v1::SimulationService::service_full_name(), v1::SessionService::service_full_name(),
         v1::JobService::service_full_name(), v1::SceneService::service_full_name()}) {
     parts.server->GetHealthCheckService()->SetServingStatus(service, true);
+    if (!options.listen.empty()) DeclareMetricsOf(service);
   }
   if (!options.listen.empty()) self->address_ = address.WithPort(port);
   return self;

@@ -40,7 +40,7 @@ class RpcServer {
   void Drain(Clock::time_point deadline);
 
   // For a gateway in this process. Calls on it need a token like any other. Where a client
-  // certificate is needed, the header `hooke-certificate-name` stands for one that was verified.
+  // certificate is needed, the header `hooke-certificate-bin` holds one that was verified.
   std::shared_ptr<grpc::Channel> LocalChannel();
 
   // Serves a socket that is connected already, and closes it in the end.

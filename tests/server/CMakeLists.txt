@@ -1,6 +1,6 @@
 hooke_test(server_unit_test
-  SOURCES base_test.cc scheduler_test.cc store_test.cc
-  LIBRARIES hooke_server_store)
+  SOURCES base_test.cc listener_test.cc scheduler_test.cc store_test.cc
+  LIBRARIES hooke_server_listener hooke_server_store)
 
 hooke_test(session_test
   SOURCES session_races_test.cc session_registry_test.cc

@@ -1,5 +1,6 @@
 // The place in the page is the address's fragment, so every screen has a link.
 import { signal } from "@preact/signals";
+import { takeKey } from "./api/key";
 
 export interface Route {
   /** Such as `["sessions", "4f2a"]`. */
@@ -9,6 +10,7 @@ export interface Route {
 }
 
 function current(): Route {
+  takeKey();
   const [path, query] = location.hash.replace(/^#\/?/, "").split("?");
   const decode = (part: string): string => {
     try {

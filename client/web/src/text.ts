@@ -13,6 +13,11 @@ export function formatNumber(value: number, digits = 4): string {
   return String(Number(size >= 10 ** digits ? value.toFixed(0) : value.toPrecision(digits)));
 }
 
+/** A user's text, with a space for each character that would reorder or break the line around it. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu, " ");
+}
+
 export function plural(count: number | bigint, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${Number(count) === 1 ? "" : "s"}`;
 }

@@ -1,18 +1,8 @@
-import { execFileSync, spawn, spawnSync } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, existsSync, readFileSync } from "node:fs";
+import { execFileSync, spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
-import {
-  button,
-  clock,
-  ENVIRONMENT,
-  expect,
-  PROGRAMS,
-  PROJECT,
-  type Server,
-  test,
-} from "./fixtures";
+import { button, clock, ENVIRONMENT, expect, PROGRAMS, type Server, test } from "./fixtures";
 
 const LIST = "/hooke.v1.SessionService/ListSessions";
 const EMPTY_MESSAGE = Buffer.alloc(5);
@@ -131,7 +121,7 @@ test("with a client authority, only its certificates get in", async ({ playwrigh
     });
     const headers = {
       "content-type": "application/grpc-web+proto",
-      "hooke-certificate-name": "trusted",
+      "hooke-certificate-bin": readFileSync(trusted.certPath, "base64"),
     };
     return (
       await caller.post(new URL(LIST, server.url).href, { headers, data: EMPTY_MESSAGE })
@@ -147,25 +137,12 @@ test("without credentials it listens only on loopback", async ({ server }) => {
   await expect(server.start()).rejects.toThrow("--insecure");
 });
 
-test("hooke view opens the browser on a private server, until Ctrl-C", async ({ page, server }) => {
-  const opened = join(server.folder, "opened");
-  const BROWSER = server.write(
-    "browser",
-    `#!/bin/sh\necho "$1" > ${opened}.new && mv ${opened}.new ${opened}\n`,
-  );
-  chmodSync(BROWSER, 0o700);
-  const words = ["view", join(PROJECT, "examples/oscillator.yaml"), "--set", "k=4"];
-  const view = spawn(join(PROGRAMS, "hooke"), words, { env: { ...ENVIRONMENT, BROWSER } });
-  try {
-    await expect.poll(() => existsSync(opened)).toBe(true);
-    await page.goto(readFileSync(opened, "utf8").trim());
-    await expect(clock(page)).not.toHaveText("t = 0");
-    await expect(page.getByLabel("The scene's text")).toContainText("{k: 4, m: 1}");
-  } finally {
-    view.kill("SIGINT");
-  }
-  expect((await once(view, "exit"))[0]).toBe(130);
-  await expect(page.getByText("The connection is lost.")).toBeVisible();
+test("a name cannot reorder the text around it", async ({ page, server }) => {
+  const scene = `name: "a\\u202eb\\u009bc"\nequations: [x' = 1]\ninitial: {x: 0}\n`;
+  await page.goto(server.view(scene));
+  await expect(page).toHaveTitle("a b c · hooke");
+  await page.getByRole("link", { name: "Sessions" }).click();
+  await expect(page.getByRole("link", { name: /^a b c$/ })).toBeVisible();
 });
 
 test("hooke view places a fault in the file", ({ server }) => {

@@ -6,6 +6,7 @@ import { JobService } from "@api/job_service_pb";
 import { SceneService } from "@api/scene_service_pb";
 import { SessionService } from "@api/session_service_pb";
 import { SimulationService } from "@api/simulation_service_pb";
+import { viewerKey } from "./key";
 
 const TOKEN_KEY = "hooke.token";
 
@@ -23,6 +24,8 @@ export function setToken(value: string): void {
 
 const withToken: Interceptor = (next) => (request) => {
   if (token.peek()) request.header.set("Authorization", `Bearer ${token.peek()}`);
+  const key = viewerKey();
+  if (key) request.header.set("Hooke-Viewer-Key", key);
   return next(request);
 };
 

@@ -8,7 +8,7 @@ import { requireReading, sourceOf } from "../api/source";
 import { Chart } from "../figures/chart";
 import { shoot } from "../live/film";
 import { openSource } from "../studio/workspace";
-import { formatNumber } from "../text";
+import { formatNumber, printable } from "../text";
 import { seriesColor } from "../theme";
 import { Badge, Button, Notice, Waiting } from "../ui/controls";
 import { useLoaded, useTitle } from "../ui/hooks";
@@ -68,7 +68,7 @@ function CostCurve({ history }: { history: CostPoint[] }): JSX.Element {
 
 export function JobScreen({ name }: { name: string }): JSX.Element {
   const { job, history, lost, error } = useProgress(name);
-  useTitle(job?.label || "Job");
+  useTitle(printable(job?.label ?? "") || "Job");
   const over = job !== undefined && job.state !== JobState.QUEUED && job.state !== JobState.RUNNING;
   const best = job?.best;
   const before = useLoaded(
@@ -107,7 +107,7 @@ export function JobScreen({ name }: { name: string }): JSX.Element {
   return (
     <div class="page job">
       <div class="heading">
-        <h1>{job.label || "Untitled scene"}</h1>
+        <h1>{printable(job.label) || "Untitled scene"}</h1>
         <Badge state={JobState[job.state]} />
         <span class="spacer" />
         {!over && <Button icon="stop" label="Cancel" onClick={() => jobs.cancelJob({ name })} />}

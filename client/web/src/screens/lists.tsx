@@ -5,7 +5,7 @@ import { type Timestamp, timestampDate } from "@bufbuild/protobuf/wkt";
 import type { JSX } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { idOf, jobs, sessions } from "../api/client";
-import { formatNumber } from "../text";
+import { formatNumber, printable } from "../text";
 import { Badge, Button, IconButton, Notice, Waiting } from "../ui/controls";
 import { useLoaded, useTitle } from "../ui/hooks";
 
@@ -55,7 +55,7 @@ function List({ title, figure, advice, page, remove }: ListProps): JSX.Element {
     return () => clearTimeout(timer);
   }, [busy, value, error]);
   const drop = async ({ name, label }: Entry): Promise<void> => {
-    if (!confirm(`Delete ${label || name} for good?`)) return;
+    if (!confirm(`Delete ${printable(label) || name} for good?`)) return;
     await remove(name);
     setRound(round + 1);
   };
@@ -90,7 +90,7 @@ function List({ title, figure, advice, page, remove }: ListProps): JSX.Element {
               {value.slice(0, shown).map((entry) => (
                 <tr key={entry.name}>
                   <th scope="row">
-                    <a href={`#/${entry.name}`}>{entry.label || "Untitled scene"}</a>
+                    <a href={`#/${entry.name}`}>{printable(entry.label) || "Untitled scene"}</a>
                   </th>
                   <td>
                     <Badge state={entry.state} />

@@ -2,7 +2,7 @@
 import type { JSX } from "preact";
 import { useEffect, useMemo, useState } from "preact/hooks";
 import type { Route } from "../router";
-import { fileStem } from "../text";
+import { fileStem, printable } from "../text";
 import { Button, IconButton, Notice, Waiting } from "../ui/controls";
 import { chooseFiles, download, readFiles } from "../ui/files";
 import { useTitle } from "../ui/hooks";
@@ -24,7 +24,7 @@ export function Studio({ route }: { route: Route }): JSX.Element {
   const [source, session] = [workspace.source.value, workspace.session.value];
   const { reading: valid, problem } = workspace.verdict.value ?? {};
   const reading = valid ?? session?.reading;
-  const name = reading?.scene.name || source?.label || "Untitled scene";
+  const name = printable(reading?.scene.name || source?.label || "Untitled scene");
   useTitle(name);
   if (!source) {
     return workspace.error.value ? (

@@ -1,5 +1,6 @@
 // Files and links that leave and enter the page.
 import { scenes } from "../api/client";
+import { shareableLink } from "../api/key";
 import type { Attachment, Source } from "../api/source";
 import { toast } from "./controls";
 
@@ -49,10 +50,10 @@ export async function sourceFromFiles(files: File[]): Promise<Source> {
 
 export async function copyLink(): Promise<void> {
   try {
-    await navigator.clipboard.writeText(location.href);
+    await navigator.clipboard.writeText(shareableLink());
     toast("The link is copied. It shows others this same run.");
   } catch {
     // Browsers keep the clipboard from a page without TLS on another machine.
-    prompt("Copy this link. It shows others this same run.", location.href);
+    prompt("Copy this link. It shows others this same run.", shareableLink());
   }
 }
