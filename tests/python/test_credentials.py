@@ -53,6 +53,19 @@ def test_mutual_tls(idle_server):
             hooke.Client(address, **refused).run(SPRING)
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-be", "utf-8-sig"])
+def test_files_may_be_in_any_unicode_encoding(idle_server, monkeypatch, encoding):
+    certificate("ann")
+    monkeypatch.setenv("HOOKE_SERVER_TOKENS", f"ann:{ANN}")
+    address = listen_with_tls(idle_server, "--client-ca", "ann.pem")
+    Path("token").write_text(ANN + "\n")
+    files = {"TLS_CA": "server.pem", "TLS_CERT": "ann.pem", "TLS_KEY": "ann.key"}
+    for variable, name in (files | {"TOKEN_FILE": "token"}).items():
+        Path(name).write_text(Path(name).read_text(), encoding, newline="\r\n")
+        monkeypatch.setenv(f"HOOKE_{variable}", name)
+    assert hooke.Client(address).sessions() == []
+
+
 def test_a_token_travels_in_the_clear_only_if_it_is_allowed_to(idle_server):
     idle_server.address = "127.0.0.1:0"
     # This server, in a spelling that the client does not know to be this machine.

@@ -32,7 +32,7 @@ def make(**changes):
 def test_gymnasiums_checker_passes():
     from gymnasium.utils.env_checker import check_env
 
-    with make(observations={"x": (-9, 9), "x'": (-5, 5)}) as env:
+    with make(observations={"x": (-9, 9), "x'": (-5, 5)}, render_mode="rgb_array") as env:
         check_env(env.unwrapped)
 
 
@@ -81,13 +81,32 @@ def test_mistakes_are_named(changes, words):
         make(**changes)
 
 
-@pytest.mark.parametrize("mode", ["sync", "async"])
-def test_vectors_of_environments(mode):
+def test_a_picture_shows_the_observations():
+    with make(render_mode="rgb_array") as env:
+        env.reset(options={"set": {"x": 0}})
+        for push in (1, -1, -1):
+            env.step([push])
+        picture = env.render()
+    assert (picture.shape, picture.dtype) == ((320, 480, 3), np.uint8)
+    # x' is 0, 1, 0 and -1. Its strip is the lower half, and a step is two pixels.
+    inked = picture[160:-1].min(axis=2) < 255
+    assert np.flatnonzero(inked.any(axis=1))[[0, -1]] == pytest.approx([6, 154], abs=1)
+    assert inked[6, 2] and inked[154, 6] and not inked[:, 8:].any()
+
+
+@pytest.mark.parametrize(("mode", "beside"), [("sync", False), ("async", False), ("async", True)])
+def test_vectors_of_environments(mode, beside):
     code = f"""
 import gymnasium, hooke.gym
-envs = gymnasium.make_vec("hooke/Scene-v0", 2, vectorization_mode={mode!r}, **{CART!r})
+options = {CART!r} | dict(render_mode="rgb_array")
+lone = gymnasium.make("hooke/Scene-v0", **options)
+lone.reset()
+if not {beside}:
+    lone.close()
+envs = gymnasium.make_vec("hooke/Scene-v0", 2, vectorization_mode={mode!r}, **options)
 envs.reset(seed=1)
-print(*envs.step([[1], [-1]])[0][:, 1].round(6))
+print(*envs.step([[1], [-1]])[0][:, 1].round(6), len(envs.render()))
 envs.close()
+assert not {beside} or abs(lone.step([0.5])[0][1] - 0.5) < 1e-6
 """
-    assert call(sys.executable, "-c", code, timeout=100).stdout == "1.0 -1.0\n"
+    assert call(sys.executable, "-c", code, timeout=100).stdout == "1.0 -1.0 2\n"

@@ -162,11 +162,11 @@ import hooke, multiprocessing
 def end(until):
     try:
         return round(hooke.run({SPRING!r}, until=until).last["x"], 3)
-    except hooke.ServerError as error:
-        return str(error)[:19]
+    except hooke.InputError as error:
+        return error.metadata["field"]
 def in_children():
     with multiprocessing.get_context("fork").Pool(2) as pool:
-        print(*pool.map(end, [1, 2]), end(3))
+        print(*pool.map(end, [1, 2, "oops"]), end(3))
 try:
     hooke.run({BLOW_UP!r})
 except hooke.SimulationError as error:
@@ -178,11 +178,9 @@ in_children()
 """
 
 
-def test_a_forked_child_works_or_says_why_not():
-    assert call(sys.executable, "-c", FORK, timeout=20).stdout.splitlines() == [
-        "0.54 -0.416 -0.99",
-        "gRPC cannot be used gRPC cannot be used -0.99",
-    ]
+def test_a_forked_child_works_even_beside_an_open_call():
+    lines = call(sys.executable, "-c", FORK, timeout=100).stdout.splitlines()
+    assert lines == ["0.54 -0.416 time.until -0.99"] * 2
 
 
 def children(parent):

@@ -115,6 +115,25 @@ def test_a_session_that_stood_on_an_event_stands_on_it_again(idle_server, client
     assert any(shifts)
 
 
+def test_an_owner_gets_what_was_stored_under_an_escaped_name(idle_server, varied, monkeypatch):
+    stored = {
+        "spring": r"ann\+lab",
+        "new": "ann+lab",
+        "backward": r"LAB\bob",
+        "failed": r"LAB\\bob",
+    }
+    for name, owner in stored.items():
+        session = f"sessions/{varied[name]['id']}"
+        idle_server.sql("UPDATE sessions SET owner = ? WHERE name = ?", owner, session)
+    idle_server.sql("UPDATE jobs SET owner = ?", stored["spring"])
+    monkeypatch.setenv("HOOKE_SERVER_TOKENS", r"ann+lab:a,LAB\bob:b")
+    idle_server.start()
+    ann, bob = (hooke.Client(idle_server.address, token=token) for token in "ab")
+    assert {status.label for status in ann.sessions()} == {"spring", "new"}
+    assert {status.label for status in bob.sessions()} == {"backward", "failed"}
+    assert ann.jobs() and not bob.jobs()
+
+
 def test_a_replay_that_now_fails_leaves_the_last_good_state(idle_server, client, varied):
     idle_server.start()
     ball = client.attach(varied["ball"]["id"])

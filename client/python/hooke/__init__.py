@@ -14,7 +14,7 @@ from hooke._errors import (
     SimulationError,
     SimulationWarning,
 )
-from hooke._job import Job, JobStatus
+from hooke._job import Job, JobList, JobStatus
 from hooke._results import Gradient, MethodReport, Model, Optimum, Series
 from hooke._samples import Sample, Samples, Sweep
 from hooke._scene import Overrides, Scene, Source
@@ -47,6 +47,7 @@ __all__ = [
     "Gradient",
     "InputError",
     "Job",
+    "JobList",
     "JobStatus",
     "MethodReport",
     "Model",

@@ -14,7 +14,7 @@ from hooke._connection import Connection, request_id
 from hooke._control import ControlLoop, numbers
 from hooke._credentials import Credentials, Pem
 from hooke._errors import SimulationError, warn
-from hooke._job import Job, JobStatus, job_status
+from hooke._job import Job, JobList, job_status
 from hooke._results import (
     Gradient,
     MethodReport,
@@ -28,7 +28,7 @@ from hooke._results import (
     report_of,
 )
 from hooke._samples import Assembler, Samples, Sweep
-from hooke._scene import Overrides, Source, as_scene, names
+from hooke._scene import Overrides, Source, as_scene, names, settings_of
 from hooke._session import Session, SessionStatus, session_status
 from hooke.v1 import job_service_pb2, session_service_pb2
 from hooke.v1 import simulation_service_pb2 as api
@@ -266,7 +266,9 @@ class Client:
             raise TypeError("submit_all takes a list of scenes; for one, use submit")
         read = [as_scene(scene, overrides) for scene in scenes]
         request = job_service_pb2.SubmitJobsRequest(
-            scenes=[scene.message for scene in read], request_id=request_id()
+            scenes=[scene.message for scene in read],
+            settings=[job_service_pb2.JobSettings(values=settings_of(scene)) for scene in read],
+            request_id=request_id(),
         )
         connection = self._connect()
         jobs = connection.call(request, job_service_pb2.SubmitJobsResponse, read).jobs
@@ -278,10 +280,11 @@ class Client:
         job.status()
         return job
 
-    def jobs(self) -> list[JobStatus]:
-        """All of the caller's jobs, oldest first, without the parameters of their best points."""
-        pages = self._pages(job_service_pb2.ListJobsRequest(), job_service_pb2.ListJobsResponse)
-        return [job_status(job, [], None) for page in pages for job in page.jobs]
+    def jobs(self) -> JobList:
+        """All of the caller's jobs, oldest first, without their histories and fitted series."""
+        request = job_service_pb2.ListJobsRequest(with_parameters=True)
+        pages = self._pages(request, job_service_pb2.ListJobsResponse)
+        return JobList(job_status(job, [], None) for page in pages for job in page.jobs)
 
     def _connect(self) -> Connection:
         with self._lock:

@@ -17,7 +17,8 @@ from google.protobuf.message import Message
 from hooke._channel import Channel
 from hooke._credentials import Credentials
 from hooke._errors import Error, InputError, NotFoundError, ServerError, SimulationError
-from hooke._programs import Program
+from hooke._programs import Program, find_program
+from hooke._relay import Endpoint
 from hooke._scene import Scene, placed
 from hooke.v1 import errors_pb2
 
@@ -84,8 +85,8 @@ class Connection:
         self._server: Program | None = None
         self._metadata: list[tuple[str, str]] = []
         if address:
-            opener, self._metadata = credentials.prepare(address, _CHANNEL_OPTIONS)
-            self._channel = Channel(opener)
+            endpoint, self._metadata = credentials.prepare(address, _CHANNEL_OPTIONS)
+            self._channel = Channel(endpoint)
             return
         # The server lets in only its own user, and a socket without a file leaves nothing behind.
         name = f"hooke-{secrets.token_hex(16)}"
@@ -93,9 +94,10 @@ class Connection:
             listener.bind(f"\0{name}")
             listener.listen()
             number = listener.fileno()
-            self._server = Program("hooke-server", "--private-fd", str(number), keep_open=(number,))
+            server = find_program("hooke-server")
+            self._server = Program(server, "--private-fd", str(number), keep_open=(number,))
         options = [*_CHANNEL_OPTIONS, ("grpc.enable_http_proxy", 0)]
-        self._channel = Channel(lambda: grpc.insecure_channel(f"unix-abstract:{name}", options))
+        self._channel = Channel(Endpoint(f"unix-abstract:{name}", options))
 
     @property
     def usable(self) -> bool:
@@ -105,7 +107,7 @@ class Connection:
         self._closed.set()
         self._channel.close()
         if self._server is not None:
-            self._server.stop()
+            self._server.close()
 
     def stream(
         self,
@@ -116,7 +118,7 @@ class Connection:
     ) -> Generator[_Response, None, None]:
         """Calls the method that takes `request`. Closing the generator cancels the call."""
         # On the wire, a single response is a stream of one.
-        return self._exchange("unary_stream", request, request, kind, scenes, timeout)
+        return self._exchange(request, request.SerializeToString(), kind, scenes, timeout)
 
     def call(
         self, request: Message, kind: type[_Response], scenes: Sequence[Scene] = ()
@@ -133,7 +135,9 @@ class Connection:
     ) -> Generator[_Response, None, None]:
         """A two-way call that sends `first`, and then what is put in `rest` until that is None."""
         rest.put(first)
-        return self._exchange("stream_stream", first, iter(rest.get, None), kind, scenes, None)
+        requests: Iterator[Message] = iter(rest.get, None)
+        sent = (request.SerializeToString() for request in requests)
+        return self._exchange(first, sent, kind, scenes, None)
 
     def patiently(self, action: Callable[[], _Result]) -> _Result:
         """Repeats `action` while a server that has been lost may yet come back."""
@@ -156,32 +160,26 @@ class Connection:
 
     def _exchange(
         self,
-        shape: str,
         first: Message,
-        sent: Message | Iterator[Message],
+        sent: bytes | Iterator[bytes],
         kind: type[_Response],
         scenes: Sequence[Scene],
         timeout: float | None,
     ) -> Generator[_Response, None, None]:
         if self._closed.is_set():
             raise ServerError("the client has been closed")
-        with self._channel.use() as channel:
-            method = getattr(channel, shape)(
-                _method_taking(first), type(first).SerializeToString, kind.FromString
-            )
-            call = method(sent, metadata=self._metadata, timeout=timeout)
-            try:
-                for response in call:
-                    self._answered = True
-                    yield response
-                return
-            except grpc.RpcError as failure:
-                error = self._explain(failure)
-                # The failure is the call itself, which must not live on in a cycle of references.
-                failure.__traceback__ = None
-            finally:
-                call.cancel()
-                del call, method, channel
+        responses = self._channel.exchange(_method_taking(first), sent, self._metadata, timeout)
+        try:
+            for response in responses:
+                self._answered = True
+                yield kind.FromString(response)
+            return
+        except grpc.RpcError as failure:
+            error = self._explain(failure)
+            # The failure is the call itself, which must not live on in a cycle of references.
+            failure.__traceback__ = None
+        finally:
+            responses.close()
         raise placed(error, scenes) if isinstance(error, Error) else error
 
     def _explain(self, failure: Any) -> Error | TimeoutError:

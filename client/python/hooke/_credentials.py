@@ -1,14 +1,14 @@
 """TLS and tokens, by the command line's rules."""
 
+import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
-import grpc
-
 from hooke._errors import InputError
+from hooke._relay import Endpoint
 
 Pem: TypeAlias = str | os.PathLike[str]
 """The path of a PEM file, or its text."""
@@ -20,12 +20,13 @@ def _is_local(address: str) -> bool:
     return loopback or host in ("localhost", "[::1]") or address.startswith("unix:")
 
 
-def _read(path: Pem, origin: str) -> bytes:
+def _read(path: Pem, origin: str) -> str:
     try:
-        return Path(path).read_bytes()
+        data = Path(path).read_bytes()
     except OSError as error:
         # It is not quoted, since it may be a secret in the wrong place.
         raise InputError(f"{origin}: cannot read that file: {error.strerror}") from None
+    return data.decode(json.detect_encoding(data), errors="replace")
 
 
 def _pem(given: Pem | None, name: str) -> bytes | None:
@@ -33,12 +34,12 @@ def _pem(given: Pem | None, name: str) -> bytes | None:
     origin, value = (name, given) if given else (variable, os.getenv(variable))
     if not value:
         return None
-    pem = os.fsencode(value)
-    if b"-----BEGIN" not in pem:
+    pem = os.fspath(value)
+    if "-----BEGIN" not in pem:
         pem = _read(value, origin)
-    if b"-----BEGIN" not in pem:
+    if "-----BEGIN" not in pem:
         raise InputError(f"{origin}: {value} is not in the PEM format")
-    return pem.removeprefix(b"\xef\xbb\xbf")
+    return pem.removeprefix("\ufeff").encode(errors="replace")
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,8 +54,8 @@ class Credentials:
 
     def prepare(
         self, address: str, options: Sequence[tuple[str, int]]
-    ) -> tuple[Callable[[], grpc.Channel], list[tuple[str, str]]]:
-        """What opens a channel, and the metadata for each call on one."""
+    ) -> tuple[Endpoint, list[tuple[str, str]]]:
+        """Where to connect, and the metadata for each call."""
         ca = _pem(self.tls_ca, "tls_ca")
         cert, key = _pem(self.tls_cert, "tls_cert"), _pem(self.tls_key, "tls_key")
         if (cert is None) != (key is None):
@@ -65,21 +66,18 @@ class Credentials:
         if _is_local(target):
             options = [*options, ("grpc.enable_http_proxy", 0)]
         if target != address or ca or cert:
-            secrets = grpc.ssl_channel_credentials(ca, key, cert)
-            return lambda: grpc.secure_channel(target, secrets, options), metadata
+            return Endpoint(target, options, (ca, key, cert)), metadata
         if token and not (_is_local(target) or self.insecure or os.getenv("HOOKE_INSECURE") == "1"):
             raise InputError(
                 f"the token would travel to {address} unencrypted; "
                 f"use tls://{address}, or allow it with insecure=True"
             )
-        return lambda: grpc.insecure_channel(target, options), metadata
+        return Endpoint(target, options), metadata
 
     def _token(self) -> str:
         token = self.token or os.getenv("HOOKE_TOKEN") or ""
         if not token and (path := os.getenv("HOOKE_TOKEN_FILE")):
-            data = _read(path, "HOOKE_TOKEN_FILE")
-            wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-            token = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+            token = _read(path, "HOOKE_TOKEN_FILE")
         token = token.strip()
         if " " in token or not (token.isascii() and token.isprintable()):
             raise InputError("a token is one word of ASCII letters, digits and signs")

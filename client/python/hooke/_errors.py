@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 import inspect
+import re
 import warnings
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from hooke._samples import Samples
+
+# Controls but for the line break, separators of lines, and the marks that reorder one.
+_CONTROL = re.compile(r"[\0-\t\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def printable(text: str) -> str:
+    """`text`, with a space for each character that could steer a terminal."""
+    return _CONTROL.sub(" ", text)
 
 
 class Error(Exception):
@@ -18,7 +27,7 @@ class Error(Exception):
     """
 
     def __init__(self, message: str, reason: str = "", metadata: dict[str, str] | None = None):
-        super().__init__(message)
+        super().__init__(printable(message))
         self.reason = reason
         self.metadata = metadata or {}
 
@@ -51,4 +60,4 @@ def warn(messages: Iterable[str]) -> None:
         level, frame = 1, inspect.currentframe()
         while frame is not None and frame.f_globals.get("__package__") == __package__:
             level, frame = level + 1, frame.f_back
-        warnings.warn(message, SimulationWarning, stacklevel=level)
+        warnings.warn(printable(message), SimulationWarning, stacklevel=level)

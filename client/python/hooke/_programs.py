@@ -1,10 +1,11 @@
-"""Starts the two programs that the package relies on."""
+"""Starts the programs that the package relies on."""
 
 import contextlib
 import os
 import shutil
 import subprocess
 import weakref
+from collections.abc import Mapping
 from pathlib import Path
 
 from hooke._errors import ServerError
@@ -42,10 +43,15 @@ def _stop(process: subprocess.Popen[bytes], owner: int) -> None:
 
 
 class Program:
-    """A process that ends with this object. It also ends by itself when its input does."""
+    """A process that ends with this object. It also ends by itself when this process does."""
 
-    def __init__(self, name: str, *arguments: str, keep_open: tuple[int, ...] = ()):
-        path = find_program(name)
+    def __init__(
+        self,
+        path: str,
+        *arguments: str,
+        keep_open: tuple[int, ...] = (),
+        environment: Mapping[str, str] | None = None,
+    ):
         try:
             # In a session of its own, the terminal's Ctrl-C reaches Python alone.
             process = subprocess.Popen(
@@ -53,6 +59,7 @@ class Program:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 pass_fds=keep_open,
+                env=environment,
                 start_new_session=True,
             )
         except OSError as error:
@@ -61,7 +68,10 @@ class Program:
         self.input, self.output = process.stdin, process.stdout
         self._process = process
         self._owner = os.getpid()
-        self.stop = weakref.finalize(self, _stop, process, self._owner)
+        self._finalize = weakref.finalize(self, _stop, process, self._owner)
+
+    def close(self) -> None:
+        self._finalize()
 
     @property
     def usable(self) -> bool:

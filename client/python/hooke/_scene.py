@@ -13,8 +13,8 @@ from typing import Any, TypeAlias, TypedDict, Union, Unpack
 
 from numpy.typing import NDArray
 
-from hooke._errors import Error, InputError, ServerError, warn
-from hooke._programs import Program
+from hooke._errors import Error, InputError, ServerError, printable, warn
+from hooke._programs import Program, find_program
 from hooke.pipe.v1 import scene_pipe_pb2
 from hooke.v1 import results_pb2, scene_pb2
 
@@ -59,7 +59,7 @@ class _Reader:
             # It is put back only after a whole exchange, so an interrupted one is never resumed.
             program, self._program = self._program, None
             if program is None or not program.usable:
-                program = Program("hooke", "--scene-pipe")
+                program = Program(find_program("hooke"), "--scene-pipe")
             try:
                 program.input.write(len(data).to_bytes(4, "little") + data)
                 program.input.flush()
@@ -109,6 +109,10 @@ def _value(plain: object, place: str) -> scene_pb2.Value:
     return scene_pb2.Value(expression=_expression(plain, place))
 
 
+def _spelled(value: scene_pb2.Value) -> str:
+    return f"[{', '.join(map(_spelled, value.items))}]" if value.items else value.expression
+
+
 def _is_text(source: str) -> bool:
     return re.search(r"[\n{]|: | = |^$", source) is not None and not os.path.isfile(source)
 
@@ -156,7 +160,7 @@ class Scene:
             warn(warning.decode(errors="replace") for warning in reply.warnings)
 
     def __repr__(self) -> str:
-        return f"<hooke.Scene {self.message.name or self._request.name}>"
+        return f"<hooke.Scene {printable(self.message.name or self._request.name)}>"
 
     def _override(self, key: str, value: Any) -> None:
         if key != "set" and key not in _SECTIONS:
@@ -182,6 +186,13 @@ class Scene:
 
 def as_scene(source: Source, overrides: Overrides) -> Scene:
     return source if isinstance(source, Scene) and not overrides else Scene(source, **overrides)
+
+
+def settings_of(scene: Scene) -> list[scene_pb2.Assignment]:
+    """The overrides that `scene` was given, in order."""
+    request = scene._request
+    values = [scene_pb2.Assignment(name=s.name, value=_spelled(s.value)) for s in request.settings]
+    return [*values, *request.fields]
 
 
 def placed(error: Error, scenes: Sequence[Scene]) -> Error:

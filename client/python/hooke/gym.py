@@ -7,12 +7,13 @@ from typing import Any, TypeAlias, Unpack
 
 import gymnasium
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 import hooke
 from hooke._control import numbers
 from hooke._samples import Array, Header
 from hooke._scene import Overrides, Source, as_scene, names
+from hooke._strip_chart import StripChart
 
 __all__ = ["SceneEnv"]
 
@@ -29,8 +30,10 @@ class SceneEnv(gymnasium.Env[Array, Array]):
 
     Each reset draws the scene's `seed`, so starting values that use `uniform` or `normal` differ.
     It takes the option `set`, as ControlLoop.reset does. A simulation that fails raises
-    SimulationError.
+    SimulationError. With `render_mode="rgb_array"`, `render` plots the latest observations.
     """
+
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 30}  # noqa: RUF012 (Gymnasium's)
 
     def __init__(
         self,
@@ -42,11 +45,13 @@ class SceneEnv(gymnasium.Env[Array, Array]):
         steps: int | None = None,
         by: float | None = None,
         client: hooke.Client | None = None,
-        render_mode: None = None,
+        render_mode: str | None = None,
         **overrides: Unpack[Overrides],
     ):
-        if render_mode is not None:
-            raise hooke.InputError("this environment does not render")
+        if render_mode not in (None, "rgb_array"):
+            raise hooke.InputError(f"render_mode is None or 'rgb_array', not {render_mode!r}")
+        self.render_mode = render_mode
+        self._chart = StripChart()
         outputs = names(observations)
         if not outputs or not actions:
             raise hooke.InputError("an environment needs at least one action and one observation")
@@ -82,7 +87,8 @@ class SceneEnv(gymnasium.Env[Array, Array]):
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
         now = self._loop.reset((options or {}).get("set"), seed=int(self.np_random.integers(2**31)))
-        return _clipped(now.outputs[: self._size], self._seen), {"t": now.t}
+        self._chart.clear()
+        return self._observe(now), {"t": now.t}
 
     def step(self, action: ArrayLike) -> tuple[Array, float, bool, bool, dict[str, Any]]:
         given = numbers(action, "action")
@@ -90,9 +96,18 @@ class SceneEnv(gymnasium.Env[Array, Array]):
             raise hooke.InputError(f"an action has {len(self._acted[0])} numbers, not {len(given)}")
         inputs = _clipped(given, self._acted)
         now = self._loop.step(inputs)
-        seen = _clipped(now.outputs[: self._size], self._seen)
+        seen = self._observe(now)
         reward = now.outputs[-1] if isinstance(self._reward, str) else self._reward(seen, inputs)
         return seen, float(reward), now.stopped, now.at_until, {"t": now.t}
+
+    def render(self) -> NDArray[np.uint8] | None:  # type: ignore[override]
+        return self._chart.draw() if self.render_mode else None
+
+    def _observe(self, now: hooke.ControlStep) -> Array:
+        seen = _clipped(now.outputs[: self._size], self._seen)
+        if self.render_mode:
+            self._chart.add(seen)
+        return seen
 
     def close(self) -> None:
         try:
