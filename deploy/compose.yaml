@@ -1,5 +1,5 @@
 # A server, two workers and NATS on one machine. See docs/deploy.md.
-name: hooke
+# It keeps to what Debian 12's docker-compose 1.29 reads, so the project is named in .env.
 
 x-hooke: &hooke
   image: hooke
@@ -20,6 +20,7 @@ services:
       HOOKE_SERVER_TLS_CERT: /run/secrets/tls.crt
       HOOKE_SERVER_TLS_KEY: /run/secrets/tls.key
       HOOKE_SERVER_TOKENS_FILE: /run/secrets/tokens
+      HOOKE_SERVER_HTTP_HOST: "${HOOKE_HTTP_HOST:-localhost}"
     secrets: [tls.crt, tls.key, tokens]
     volumes: ["sessions:/data"]
     ports:
@@ -37,19 +38,11 @@ services:
     image: nats:2.9-alpine
     command: [--config, /etc/nats/hooke.conf]
     env_file: secrets/nats.env
-    configs: [{source: nats, target: /etc/nats/hooke.conf}]
-    volumes: ["queue:/data"]
+    volumes: ["./nats.conf:/etc/nats/hooke.conf:ro", "queue:/data"]
     restart: unless-stopped
     healthcheck:
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8222/healthz"]
       interval: 5s
-
-configs:
-  nats:
-    content: |
-      http: 127.0.0.1:8222
-      jetstream {store_dir: /data}
-      authorization {user: hooke, password: $$NATS_PASSWORD}
 
 secrets:
   tls.crt: {file: secrets/tls.crt}

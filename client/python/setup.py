@@ -8,11 +8,11 @@ that it relies on PATH if they are there, and otherwise compiles them.
 import os
 import shutil
 import subprocess
+import sysconfig
 from pathlib import Path
 
-from setuptools import Distribution, setup
+from setuptools import setup
 from setuptools.command.build_py import build_py
-from wheel.bdist_wheel import bdist_wheel
 
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = ("hooke", "hooke-server")
@@ -73,16 +73,7 @@ class BuildPackage(build_py):
             add_programs(FOLDER, library)
 
 
-class MaybeBinary(Distribution):
-    def has_ext_modules(self) -> bool:
-        return FOLDER is not None
+# The programs tie a wheel to a platform, but to no version of Python.
+PLATFORM = "any" if FOLDER is None else sysconfig.get_platform()
 
-
-class AnyPythonWheel(bdist_wheel):  # type: ignore[misc]
-    """The programs tie a wheel to a platform, but to no version of Python."""
-
-    def get_tag(self) -> tuple[str, str, str]:
-        return "py3", "none", super().get_tag()[2]
-
-
-setup(distclass=MaybeBinary, cmdclass={"build_py": BuildPackage, "bdist_wheel": AnyPythonWheel})
+setup(cmdclass={"build_py": BuildPackage}, options={"bdist_wheel": {"plat_name": PLATFORM}})

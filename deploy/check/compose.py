@@ -16,7 +16,9 @@ def image_health_check() -> list[str]:
 
 def containers(folder: Path) -> list[Container]:
     """`folder` holds `secrets`."""
-    file = shutil.copy(PROJECT / "deploy/compose.yaml", folder)
+    for name in ("compose.yaml", ".env", "nats.conf"):
+        shutil.copy(PROJECT / "deploy" / name, folder)
+    file = folder / "compose.yaml"
     project = json.loads(run("docker-compose", "--file", file, "config", "--format", "json"))
     found = []
     for name, service in project["services"].items():
@@ -24,9 +26,12 @@ def containers(folder: Path) -> list[Container]:
         for secret in service.get("secrets", []):
             source = Path(project["secrets"][secret["source"]]["file"])
             files[secret["target"]] = source.read_text()
-        for config in service.get("configs", []):
-            content = project["configs"][config["source"]]["content"]
-            files[config["target"]] = content.replace("$$", "$")
+        volumes = []
+        for volume in service.get("volumes", []):
+            if volume["type"] == "bind":
+                files[volume["target"]] = Path(volume["source"]).read_text()
+            else:
+                volumes.append(volume["target"])
         check = service.get("healthcheck")
         found += [
             Container(
@@ -37,7 +42,7 @@ def containers(folder: Path) -> list[Container]:
                 probes=[check["test"][1:] if check else image_health_check()],
                 host_names=[name],
                 files=files,
-                volumes=[volume["target"] for volume in service.get("volumes", [])],
+                volumes=volumes,
             )
             for replica in range(service.get("deploy", {}).get("replicas", 1))
         ]

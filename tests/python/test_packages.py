@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import zipfile
@@ -15,6 +16,11 @@ import sys, hooke
 best = hooke.optimize(sys.argv[1])
 print(hooke.__file__, hooke.run(sys.argv[1], set=best.parameters).last["area"])
 """
+
+# Those that the manylinux standard lets a wheel rely on.
+ON_EVERY_LINUX = set(
+    ["libc", "libdl", "libgcc_s", "libm", "libpthread", "libresolv", "librt", "libstdc++", "libz"]
+)
 
 
 @pytest.fixture(scope="module")
@@ -70,12 +76,15 @@ def test_the_deb_is_whole(packages, usr):
     assert "libgrpc++" in call("dpkg-deb", "--field", packages["deb"], "Depends").stdout
 
 
-def test_the_wheel_brings_its_programs(packages, usr):
+def test_the_wheel_brings_its_programs_and_their_libraries(packages, usr):
     version = Path(packages["deb"]).name.split("_")[1]
-    assert Path(packages["wheel"]).name.startswith(f"hooke-{version}-py3-none-linux_")
+    assert Path(packages["wheel"]).name.startswith(f"hooke-{version}-py3-none-manylinux_")
     files = zipfile.ZipFile(packages["wheel"]).namelist()
-    assert {"hooke/py.typed", "hooke/v1/scene_pb2.pyi"} <= set(files)
+    assert {"hooke/py.typed", "hooke/v1/scene_pb2.pyi", "hooke/licenses/libsqlite3-0"} <= set(files)
     assert_python_optimizes(pip_install(packages["wheel"]), usr, Path.cwd())
+    linked = call("ldd", *Path("venv").absolute().glob("lib/*/site-packages/hooke/bin/*")).stdout
+    outside = [name for name, path in re.findall(r"(\S+) => (\S+)", linked) if "/venv/" not in path]
+    assert {name.partition(".")[0] for name in outside} <= ON_EVERY_LINUX
 
 
 def test_a_git_url_uses_the_installed_programs(usr, monkeypatch):
