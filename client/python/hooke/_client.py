@@ -294,7 +294,12 @@ class Client:
             return self._connection
 
     def _run(
-        self, scene: Source, columns: str | Iterable[str], last: bool, overrides: Overrides, check: bool = False
+        self,
+        scene: Source,
+        columns: str | Iterable[str],
+        last: bool,
+        overrides: Overrides,
+        check: bool = False,
     ) -> Generator[api.RunResponse, None, None]:
         scene = as_scene(scene, overrides)
         request = api.RunRequest(
