@@ -10,7 +10,7 @@ find_path(CMINPACK_INCLUDE_DIR cminpack.h PATH_SUFFIXES cminpack-1 REQUIRED)
 include("${PROJECT_SOURCE_DIR}/cmake/Lbfgsb.cmake")
 
 hooke_library(hooke_base
-  SOURCES base/heading.cc base/input_error.cc base/text.cc base/timestamp.cc
+  SOURCES base/execution.cc base/heading.cc base/input_error.cc base/text.cc base/timestamp.cc
   PUBLIC absl::status absl::statusor absl::strings absl::str_format absl::time)
 
 hooke_library(hooke_expr
@@ -40,7 +40,8 @@ hooke_library(hooke_expr
   PRIVATE absl::inlined_vector "${SLEEF_LIBRARY}")
 
 hooke_library(hooke_linear
-  SOURCES linear/band.cc linear/linear_solver.cc linear/sparse_lu.cc
+  SOURCES linear/band.cc linear/factor_cost.cc linear/linear_solver.cc linear/sparse_ldlt.cc
+          linear/sparse_lu.cc
   PUBLIC hooke_expr
   PRIVATE Eigen3::Eigen)
 

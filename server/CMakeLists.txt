@@ -14,7 +14,8 @@ hooke_library(hooke_server_base
   SOURCES base/admission_control.cc
           base/authenticator.cc base/memory.cc base/metrics.cc base/tls.cc
           base/cpu_quota.cc base/errors.cc base/log.cc base/resources.cc base/sample_sender.cc
-          base/scheduler.cc base/task.cc base/wait_list.cc base/host_port.cc
+          base/fair_queue.cc base/parallel.cc base/scheduler.cc
+          base/task.cc base/wait_list.cc base/host_port.cc
   PUBLIC hooke_base hooke_api_proto Threads::Threads
   PRIVATE hooke_json_text OpenSSL::Crypto ${PROMETHEUS_CORE} spdlog::spdlog)
 

@@ -24,6 +24,8 @@ may hold PEM text in place of a path.)";
 
 constexpr int64_t kLargestLimit = int64_t{1} << 40;
 
+int64_t DefaultOwnerMemory(int64_t of_process) { return of_process / 4 * 3; }
+
 // Puts a flag in a group of the help, and lets HOOKE_SERVER_ and its name stand for it.
 CLI::Option* Setting(const std::string& group, CLI::Option* option) {
   const std::string name = absl::StrReplaceAll(option->get_lnames().front(), {{"-", "_"}});
@@ -60,8 +62,10 @@ void AddLimitFlags(CLI::App& app, ServerOptions& options) {
            1'000'000'000);
   AddLimit(app, "--max-loop-passes", limits.loop_passes,
            "Passes of a loop or sum in one evaluation");
-  AddLimit(app, "--max-memory-mib", options.memory_bytes,
+  AddLimit(app, "--max-memory-mib", options.memory.process,
            "Memory; by default 90% of the container's or machine's", kMebibyte);
+  AddLimit(app, "--max-owner-memory-mib", options.memory.owner,
+           "Memory of one owner; by default 75% of --max-memory-mib", kMebibyte);
   AddLimit(app, "--max-sessions", quotas.sessions, "Sessions of one owner");
   AddLimit(app, "--max-history-mib", quotas.history_bytes,
            "History of one session; the oldest is dropped", kMebibyte);
@@ -144,7 +148,8 @@ void AddQueueFlags(CLI::App& app, QueueOptions& options) {
 std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
   // With two threads, a job never takes the only one.
   options.backend.threads = std::max(2, UsableCores());
-  options.memory_bytes = UsableMemory() / 10 * 9;
+  options.memory.process = UsableMemory() / 10 * 9;
+  options.memory.owner = DefaultOwnerMemory(options.memory.process);
   options.rpc.listen = "127.0.0.1:50051";
   std::string data;
 
@@ -194,6 +199,8 @@ std::optional<int> ParseFlags(int argc, char** argv, ServerOptions& options) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kBadUsage;
   }
+  if (app.count("--max-owner-memory-mib") == 0)
+    options.memory.owner = DefaultOwnerMemory(options.memory.process);
   options.backend.data = data;
   if (options.private_socket) options.backend.queue = {};
   options.takes_calls = !options.backend.queue.worker || listen->count() > 0;

@@ -8,6 +8,7 @@
 
 #include "server/backend.h"
 #include "server/base/log.h"
+#include "server/base/memory.h"
 #include "server/http/gateway.h"
 #include "server/rpc/rpc_server.h"
 
@@ -32,7 +33,7 @@ struct ServerOptions {
   LogOptions log;
   CredentialSources credentials;
   bool insecure = false;
-  int64_t memory_bytes = 0;
+  MemoryLimits memory;
   std::chrono::duration<double> drain_time{5};
   // Empty for none.
   std::string metrics_address;

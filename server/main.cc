@@ -87,7 +87,7 @@ int Main(int argc, char** argv) {
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error of the one write.
   StartLogging(options.log);
-  SetMemoryLimit(options.memory_bytes);
+  SetMemoryLimits(options.memory);
   // Freed memory is kept for a while, so that a stream does not fault in new pages for each chunk.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);

@@ -1,4 +1,4 @@
-// Inside the core, bad input and exceeded limits travel as exceptions. None leaves it.
+// Inside the core, bad input and exceeded limits travel as exceptions. Neither leaves it.
 #pragma once
 
 #include <stdexcept>

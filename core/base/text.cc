@@ -6,6 +6,8 @@
 #include <charconv>
 #include <vector>
 
+#include "core/base/execution.h"
+
 namespace hooke {
 namespace {
 
@@ -50,6 +52,7 @@ std::string Suggestion(std::string_view name, std::span<const std::string> known
   const std::string* best = nullptr;
   size_t best_distance = allowed + 2;
   for (const std::string& candidate : known) {
+    PollInterruption();
     if (candidate.empty() || candidate == name || candidate.size() > kLongestQuote) continue;
     const std::string lower = Lowercase(candidate);
     size_t distance = EditDistance(wanted, lower);
@@ -102,6 +105,7 @@ absl::StatusOr<std::vector<size_t>> MatchColumns(std::span<const std::string> co
   for (const std::string& pattern : patterns) {
     bool matched = false;
     for (size_t k = 0; k < columns.size(); ++k) {
+      PollInterruption();
       if (!MatchesPattern(pattern, columns[k])) continue;
       matched = true;
       if (!taken[k]) positions.push_back(k);

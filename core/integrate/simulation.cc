@@ -1,17 +1,34 @@
 #include "core/integrate/simulation.h"
 
+#include "core/base/execution.h"
 #include "core/base/guarded.h"
+#include "core/base/status_macros.h"
 #include "core/integrate/driver/driver.h"
 #include "core/integrate/run/checkpoint_format.h"
 
 namespace hooke {
 
-Simulation::Simulation(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
+Simulation::Simulation(std::unique_ptr<Driver> driver, const RunRequest& request)
+    : driver_(std::move(driver)), request_(std::make_unique<RunRequest>(request)) {}
 Simulation::~Simulation() = default;
 
 absl::StatusOr<Progress> Simulation::Advance(const Goal& goal, const Slice& slice,
                                              std::vector<double>* rows) {
-  return Guarded([&] { return driver_->Advance(goal, slice, rows); });
+  const auto advance = [&] { return driver_->Advance(goal, slice, rows); };
+  if (goal.kind != Goal::Kind::kPace || ExecutionContext::Current() == nullptr)
+    return Guarded(advance);
+  Driver::Bookmark before = driver_->PlaceBookmark();
+  try {
+    return Guarded(advance);
+  } catch (const Interrupted& interruption) {
+    // A new driver would need memory too.
+    if (absl::IsResourceExhausted(interruption.reason)) throw;
+    const Uninterrupted returning;
+    HOOKE_ASSIGN_OR_RETURN(driver_, Driver::Create(*request_));
+    HOOKE_RETURN_IF_ERROR(driver_->ReturnTo(std::move(before)));
+    HOOKE_RETURN_IF_ERROR(driver_->sampler().Select(patterns_));
+    throw;
+  }
 }
 
 void Simulation::AppendSample(std::vector<double>& rows) { driver_->AppendSample(rows); }
@@ -20,7 +37,9 @@ std::vector<std::string> Simulation::Columns() const { return driver_->sampler()
 size_t Simulation::row_size() const { return driver_->sampler().row_size(); }
 
 absl::Status Simulation::SelectColumns(std::span<const std::string> patterns) {
-  return driver_->sampler().Select(patterns);
+  HOOKE_RETURN_IF_ERROR(driver_->sampler().Select(patterns));
+  if (!patterns.empty()) patterns_.assign(patterns.begin(), patterns.end());
+  return absl::OkStatus();
 }
 
 absl::Status Simulation::Set(std::span<const Change> changes) {

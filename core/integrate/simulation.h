@@ -15,6 +15,7 @@
 namespace hooke {
 
 class Driver;
+struct RunRequest;
 
 // How far to advance. Goals are absolute, so pass the same one until it is reached.
 struct Goal {
@@ -61,12 +62,15 @@ struct Origin {
 // One run of a model. Use it from one thread at a time.
 class Simulation {
  public:
-  explicit Simulation(std::unique_ptr<Driver> driver);
+  // `driver` was created for `request`.
+  Simulation(std::unique_ptr<Driver> driver, const RunRequest& request);
   ~Simulation();
 
   // Advances toward `goal` for one slice. Appends a row to `rows` for each sampling instant passed
   // (the start, each `every`, and the end), unless `rows` is null, which is faster. After ABORTED
   // the rows before the failure have been appended and the state is the last good one.
+  // If it is stopped on the way to a Pace, it throws Interrupted and stands where it did before.
+  // That does not hold for a refusal, which is RESOURCE_EXHAUSTED.
   absl::StatusOr<Progress> Advance(const Goal& goal, const Slice& slice, std::vector<double>* rows);
 
   // Appends the row for the present state. States are always finite; an output may not be.
@@ -106,6 +110,9 @@ class Simulation {
 
  private:
   std::unique_ptr<Driver> driver_;
+  // For making the driver anew.
+  const std::unique_ptr<const RunRequest> request_;
+  std::vector<std::string> patterns_;
 };
 
 }  // namespace hooke

@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "core/base/execution.h"
 #include "core/base/stopwatch.h"
 
 namespace hooke {
@@ -68,10 +69,11 @@ NativeCode::Entry CompilationUnit::Prepare(Engine engine, double passes) {
   if (engine == Engine::kAuto && work_left_.fetch_sub(work, std::memory_order_relaxed) > work)
     return nullptr;
   const Stopwatch watch(Activity::kCompiling);
-  std::call_once(compiling_, [&] {
+  const auto lock = LockInterruptibly(compiling_);
+  if (native_.entry == nullptr) {
     native_ = Compile(code_);
     entry_.store(native_.entry, std::memory_order_release);
-  });
+  }
   return native_.entry;
 }
 

@@ -39,7 +39,7 @@ class CompilationUnit {
   const Code code_;
   std::atomic<double> work_left_;
   std::atomic<NativeCode::Entry> entry_ = nullptr;
-  std::once_flag compiling_;
+  std::timed_mutex compiling_;
   NativeCode native_;
 };
 

@@ -10,6 +10,7 @@
 #include <bit>
 #include <vector>
 
+#include "core/base/execution.h"
 #include "core/jit/lanes.h"
 #include "core/jit/packs.h"
 
@@ -20,6 +21,8 @@ namespace {
 // instructions are cut into functions of kPieceLength that pass values through the registers.
 constexpr size_t kLongestRun = 4000;
 constexpr int32_t kPieceLength = 500;
+// The pieces of this many instructions make a module.
+constexpr int32_t kModuleLength = 4 * kPieceLength;
 
 // What is known of each register.
 struct RegisterFacts {
@@ -27,7 +30,8 @@ struct RegisterFacts {
   std::vector<bool> wide;         // Whether it differs between lanes, and so is a vector.
 };
 
-// Emits one function. Its parameters are the slots, which never overlap, and then the registers.
+// Emits one function. Its parameters are the slots, which never overlap, then the registers, and
+// then the list of the slots.
 class Emitter {
  public:
   Emitter(const Code& code, const RegisterFacts& facts, llvm::Module& module)
@@ -36,7 +40,7 @@ class Emitter {
         module_(module),
         ir_(module.getContext()),
         width_(InPieces() ? code.lanes : std::min(code.lanes, NativeLanes())) {
-    const std::vector<llvm::Type*> parameters(code.slots + 1, ir_.getPtrTy());
+    const std::vector<llvm::Type*> parameters(code.slots + 2, ir_.getPtrTy());
     function_ = llvm::Function::Create(llvm::FunctionType::get(ir_.getVoidTy(), parameters, false),
                                        llvm::Function::InternalLinkage, "", module);
     for (llvm::Argument& argument : function_->args()) argument.addAttr(llvm::Attribute::NoAlias);
@@ -44,13 +48,41 @@ class Emitter {
     ir_.SetInsertPoint(Block());
   }
 
-  llvm::Function* Whole() {
-    Level(0);
-    ir_.CreateRetVoid();
-    return function_;
+  // The function does all of the code. `compile` makes the modules of its pieces.
+  void EmitAll(const std::string& name, const ModuleCompiler& compile) {
+    Level(0, compile);
+    Export(name);
   }
 
  private:
+  // Ends the function, and inlines it into one with the signature of NativeCode::Entry.
+  void Export(const std::string& name) {
+    ir_.CreateRetVoid();
+    function_->addFnAttr(llvm::Attribute::AlwaysInline);
+    auto* entry =
+        llvm::Function::Create(EntryType(), llvm::Function::ExternalLinkage, name, module_);
+    entry->setDoesNotThrow();
+    ir_.SetInsertPoint(llvm::BasicBlock::Create(ir_.getContext(), "", entry));
+    llvm::Type* pointer = ir_.getPtrTy();
+    std::vector<llvm::Value*> arguments;
+    arguments.reserve(code_.slots + 2);
+    for (int32_t slot = 0; slot < code_.slots; ++slot) {
+      arguments.push_back(
+          ir_.CreateLoad(pointer, ir_.CreateConstGEP1_32(pointer, entry->getArg(0), slot)));
+    }
+    arguments.insert(arguments.end(), {entry->getArg(1), entry->getArg(0)});
+    ir_.CreateCall(function_, arguments);
+    ir_.CreateRetVoid();
+  }
+
+  llvm::FunctionType* EntryType() {
+    return llvm::FunctionType::get(ir_.getVoidTy(), {ir_.getPtrTy(), ir_.getPtrTy()}, false);
+  }
+  template <typename Pointer>
+  llvm::Value* AddressOf(Pointer target) {
+    return ir_.CreateIntToPtr(ir_.getInt64(reinterpret_cast<uintptr_t>(target)), ir_.getPtrTy());
+  }
+
   // Instructions count from 0, and the writes follow them.
   int32_t WritesBegin() const { return static_cast<int32_t>(code_.instructions.size()); }
   int32_t WritesEnd() const { return WritesBegin() + static_cast<int32_t>(code_.writes.size()); }
@@ -115,29 +147,71 @@ class Emitter {
                : ir_.CreateFPToSI(Real(r), TypeOf(ir_.getInt64Ty(), facts_.wide[r]));
   }
 
-  void Level(size_t depth) {
+  void Level(size_t depth, const ModuleCompiler& compile) {
     auto [begin, end] = code_.InstructionsAt(depth);
     if (depth == code_.levels.size()) end = WritesEnd();
-    InPieces() ? CallPieces(begin, end) : Run(begin, end);
+    InPieces() ? CallModules(begin, end, compile) : Run(begin, end);
     if (depth == code_.levels.size()) return;
 
-    llvm::Value* first = Whole(code_.levels[depth].first);
-    llvm::Value* last = Whole(code_.levels[depth].last);
+    const auto pass = [&](llvm::Value* counter) {
+      const int32_t r = code_.CounterRegister(depth);
+      wholes_[r] = counter;
+      RealOf(r) = ir_.CreateSIToFP(counter, ir_.getDoubleTy());
+      if (InPieces()) ir_.CreateStore(RealOf(r), InRegisters(r));
+      Level(depth + 1, compile);
+    };
+    const Code::Level& level = code_.levels[depth];
+    llvm::Value* first = Whole(level.first);
+    llvm::Value* last = Whole(level.last);
+    if (level.chunk == 0) return CountUp(first, last, 1, pass);
+    CountUp(first, last, level.chunk, [&](llvm::Value* start) {
+      llvm::Value* stop = ir_.CreateNSWAdd(start, ir_.getInt64(level.chunk - 1));
+      CountUp(start, ir_.CreateBinaryIntrinsic(llvm::Intrinsic::smin, stop, last), 1, pass);
+      ReturnIfInterrupted();
+    });
+  }
+
+  // for (counter = first; counter <= last; counter += step) body(counter);
+  void CountUp(llvm::Value* first, llvm::Value* last, int64_t step,
+               const std::function<void(llvm::Value*)>& body) {
+    llvm::Value* last_to_repeat = ir_.CreateNSWSub(last, ir_.getInt64(step - 1));
     llvm::BasicBlock* before = ir_.GetInsertBlock();
-    llvm::BasicBlock* body = Block();
+    llvm::BasicBlock* inside = Block();
     llvm::BasicBlock* after = Block();
-    ir_.CreateCondBr(ir_.CreateICmpSLE(first, last), body, after);
-    ir_.SetInsertPoint(body);
+    ir_.CreateCondBr(ir_.CreateICmpSLE(first, last), inside, after);
+    ir_.SetInsertPoint(inside);
     llvm::PHINode* counter = ir_.CreatePHI(ir_.getInt64Ty(), 2);
     counter->addIncoming(first, before);
-    const int32_t r = code_.CounterRegister(depth);
-    wholes_[r] = counter;
-    RealOf(r) = ir_.CreateSIToFP(counter, ir_.getDoubleTy());
-    if (InPieces()) ir_.CreateStore(RealOf(r), InRegisters(r));
-    Level(depth + 1);
-    counter->addIncoming(ir_.CreateNSWAdd(counter, ir_.getInt64(1)), ir_.GetInsertBlock());
-    ir_.CreateCondBr(ir_.CreateICmpSLT(counter, last), body, after);
+    body(counter);
+    counter->addIncoming(ir_.CreateNSWAdd(counter, ir_.getInt64(step)), ir_.GetInsertBlock());
+    ir_.CreateCondBr(ir_.CreateICmpSLT(counter, last_to_repeat), inside, after);
     ir_.SetInsertPoint(after);
+  }
+
+  void ReturnIfInterrupted() {
+    llvm::CallInst* poll = ir_.CreateCall(llvm::FunctionType::get(ir_.getInt1Ty(), false),
+                                          AddressOf(PollWithoutThrowing));
+    poll->setMemoryEffects(llvm::MemoryEffects::inaccessibleMemOnly());
+    poll->setDoesNotThrow();
+    llvm::BasicBlock* interrupted = Block();
+    llvm::BasicBlock* next = Block();
+    ir_.CreateCondBr(poll, interrupted, next);
+    ir_.SetInsertPoint(interrupted);
+    ir_.CreateRetVoid();
+    ir_.SetInsertPoint(next);
+  }
+
+  void CallModules(int32_t begin, int32_t end, const ModuleCompiler& compile) {
+    for (; begin < end; begin += kModuleLength) {
+      const NativeCode::Entry entry = compile([&](const std::string& name, llvm::Module& module) {
+        Emitter pieces(code_, facts_, module);
+        pieces.CallPieces(begin, std::min(end, begin + kModuleLength));
+        pieces.Export(name);
+      });
+      ir_.CreateCall(EntryType(), AddressOf(entry),
+                     {function_->getArg(code_.slots + 1), function_->getArg(code_.slots)})
+          ->setDoesNotThrow();
+    }
   }
 
   void CallPieces(int32_t begin, int32_t end) {
@@ -393,10 +467,8 @@ class Emitter {
     std::vector<llvm::Type*> types;
     types.reserve(arguments.size());
     for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-    llvm::CallInst* call = ir_.CreateCall(
-        llvm::FunctionType::get(types.back(), types, false),
-        ir_.CreateIntToPtr(ir_.getInt64(reinterpret_cast<uintptr_t>(target)), ir_.getPtrTy()),
-        arguments);
+    llvm::CallInst* call = ir_.CreateCall(llvm::FunctionType::get(types.back(), types, false),
+                                          AddressOf(target), arguments);
     call->setMemoryEffects(reads_memory ? llvm::MemoryEffects::argMemOnly(llvm::ModRefInfo::Ref)
                                         : llvm::MemoryEffects::none());
     call->setDoesNotThrow();
@@ -439,25 +511,11 @@ bool NeedsRegisters(const Code& code) {
   return code.instructions.size() + code.writes.size() > kLongestRun;
 }
 
-void Emit(const Code& code, const std::string& name, llvm::Module& module) {
+NativeCode::Entry Emit(const Code& code, const ModuleCompiler& compile) {
   const RegisterFacts facts = FactsOf(code);
-  llvm::Function* body = Emitter(code, facts, module).Whole();
-  body->addFnAttr(llvm::Attribute::AlwaysInline);
-
-  llvm::IRBuilder<> ir(module.getContext());
-  auto* type = llvm::FunctionType::get(ir.getVoidTy(), {ir.getPtrTy(), ir.getPtrTy()}, false);
-  auto* entry = llvm::Function::Create(type, llvm::Function::ExternalLinkage, name, module);
-  entry->setDoesNotThrow();
-  ir.SetInsertPoint(llvm::BasicBlock::Create(module.getContext(), "", entry));
-  std::vector<llvm::Value*> arguments;
-  arguments.reserve(code.slots + 1);
-  for (int32_t slot = 0; slot < code.slots; ++slot) {
-    arguments.push_back(
-        ir.CreateLoad(ir.getPtrTy(), ir.CreateConstGEP1_32(ir.getPtrTy(), entry->getArg(0), slot)));
-  }
-  arguments.push_back(entry->getArg(1));
-  ir.CreateCall(body, arguments);
-  ir.CreateRetVoid();
+  return compile([&](const std::string& name, llvm::Module& module) {
+    Emitter(code, facts, module).EmitAll(name, compile);
+  });
 }
 
 }  // namespace hooke

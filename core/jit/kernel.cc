@@ -47,6 +47,24 @@ class ScratchPlan {
 // Rough cost of a factorization or a solve, for each entry of the matrix.
 constexpr double kWorkPerEntry = 10;
 
+// In instructions. A shorter statement is compiled without polls, and the Machine polls after it.
+// A loop whose length is known only at run time is kept as short by its caller.
+constexpr double kLongestUnpolledWork = 1e7;
+constexpr double kWorkPerChunk = 1e6;
+
+// Makes each loop that does more than a chunk's work poll after about that much. The loops inside
+// it stay whole, and can run in vectors as before.
+void CutIntoChunks(Code& code, std::span<const Loop> loops) {
+  double inner_work = static_cast<double>(code.writes.size()) * code.lanes;
+  for (size_t depth = loops.size(); depth > 0; --depth) {
+    const auto [begin, end] = code.InstructionsAt(depth);
+    const double pass_work = inner_work + static_cast<double>(end - begin) * code.lanes;
+    inner_work = pass_work * PassesOf(loops.first(depth)) / PassesOf(loops.first(depth - 1));
+    if (inner_work > kWorkPerChunk)
+      code.levels[depth - 1].chunk = static_cast<int32_t>(std::ceil(kWorkPerChunk / pass_work));
+  }
+}
+
 bool IsWide(Array array, const Function& function, const Lanes& lanes) {
   return !array->is_constant && std::none_of(lanes.shared.begin(), lanes.shared.end(),
                                              [&](int k) { return function.arguments[k] == array; });
@@ -78,7 +96,7 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
   std::vector<std::vector<Binding>> bindings;
   absl::flat_hash_map<Array, size_t> last_use;
   absl::flat_hash_map<Array, size_t> solver_of;
-  absl::flat_hash_map<const Pattern*, SolverFactory> analysed;
+  absl::flat_hash_map<const Pattern*, PatternAnalysis> analysed;
   for (const Statement& statement : function.body) {
     Task task;
     if (statement.solve) {
@@ -86,9 +104,9 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
       const Matrix& matrix = task.solve.matrix;
       task.factors = solver_of.try_emplace(matrix.values, solvers_.size()).second;
       task.solver = solver_of[matrix.values];
-      SolverFactory& factory = analysed[matrix.pattern.get()];
-      if (!factory) factory = AnalysePattern(matrix.pattern);
-      if (task.factors) solvers_.push_back(factory);
+      PatternAnalysis& analysis = analysed[matrix.pattern.get()];
+      if (!analysis.pattern) analysis = AnalysePattern(matrix.pattern);
+      if (task.factors) solvers_.push_back(analysis);
       bindings.push_back({{matrix.values}, {task.solve.right}, {task.solve.solution}});
       work_ += kWorkPerEntry * matrix.pattern->entries();
     } else {
@@ -96,8 +114,11 @@ Kernel::Kernel(const Function& function, Engine engine, const Lanes& lanes) : en
       if (lanes.count > 1) Widen(lowered, function, lanes);
       const double passes = PassesOf(statement.loops);
       task.passes = lanes.count * (std::isfinite(passes) ? passes : 1);
-      work_ += task.passes *
-               static_cast<double>(lowered.code.instructions.size() + lowered.code.writes.size());
+      const double work = task.passes * static_cast<double>(lowered.code.instructions.size() +
+                                                            lowered.code.writes.size());
+      work_ += work;
+      if (std::isfinite(passes) && work > kLongestUnpolledWork)
+        CutIntoChunks(lowered.code, statement.loops);
       task.unit = CompilationUnit::For(std::move(lowered.code));
       bindings.push_back(std::move(lowered.bindings));
     }
@@ -161,7 +182,8 @@ Machine::Machine(std::shared_ptr<const Kernel> kernel)
     if (step.entry == nullptr || NeedsRegisters(task.unit->code()))
       step.registers = task.unit->code().NewRegisters();
   }
-  for (const SolverFactory& factory : kernel_->solvers_) factorizations_.push_back({factory()});
+  for (const PatternAnalysis& analysis : kernel_->solvers_)
+    factorizations_.push_back({analysis.NewSolver()});
 }
 
 void Machine::RunSlowly(Step& step, double repeats) {
@@ -190,6 +212,7 @@ void Machine::RunSolve(const Kernel::Task& task, double* const* slots) {
   } else {
     column_.resize(n);
     for (int64_t k = 0; k < width; ++k) {
+      PollInterruption();
       for (int64_t i = 0; i < n; ++i) column_[i] = slots[1][i * width + k];
       solver->Solve(column_, task.solve.transpose);
       for (int64_t i = 0; i < n; ++i) solution[i * width + k] = column_[i];

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/base/execution.h"
 #include "core/expr/ir/program.h"
 #include "core/jit/compilation_unit.h"
 #include "core/jit/lanes.h"
@@ -59,7 +60,7 @@ class Kernel {
   std::vector<Task> tasks_;
   std::vector<Location> locations_;
   std::vector<Binder> binders_;
-  std::vector<SolverFactory> solvers_;
+  std::vector<PatternAnalysis> solvers_;
   int64_t scratch_size_ = 0;
   double work_ = 0;
 };
@@ -67,6 +68,7 @@ class Kernel {
 // Use it from one thread at a time.
 class Machine {
  public:
+  // Throws as AdmitFactorization does.
   explicit Machine(std::shared_ptr<const Kernel> kernel);
 
   const Kernel& kernel() const { return *kernel_; }
@@ -86,6 +88,7 @@ class Machine {
     for (Step& step : steps_) {
       step.entry != nullptr ? step.entry(step.slots, step.registers.data())
                             : RunSlowly(step, repeats);
+      PollInterruption();  // It throws if machine code has left a loop early.
     }
   }
 

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <stdexcept>
 
+#include "core/base/execution.h"
 #include "core/jit/emit.h"
 #include "core/jit/packs.h"
 
@@ -62,11 +63,10 @@ void Optimize(llvm::Module& module, llvm::TargetMachine& machine, bool gather_in
   passes.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O2).run(module, modules);
 }
 
-}  // namespace
-
-NativeCode Compile(const Code& code) {
+// Its machine code lives until `tracker` is removed.
+NativeCode::Entry CompileModule(const ModuleWriter& write, bool gather_into_vectors,
+                                const llvm::orc::ResourceTrackerSP& tracker) {
   static std::atomic<int64_t> count = 0;
-  llvm::orc::LLJIT& linker = Linker();
   thread_local const std::unique_ptr<llvm::TargetMachine> machine =
       Checked(Host().createTargetMachine());
 
@@ -75,15 +75,26 @@ NativeCode Compile(const Code& code) {
   llvm::Module module(name, context);
   module.setDataLayout(machine->createDataLayout());
   module.setTargetTriple(machine->getTargetTriple().str());
-  Emit(code, name, module);
-  Optimize(module, *machine, code.lanes == 1 && !WaitsOnItself(code));
+  write(name, module);
+  PollInterruption();
+  Optimize(module, *machine, gather_into_vectors);
+  PollInterruption();
+  Check(Linker().addObjectFile(tracker, Checked(llvm::orc::SimpleCompiler(*machine)(module))));
+  return Checked(Linker().lookup(name)).toPtr<NativeCode::Entry>();
+}
 
-  llvm::orc::ResourceTrackerSP tracker = linker.getMainJITDylib().createResourceTracker();
-  Check(linker.addObjectFile(tracker, Checked(llvm::orc::SimpleCompiler(*machine)(module))));
-  const auto entry = Checked(linker.lookup(name)).toPtr<NativeCode::Entry>();
-  return {entry, std::shared_ptr<void>(nullptr, [tracker](void* /*none*/) {
-            llvm::consumeError(tracker->remove());
-          })};
+}  // namespace
+
+NativeCode Compile(const Code& code) {
+  const llvm::orc::ResourceTrackerSP tracker = Linker().getMainJITDylib().createResourceTracker();
+  NativeCode native{.owner = std::shared_ptr<void>(nullptr, [tracker](void* /*none*/) {
+                      llvm::consumeError(tracker->remove());
+                    })};
+  const bool gather_into_vectors = code.lanes == 1 && !WaitsOnItself(code);
+  native.entry = Emit(code, [&](const ModuleWriter& write) {
+    return CompileModule(write, gather_into_vectors, tracker);
+  });
+  return native;
 }
 
 }  // namespace hooke

@@ -31,6 +31,7 @@ std::vector<int32_t> CuthillMcKee(const Pattern& pattern) {
     };
     size_t next = order.size();
     for (reach(start); next < order.size(); ++next) {
+      PollInterruption();
       for (const Pattern* half : {&pattern, &transposed}) {
         for (const int32_t neighbour : half->Row(order[next])) reach(neighbour);
       }
@@ -47,6 +48,11 @@ std::vector<int32_t> CuthillMcKee(const Pattern& pattern) {
   return position;
 }
 
+// Swapping rows widens the upper band by the lower one.
+int64_t DiagonalsAboveInFactors(const Band& band) {
+  return std::min<int64_t>(band.above + band.below, std::ssize(band.position) - 1);
+}
+
 class BandSolver final : public LinearSolver {
  public:
   BandSolver(std::shared_ptr<const Pattern> pattern, std::shared_ptr<const Band> band)
@@ -54,8 +60,7 @@ class BandSolver final : public LinearSolver {
         band_(std::move(band)),
         n_(pattern_->height()),
         below_(band_->below),
-        // Swapping rows widens the upper band by the lower one.
-        above_(std::min<int64_t>(band_->above + below_, n_ - 1)),
+        above_(DiagonalsAboveInFactors(*band_)),
         lu_(n_ * (below_ + 1 + above_)),
         pivot_(n_),
         x_(n_) {}
@@ -67,6 +72,7 @@ class BandSolver final : public LinearSolver {
       for (const int32_t c : pattern_->Row(r)) row[band_->position[c]] = *values++;
     }
     for (int64_t k = 0; k < n_; ++k) {
+      PollInterruption();
       int64_t pivot = k;
       for (int64_t r = k + 1; r < RowsEnd(k); ++r) {
         if (std::abs(Row(r)[k]) > std::abs(Row(pivot)[k])) pivot = r;
@@ -145,6 +151,17 @@ Band NarrowestBand(const Pattern& pattern) {
   if (cost(given) <= 3) return given;
   Band reordered = BandOf(pattern, CuthillMcKee(pattern));
   return cost(reordered) < cost(given) ? reordered : given;
+}
+
+FactorCost BandCost(const Band& band) {
+  const int64_t n = std::ssize(band.position);
+  const int64_t above = DiagonalsAboveInFactors(band);
+  FactorCost cost{n, static_cast<double>(n * (band.below + 1 + above)) * sizeof(double)};
+  for (int64_t left = 1; left < n; ++left) {
+    cost.operations +=
+        static_cast<double>(std::min<int64_t>(band.below, left) * (2 * std::min(above, left) + 1));
+  }
+  return cost;
 }
 
 std::unique_ptr<LinearSolver> NewBandSolver(std::shared_ptr<const Pattern> pattern,

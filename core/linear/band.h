@@ -17,6 +17,8 @@ struct Band {
 // The narrower band of the given order and the Cuthill-McKee order.
 Band NarrowestBand(const Pattern& pattern);
 
+FactorCost BandCost(const Band& band);
+
 std::unique_ptr<LinearSolver> NewBandSolver(std::shared_ptr<const Pattern> pattern,
                                             std::shared_ptr<const Band> band);
 

@@ -1,11 +1,11 @@
 // Direct solvers for sparse square systems, chosen by the structure of the matrix.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 
 #include "core/expr/ir/pattern.h"
+#include "core/linear/factor_cost.h"
 
 namespace hooke {
 
@@ -22,11 +22,20 @@ class LinearSolver {
   virtual void Solve(std::span<double> x, bool transpose) = 0;
 };
 
-// Makes solvers for one pattern, which it has analysed once. Safe to call from several threads.
-using SolverFactory = std::function<std::unique_ptr<LinearSolver>()>;
+struct Band;
 
-// A band solver if some order of the unknowns gives a narrow band, as any order does for a small
-// matrix, and otherwise a supernodal one.
-SolverFactory AnalysePattern(const std::shared_ptr<const Pattern>& pattern);
+// How matrices of one pattern are factored, and what that takes. Safe to use from several threads.
+struct PatternAnalysis {
+  // Throws as AdmitFactorization does.
+  std::unique_ptr<LinearSolver> NewSolver() const;
+
+  std::shared_ptr<const Pattern> pattern;
+  std::shared_ptr<const Band> band;  // Null for a supernodal solver.
+  FactorCost cost;
+};
+
+// Chooses a band solver if some order of the unknowns gives a narrow band, as any order does for a
+// small matrix, and otherwise a supernodal one. Throws as CheckOrderable does.
+PatternAnalysis AnalysePattern(const std::shared_ptr<const Pattern>& pattern);
 
 }  // namespace hooke

@@ -70,7 +70,7 @@ absl::StatusOr<std::unique_ptr<Simulation>> Start(const RunRequest& request,
   return Guarded([&]() -> absl::StatusOr<std::unique_ptr<Simulation>> {
     HOOKE_ASSIGN_OR_RETURN(std::unique_ptr<Driver> driver, Driver::Create(request));
     if (saved != nullptr) HOOKE_RETURN_IF_ERROR(driver->Restore(*saved));
-    return std::make_unique<Simulation>(std::move(driver));
+    return std::make_unique<Simulation>(std::move(driver), request);
   });
 }
 

@@ -1,11 +1,9 @@
 #include "core/strands/point_solver.h"
 
-#include <sched.h>
-
 #include <atomic>
-#include <future>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/execution.h"
 #include "core/expr/passes/derivative.h"
 #include "core/strands/chain_solver.h"
 #include "core/strands/chain_tangent.h"
@@ -13,14 +11,13 @@
 namespace hooke::strands {
 namespace {
 
-// Fewer particles are solved in about the time that starting a thread for them takes.
+// Fewer particles are solved in about the time that waking a thread for them takes.
 constexpr int64_t kParticlesPerThread = 1000;
 // A thread takes about this many particles at a time.
 constexpr int64_t kParticlesPerTask = 500;
 
 int ThreadsFor(const PointModel& model, int64_t tasks) {
-  cpu_set_t allowed;
-  const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  const int cores = ParallelThreads();
   const int64_t wanted = model.solver.threads > 0 ? model.solver.threads : cores;
   return static_cast<int>(std::max<int64_t>(
       std::min({wanted, int64_t{cores}, tasks, model.count / kParticlesPerThread}), 1));
@@ -71,18 +68,12 @@ class PointSolver::Crew {
     const SharedArguments shared = {clock.data(),   step.state[0], step.parameters[0], step.modes,
                                     step.others[0], step.forces,   common_.data()};
     std::atomic<size_t> taken = 0;
-    const auto work = [&](Worker& worker) {
-      bool converged = true;
-      for (size_t k = 0; (k = taken++) < tasks_.size();)
-        converged &= Do(tasks_[k], worker, shared, step);
-      return converged;
-    };
-    std::vector<std::future<bool>> helpers;
-    helpers.reserve(workers_.size() - 1);
-    for (size_t k = 1; k < workers_.size(); ++k)
-      helpers.push_back(std::async(std::launch::async, work, std::ref(workers_[k])));
-    bool converged = work(workers_[0]);
-    for (std::future<bool>& helper : helpers) converged &= helper.get();
+    std::atomic<bool> converged = true;
+    RunInParallel(static_cast<int>(workers_.size()), [&](int worker) {
+      for (size_t k = 0; (k = taken++) < tasks_.size();) {
+        if (!Do(tasks_[k], workers_[worker], shared, step)) converged = false;
+      }
+    });
     return converged;
   }
 

@@ -1,6 +1,8 @@
-#include <Eigen/SparseCholesky>
+#include <algorithm>
+#include <optional>
 #include <vector>
 
+#include "core/linear/sparse_ldlt.h"
 #include "core/strands/direction.h"
 
 namespace hooke::strands {
@@ -12,38 +14,34 @@ class SparseDirection final : public DirectionSolver {
       : space_(space), axes_(space.tables.axes), nodes_(space.tables.form.nodes) {
     AddBand();
     AddLinks();
-    std::vector<Eigen::Triplet<double>> entries;
-    entries.reserve(terms_.size());
-    for (const Term& term : terms_) entries.emplace_back(term.row, term.column, 1);
-    matrix_.resize(nodes_ * axes_, nodes_ * axes_);
-    matrix_.setFromTriplets(entries.begin(), entries.end());
-    for (Term& term : terms_) term.entry = &matrix_.coeffRef(term.row, term.column);
-    factors_.analyzePattern(matrix_);
-    free_.resize(matrix_.rows());
-    right_.resize(matrix_.rows());
+    const Pattern triangle = Triangle();
+    values_.resize(triangle.entries());
+    for (Term& term : terms_) term.entry = &values_[triangle.Find(term.row, term.column)];
+    factors_.emplace(triangle, "use `integrator: {solver: pcg}`, which forms no such factors");
+    free_.resize(triangle.height());
+    solution_.resize(triangle.height());
   }
 
   void Solve() override {
     space_.Run(Pass::kBand);
-    for (int64_t k = 0; k < free_.size(); ++k)
+    for (int64_t k = 0; k < std::ssize(free_); ++k)
       free_[k] = space_.At(Slot::kGiven, Given::kFree, k / axes_);
-    matrix_.coeffs().setZero();
+    std::ranges::fill(values_, 0);
     for (const Term& term : terms_) {
       // A held node keeps only its diagonal, which takes it out of the system.
       const bool kept = free_[term.row] * free_[term.column] != 0;
       *term.entry += kept ? term.sign * *term.source : (term.row == term.column ? 1 : 0);
     }
-    factors_.factorize(matrix_);
-    const bool definite =
-        factors_.info() == Eigen::Success && (factors_.vectorD().array() > 0).all();
+    const bool definite = factors_->Factor(values_.data());
     space_.report(Report::kBadPivots) = definite ? 0 : 1;
     if (definite) SolveAgain();
   }
 
   void SolveAgain() override {
-    for (int64_t k = 0; k < right_.size(); ++k) right_[k] = -Coordinate(Slot::kGradient, k);
-    solution_ = factors_.solve(right_);
-    for (int64_t k = 0; k < right_.size(); ++k) Coordinate(Slot::kDirection, k) = solution_[k];
+    const int64_t size = std::ssize(solution_);
+    for (int64_t k = 0; k < size; ++k) solution_[k] = -Coordinate(Slot::kGradient, k);
+    factors_->Solve(solution_);
+    for (int64_t k = 0; k < size; ++k) Coordinate(Slot::kDirection, k) = solution_[k];
   }
 
  private:
@@ -55,6 +53,20 @@ class SparseDirection final : public DirectionSolver {
     const double* source = nullptr;
     double* entry = nullptr;
   };
+
+  Pattern Triangle() const {
+    std::vector<std::vector<int32_t>> rows(nodes_ * axes_);
+    for (const Term& term : terms_) rows[term.row].push_back(term.column);
+    Pattern triangle{.width = static_cast<int32_t>(rows.size())};
+    for (std::vector<int32_t>& row : rows) {
+      PollInterruption();
+      std::ranges::sort(row);
+      triangle.column.insert(triangle.column.end(), row.begin(),
+                             std::unique(row.begin(), row.end()));
+      triangle.EndRow();
+    }
+    return triangle;
+  }
 
   double& Coordinate(int slot, int64_t k) {
     return space_.At(slot, static_cast<int>(k % axes_), k / axes_);
@@ -100,9 +112,8 @@ class SparseDirection final : public DirectionSolver {
   int axes_;
   int64_t nodes_;
   std::vector<Term> terms_;
-  Eigen::SparseMatrix<double> matrix_;
-  Eigen::SimplicialLDLT<Eigen::SparseMatrix<double>> factors_;
-  Eigen::VectorXd free_, right_, solution_;
+  std::optional<SparseLdlt> factors_;
+  std::vector<double> values_, free_, solution_;
 };
 
 }  // namespace

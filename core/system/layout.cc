@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/execution.h"
 
 namespace hooke {
 namespace {
@@ -80,6 +81,7 @@ void Layout::ForEachColumn(
       return group.MemberName(member) + quantity->suffix;
     };
     for (const int64_t size = group.size(); member < size; ++member) {
+      PollInterruption();
       for (const Group::Quantity& each : group.quantities) {
         quantity = &each;
         visit(CellOf(each, member), name);

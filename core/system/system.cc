@@ -92,7 +92,7 @@ std::shared_ptr<const Kernel> System::KernelOf(const std::string& key,
 const std::shared_ptr<const void>& System::Lookup(
     Cache& cache, const std::string& key,
     const std::function<std::shared_ptr<const void>()>& make) const {
-  const std::lock_guard lock(mutex_);
+  const auto lock = LockInterruptibly(mutex_);
   std::shared_ptr<const void>& entry = cache[key];
   if (!entry) {
     const Stopwatch watch(Activity::kCompiling);

@@ -57,7 +57,7 @@ class System {
 
   Definition definition_;
   const System* plain_ = nullptr;  // Of a system with sensitivities.
-  mutable std::recursive_mutex mutex_;
+  mutable std::recursive_timed_mutex mutex_;
   mutable Cache values_, kernels_;
 };
 

@@ -13,8 +13,10 @@ absl::Status CurrentExceptionAsStatus() {
   constexpr char kOutOfMemory[] = "the server has too little memory for this request";
   try {
     throw;
-  } catch (const MemoryLimitReached&) {
-    return MemoryLimitReached::status();
+  } catch (const Interrupted& interruption) {
+    return interruption.reason;
+  } catch (const MemoryLimitReached& refusal) {
+    return refusal.status;
   } catch (const std::bad_alloc&) {
     return absl::ResourceExhaustedError(kOutOfMemory);
   } catch (const std::length_error&) {

@@ -11,7 +11,8 @@
 
 namespace hooke::server {
 
-// The exception being handled: RESOURCE_EXHAUSTED if memory ran out, and otherwise INTERNAL.
+// The exception being handled: the reason for an interruption, RESOURCE_EXHAUSTED if memory ran
+// out, and otherwise INTERNAL.
 absl::Status CurrentExceptionAsStatus();
 
 // A coroutine whose Result is absl::Status or an absl::StatusOr. It starts when it is awaited,

@@ -46,7 +46,8 @@ struct JobSystem::Parts {
 
 JobSystem::JobSystem(Scheduler& scheduler, Database& database, const QueueOptions& options,
                      const Limits& limits, const Quotas& quotas)
-    : parts_(new Parts{scheduler, options, limits, quotas, SqliteJobQueue(database)}) {}
+    : parts_(new Parts{scheduler, options, limits, quotas,
+                       SqliteJobQueue(database, scheduler.threads())}) {}
 
 JobSystem::~JobSystem() {
   if (parts_->shared) parts_->shared->Close();
@@ -63,8 +64,10 @@ absl::Status JobSystem::Start(bool kept) {
   }
   JobWorkers* workers = nullptr;
   if (!parts.shared || parts.options.worker) {
+    // The server's own queue gives one owner at most half of these.
+    const int count = (parts.shared ? 1 : 2) * parts.scheduler.threads();
     workers = &parts.workers.emplace(parts.scheduler, parts.pool, queue(), parts.limits,
-                                     parts.quotas.job_seconds);
+                                     parts.quotas.job_seconds, count);
     if (parts.shared || kept) workers->Start();
   }
   if (parts.shared && parts.options.worker) {

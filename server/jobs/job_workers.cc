@@ -1,5 +1,6 @@
 #include "server/jobs/job_workers.h"
 
+#include <atomic>
 #include <chrono>
 #include <optional>
 #include <string>
@@ -29,6 +30,38 @@ absl::Status OutOfTime(double limit) {
       "it passed the limit of ", limit, " seconds for a job (hooke-server --max-job-seconds)"));
 }
 
+// Finds out whether a job is still wanted while a long step keeps its routine from reporting.
+class CancellationProbe {
+ public:
+  CancellationProbe(BlockingPool& pool, JobQueue& queue, std::shared_ptr<const Lease> lease)
+      : pool_(pool), queue_(queue), lease_(std::move(lease)) {}
+
+  // CANCELLED once the queue has said no. It asks in the background, and never waits.
+  absl::Status Check() {
+    constexpr std::chrono::milliseconds kInterval(200);
+    if (!answer_->wanted) return absl::CancelledError();
+    if (Clock::now() < next_question_ || answer_->awaited.exchange(true)) return absl::OkStatus();
+    next_question_ = Clock::now() + kInterval;
+    pool_.Post([&queue = queue_, lease = lease_, answer = answer_] {
+      if (!queue.Report(*lease, {}).value_or(true)) answer->wanted = false;
+      answer->awaited = false;
+    });
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Answer {
+    std::atomic<bool> awaited = false;
+    std::atomic<bool> wanted = true;
+  };
+
+  BlockingPool& pool_;
+  JobQueue& queue_;
+  const std::shared_ptr<const Lease> lease_;
+  const std::shared_ptr<Answer> answer_ = std::make_shared<Answer>();
+  Clock::time_point next_question_;
+};
+
 void Resume(Optimization& optimization, const Lease& lease) {
   if (lease.checkpoint.empty()) return;
   if (const absl::Status restored = optimization.Restore(lease.checkpoint); !restored.ok()) {
@@ -43,7 +76,7 @@ void Resume(Optimization& optimization, const Lease& lease) {
 
 void JobWorkers::Start() {
   std::call_once(started_, [this] {
-    for (int i = 0; i < scheduler_.threads(); ++i) {
+    for (int i = 0; i < count_; ++i) {
       scheduler_.Spawn(Priority::kBackground, [this](Routine& routine) { return Work(routine); });
     }
   });
@@ -52,8 +85,12 @@ void JobWorkers::Start() {
 Task<> JobWorkers::Work(Routine& routine) {
   while (true) {
     HOOKE_CO_ASSIGN_OR_RETURN(const SharedLease lease, co_await AwaitJob(routine));
+    // Run puts the job back if the routine is interrupted.
+    (co_await routine.YieldAs(lease->owner)).IgnoreError();
     const absl::Status status = co_await Run(routine, lease);
     if (!status.ok()) LogError("leaving " + lease->name + " to be taken again", status);
+    queue_.arrivals().Notify();  // Its owner may have another job that had to wait.
+    HOOKE_CO_RETURN_IF_ERROR(co_await routine.YieldAs(""));
   }
 }
 
@@ -84,22 +121,25 @@ TaskOr<bool> JobWorkers::Report(Routine& routine, const SharedLease& lease,
 
 Task<> JobWorkers::Optimize(Routine& routine, const SharedLease& lease, JobProgress& progress) {
   HOOKE_CO_RETURN_IF_ERROR(routine.interruption());
-  const Clock::time_point start = Clock::now();
+  const double earlier = lease->seconds - routine.computed_seconds();
+  CancellationProbe probe(pool_, queue_, lease);
+  const Routine::StopCondition when_over(routine, [&] {
+    const bool late = earlier + routine.computed_seconds() > most_seconds_;
+    return late ? OutOfTime(most_seconds_) : probe.Check();
+  });
   HOOKE_CO_ASSIGN_OR_RETURN(const auto optimization, StartSearch(lease->scene, limits_));
   Resume(*optimization, *lease);
-  const double earlier =
-      lease->seconds + std::chrono::duration<double>(Clock::now() - start).count();
 
   Searcher searcher(*optimization, [&](const v1::Optimum& best) {
     progress.best = best;
     progress.history.push_back(CostPointOf(best));
   });
   double stored_seconds = lease->seconds;
-  Clock::time_point next_store = start;
+  Clock::time_point next_store = Clock::now();
   const JobProgress nothing;
   while (true) {
     const absl::StatusOr<bool> done = co_await searcher.RunToTick(routine);
-    const double seconds = earlier + searcher.seconds();
+    const double seconds = earlier + routine.computed_seconds();
     progress.seconds = seconds;
     if (!done.ok() && routine.interruption().ok()) co_return done.status();
     if (done.value_or(false)) {

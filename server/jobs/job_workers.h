@@ -11,18 +11,19 @@
 
 namespace hooke::server {
 
-// Runs as many jobs at a time as the scheduler has threads, in the background, and puts them back
+// Runs jobs in the background, each on its owner's share, and puts them back
 // when the scheduler stops. Thread-safe. It must outlive Scheduler::Join.
 class JobWorkers {
  public:
-  // A job fails once workers have computed for it for `most_seconds`.
+  // It runs `count` at a time. A job fails once workers have computed for it for `most_seconds`.
   JobWorkers(Scheduler& scheduler, BlockingPool& pool, JobQueue& queue, const Limits& limits,
-             double most_seconds)
+             double most_seconds, int count)
       : scheduler_(scheduler),
         pool_(pool),
         queue_(queue),
         limits_(limits),
-        most_seconds_(most_seconds) {}
+        most_seconds_(most_seconds),
+        count_(count) {}
 
   // The queue is not touched before this. Later calls do nothing.
   void Start();
@@ -43,6 +44,7 @@ class JobWorkers {
   JobQueue& queue_;
   const Limits limits_;
   const double most_seconds_;
+  const int count_;
   std::once_flag started_;
   WaitList idle_;  // The first of them asks the queue.
 };

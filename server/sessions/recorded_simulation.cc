@@ -126,6 +126,7 @@ absl::Status RecordedSimulation::Set(const ChangeList& changes) {
 absl::StatusOr<Progress> RecordedSimulation::Advance(const Goal& goal, const Slice& slice) {
   if (foreign_) AddCheckpoint();
   open_goal_ = goal;
+  repeatable_ = false;  // It stays so if the advance is interrupted.
   const Clock::time_point start = Clock::now();
   absl::StatusOr<Progress> progress = simulation_->Advance(goal, slice, nullptr);
   replay_cost_ += Clock::now() - start;
@@ -160,7 +161,12 @@ void RecordedSimulation::CloseAdvance() {
   if (provisional_ && goal.kind == Goal::Kind::kPace) drop_from_ = --next_position_;
   AddRow(std::move(entry));
   // Where an advance was cut short depends on timing, so only a checkpoint can find it again.
-  if (!repeatable_ || CheckpointIsDue()) CheckpointLastRow();
+  if (!repeatable_) {
+    const Uninterrupted completing;
+    CheckpointLastRow();
+  } else if (CheckpointIsDue()) {
+    CheckpointLastRow();
+  }
 }
 
 void RecordedSimulation::AddRow(HistoryEntry entry) {

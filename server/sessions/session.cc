@@ -51,11 +51,11 @@ TaskOr<CommandResult> Session::Play(Routine& routine, double speed, const Reques
 }
 
 TaskOr<CommandResult> Session::Pause(Routine& routine, const RequestKey& key) {
-  return Command(routine, key, [this, &routine] { return DoPause(routine); });
+  return StoppingCommand(routine, key, [this, &routine] { return DoPause(routine); });
 }
 
 TaskOr<CommandResult> Session::Rewind(Routine& routine, double time, const RequestKey& key) {
-  return Command(routine, key, [this, &routine, time] { return DoRewind(routine, time); });
+  return StoppingCommand(routine, key, [this, &routine, time] { return DoRewind(routine, time); });
 }
 
 TaskOr<Origin> Session::Present(Routine& routine) {
@@ -125,6 +125,15 @@ TaskOr<CommandResult> Session::Command(Routine& routine, const RequestKey& key, 
   const bool refused =
       absl::IsInvalidArgument(result.status()) || absl::IsFailedPrecondition(result.status());
   if (!result.ok() && !(refused && recorded_ && !recorded_->changed())) Undo();
+  co_return result;
+}
+
+TaskOr<CommandResult> Session::StoppingCommand(Routine& routine, const RequestKey& key,
+                                               Action action) {
+  Task<absl::StatusOr<CommandResult>> command = Command(routine, key, std::move(action));
+  ++stopping_commands_;
+  absl::StatusOr<CommandResult> result = co_await command;
+  --stopping_commands_;
   co_return result;
 }
 
@@ -283,6 +292,9 @@ absl::Status Session::Store(Durability durability, const RequestKey& key) {
 }
 
 absl::Status Session::Commit(Durability durability, const std::function<SessionUpdate()>& history) {
+  // Steps that were played or controlled have been shown, and must not be undone.
+  std::optional<Uninterrupted> keeping;
+  if (owes_steps_ || stored_.state() == v1::SESSION_STATE_PLAYING) keeping.emplace();
   absl::Status status;
   try {
     SessionUpdate update = history();

@@ -1,6 +1,7 @@
 // One session in memory: the commands that change it, and the frames that it shows.
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -71,7 +72,7 @@ class Session : public std::enable_shared_from_this<Session> {
   const Limits& limits() const { return context_.limits; }
 
   // Goes on playing, for a session that was stored so. Call it before any other use.
-  void Resume() { StartFollowing(); }
+  void Resume(const std::string& owner) { StartFollowing(owner); }
 
   // Stores all that was done to it and its state, however large, so that loading it computes
   // nothing.
@@ -101,6 +102,9 @@ class Session : public std::enable_shared_from_this<Session> {
   // Takes a turn and performs `action`, or undoes it.
   TaskOr<CommandResult> Command(Routine& routine, const RequestKey& key, Action action);
 
+  // The same for a command that ends playing, and so need not wait for a long step of it.
+  TaskOr<CommandResult> StoppingCommand(Routine& routine, const RequestKey& key, Action action);
+
   // The routine that moves a playing session.
   Task<> Follow(Routine& routine);
 
@@ -116,7 +120,9 @@ class Session : public std::enable_shared_from_this<Session> {
 
   // Plays for one slice, and returns whether it has caught up with the clock.
   TaskOr<bool> Tick(Routine& routine);
-  void StartFollowing();
+  // As Advance, but it gives up a long step, and returns false, if the session is to stop playing.
+  absl::StatusOr<bool> PlayToward(Routine& routine, const Goal& goal);
+  void StartFollowing(const std::string& owner);
   void StopPlayingAfter(const absl::Status& error);
 
   // Advances for one slice, and sets the state if the simulation ends or fails. Returns whether it
@@ -148,6 +154,7 @@ class Session : public std::enable_shared_from_this<Session> {
   const std::string name_;
   WaitList turns_;
   FramePublisher frames_;
+  std::atomic<int> stopping_commands_ = 0;  // Those under way.
 
   // Owned by the routine that is first in `turns_`.
   v1::Session state_;

@@ -40,7 +40,8 @@ class Session::ControlledSession final : public Plant {
     if (!std::exchange(session.store_is_planned_, true)) {
       session.context_.scheduler.Spawn(
           Priority::kInteractive,
-          [shared = session_](Routine& storing) { return StoreSoon(storing, *shared); });
+          [shared = session_](Routine& storing) { return StoreSoon(storing, *shared); }, nullptr,
+          routine.owner());
     }
     co_return Read();
   }

@@ -18,7 +18,7 @@ Task<> Session::DoPlay(Routine& routine, double speed) {
   HOOKE_CO_RETURN_IF_ERROR(co_await LoadIfNeeded(routine));
   SetState(v1::SESSION_STATE_PLAYING);
   state_.set_speed(speed);
-  StartFollowing();
+  StartFollowing(routine.owner());
   co_return absl::OkStatus();
 }
 
@@ -27,11 +27,12 @@ Task<> Session::DoPause(Routine& routine) {
   return LoadIfNeeded(routine);
 }
 
-void Session::StartFollowing() {
+void Session::StartFollowing(const std::string& owner) {
   if (std::exchange(following_, true)) return;
-  context_.scheduler.Spawn(Priority::kInteractive, [self = shared_from_this()](Routine& routine) {
+  const auto follow = [self = shared_from_this()](Routine& routine) {
     return self->Follow(routine);
-  });
+  };
+  context_.scheduler.Spawn(Priority::kInteractive, follow, nullptr, owner);
 }
 
 Task<> Session::Follow(Routine& routine) {
@@ -63,7 +64,7 @@ TaskOr<bool> Session::Tick(Routine& routine) {
   const Simulation& simulation = recorded_->simulation();
   if (!clock_) clock_.emplace(simulation.time(), state_.speed() * simulation.direction());
   const Goal goal = Goal::Pace(clock_->Target(Clock::now()));
-  HOOKE_CO_ASSIGN_OR_RETURN(const bool reached, Advance(goal, NextSlice()));
+  HOOKE_CO_ASSIGN_OR_RETURN(const bool reached, PlayToward(routine, goal));
   warnings_.clear();  // They are for watchers alone.
 
   if (state_.state() != v1::SESSION_STATE_PLAYING) {
@@ -76,6 +77,19 @@ TaskOr<bool> Session::Tick(Routine& routine) {
     HOOKE_CO_RETURN_IF_ERROR(Store(Durability::kProcessDeath));
   }
   co_return reached;
+}
+
+absl::StatusOr<bool> Session::PlayToward(Routine& routine, const Goal& goal) {
+  const Routine::StopCondition when_stopping(routine, [this] {
+    return stopping_commands_ > 0 ? absl::CancelledError() : absl::OkStatus();
+  });
+  try {
+    return Advance(goal, NextSlice());
+  } catch (const Interrupted& interruption) {
+    if (absl::IsResourceExhausted(interruption.reason) || absl::IsNotFound(interruption.reason))
+      return interruption.reason;
+    return false;
+  }
 }
 
 void Session::StopPlayingAfter(const absl::Status& error) {

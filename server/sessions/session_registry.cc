@@ -90,7 +90,7 @@ absl::Status SessionRegistry::ResumePlaying() {
   for (const auto& [owner, name] : playing) {
     const absl::StatusOr<std::shared_ptr<Session>> session = Find(owner, name);
     if (session.ok()) {
-      (*session)->Resume();
+      (*session)->Resume(owner);
     } else {
       LogError("a session cannot play on", session.status(), {{"session", name}});
     }

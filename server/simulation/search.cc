@@ -43,9 +43,7 @@ TaskOr<bool> Searcher::RunToTick(Routine& routine) {
   const Clock::time_point tick = Clock::now() + kTick;
   const bool had_a_point = last_iteration_ >= 0;
   while (true) {
-    const Clock::time_point start = Clock::now();
     const absl::StatusOr<bool> done = Advance(NextSlice());
-    seconds_ += std::chrono::duration<double>(Clock::now() - start).count();
     if (!done.ok() || *done) co_return done;
     HOOKE_CO_RETURN_IF_ERROR(co_await routine.Yield());
     if (Clock::now() >= tick || had_a_point != (last_iteration_ >= 0)) co_return false;

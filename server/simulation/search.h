@@ -35,16 +35,12 @@ class Searcher {
   // Works in slices, and returns whether the search is over.
   TaskOr<bool> RunToTick(Routine& routine);
 
-  // How long the slices have taken.
-  double seconds() const { return seconds_; }
-
  private:
   absl::StatusOr<bool> Advance(const Slice& slice);
 
   Optimization& optimization_;
   const OnIteration on_iteration_;
   int64_t last_iteration_ = -1;
-  double seconds_ = 0;
 };
 
 }  // namespace hooke::server

@@ -32,6 +32,7 @@ struct Lease {
   std::string name;
   // Tells it from other leases on the same job, where a queue needs that.
   std::string id;
+  std::string owner;
   v1::Scene scene;
   // What earlier workers stored. It is empty if the job starts from its beginning.
   std::string checkpoint;
@@ -88,7 +89,7 @@ class JobQueue {
   // the others get zeros.
   virtual absl::StatusOr<JobCounts> Count() = 0;
 
-  // Takes the oldest queued job, if there is one. It may wait a moment for one.
+  // Takes the next queued job, if there is one. It may wait a moment for one.
   virtual absl::StatusOr<std::optional<Lease>> Claim() = 0;
 
   // Records progress, and returns whether the job is still wanted from this worker. A worker calls

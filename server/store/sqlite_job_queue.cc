@@ -240,22 +240,37 @@ absl::StatusOr<JobCounts> SqliteJobQueue::Count() {
   });
 }
 
-absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimOldest(
-    Sql& sql, std::vector<std::string>& changed) {
+absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimNext(
+    Sql& sql, std::vector<std::string>& changed) const {
+  // The recursion steps through the index from one owner to the next, and reads no other jobs.
+  static constexpr char kNextJob[] = R"sql(
+    WITH RECURSIVE waiting (who) AS (
+      SELECT MIN(owner) FROM jobs WHERE state = ?1
+      UNION ALL
+      SELECT (SELECT MIN(owner) FROM jobs WHERE state = ?1 AND owner > who)
+      FROM waiting WHERE who NOT NULL
+    ), candidates (running, oldest) AS (
+      SELECT (SELECT COUNT(*) FROM jobs WHERE state = ?2 AND owner = who),
+             (SELECT sequence FROM jobs WHERE state = ?1 AND owner = who AND (lost_runs < ?3 OR
+                NOT EXISTS (SELECT 1 FROM jobs WHERE state = ?2 AND lost_runs >= ?3))
+              ORDER BY sequence LIMIT 1)
+      FROM waiting WHERE who NOT NULL
+    )
+    SELECT name, checkpoint, seconds, scene, job_scenes.checksum, owner FROM jobs
+    LEFT JOIN job_scenes ON job_scenes.job = name
+    LEFT JOIN job_checkpoints ON job_checkpoints.job = name
+    WHERE sequence = (SELECT oldest FROM candidates WHERE running < ?4 AND oldest NOT NULL
+                      ORDER BY running, oldest LIMIT 1))sql";
   while (true) {
-    SQLite::Statement oldest = sql.Query(
-        "SELECT name, checkpoint, seconds, scene, job_scenes.checksum FROM jobs "
-        "LEFT JOIN job_scenes ON job_scenes.job = name "
-        "LEFT JOIN job_checkpoints ON job_checkpoints.job = name "
-        "WHERE state = ?1 AND (lost_runs < ?3 OR NOT EXISTS "
-        "(SELECT 1 FROM jobs WHERE state = ?2 AND lost_runs >= ?3)) ORDER BY sequence LIMIT 1",
-        kQueued, kRunning, kLostRunsOfASuspect);
-    if (!oldest.executeStep()) return std::nullopt;
-    Lease lease{.name = oldest.getColumn(0).getString(),
-                .checkpoint = oldest.getColumn(1).getString(),
-                .seconds = oldest.getColumn(2).getDouble()};
+    SQLite::Statement next =
+        sql.Query(kNextJob, kQueued, kRunning, kLostRunsOfASuspect, most_running_);
+    if (!next.executeStep()) return std::nullopt;
+    Lease lease{.name = next.getColumn(0).getString(),
+                .owner = next.getColumn(5).getString(),
+                .checkpoint = next.getColumn(1).getString(),
+                .seconds = next.getColumn(2).getDouble()};
     v1::Job job = SalvageJob(sql, changed.emplace_back(lease.name));
-    if (std::optional<v1::Scene> scene = TryToUnseal<v1::Scene>(oldest, 3)) {
+    if (std::optional<v1::Scene> scene = TryToUnseal<v1::Scene>(next, 3)) {
       lease.scene = *std::move(scene);
       job.set_state(v1::JOB_STATE_RUNNING);
       *job.mutable_start_time() = Now();
@@ -269,8 +284,8 @@ absl::StatusOr<std::optional<Lease>> SqliteJobQueue::ClaimOldest(
 
 absl::StatusOr<std::optional<Lease>> SqliteJobQueue::Claim() {
   std::vector<std::string> changed;
-  auto lease = database_.Write(Durability::kProcessDeath,
-                               [&](Sql& sql) { return ClaimOldest(sql, changed); });
+  auto lease =
+      database_.Write(Durability::kProcessDeath, [&](Sql& sql) { return ClaimNext(sql, changed); });
   for (const std::string& name : changed) changes(name).Notify();
   return lease;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "server/store/durability.h"
 #include "server/store/job_queue.h"
@@ -13,7 +14,10 @@ class Sql;
 // The queue of a single server, in its own store. See Database for the errors.
 class SqliteJobQueue final : public JobQueue {
  public:
-  explicit SqliteJobQueue(Database& database) : database_(database) {}
+  // It hands out at most `most_running` jobs of one owner at a time, and first those of the owner
+  // who has the fewest running.
+  explicit SqliteJobQueue(Database& database, int most_running = std::numeric_limits<int>::max())
+      : database_(database), most_running_(most_running) {}
 
   // Puts back the jobs that were running when the last server died. Call it before any Claim.
   absl::Status Recover();
@@ -37,8 +41,7 @@ class SqliteJobQueue final : public JobQueue {
   absl::Status Release(const Lease& lease, const JobProgress& progress) override;
 
  private:
-  static absl::StatusOr<std::optional<Lease>> ClaimOldest(Sql& sql,
-                                                          std::vector<std::string>& changed);
+  absl::StatusOr<std::optional<Lease>> ClaimNext(Sql& sql, std::vector<std::string>& changed) const;
 
   // Adds `progress` to a running job and applies `edit`. Returns false if the job is not running.
   absl::StatusOr<bool> EditRunning(const Lease& lease, const JobProgress& progress,
@@ -46,6 +49,7 @@ class SqliteJobQueue final : public JobQueue {
                                    const std::function<void(v1::Job&)>& edit);
 
   Database& database_;
+  const int most_running_;
 };
 
 }  // namespace hooke::server

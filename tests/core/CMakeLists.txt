@@ -36,7 +36,7 @@ add_test(NAME Examples.OwnStepper COMMAND own_stepper)
 # The top of the first bounce, at a quarter of the height.
 set_tests_properties(Examples.OwnStepper PROPERTIES PASS_REGULAR_EXPRESSION "t = 1.50  y = 0.250000")
 
-hooke_test(lanes_test SOURCES lanes_test.cc rewrites_test.cc LIBRARIES hooke_jit)
+hooke_test(lanes_test SOURCES interruption_test.cc lanes_test.cc rewrites_test.cc LIBRARIES hooke_jit)
 
 hooke_test(adjoint_test SOURCES adjoint_test.cc control_examples_test.cc
   LIBRARIES core_test_support)

@@ -202,7 +202,7 @@ TEST_P(RandomGraph, LinearSolversSolveBothWays) {
     pattern->EndRow();
   }
   const Numbers values = Vector(pattern->entries());
-  const auto solver = AnalysePattern(pattern)();
+  const auto solver = AnalysePattern(pattern).NewSolver();
   ASSERT_TRUE(solver->Factor(values.data()));
   const std::vector<int32_t> rows = pattern->Rows();
   for (const bool transpose : {false, true}) {

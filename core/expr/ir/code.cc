@@ -41,6 +41,7 @@ class Lowerer {
     AddConstant(0);
     for (const Expr root : roots) AddConstant(root);
     for (const Node* node : order) {
+      PollInterruption();
       for (const Expr arg : node->args) AddConstant(arg);
       if (node->op == Op::kSearch) AddConstant(node->array->size);
     }
@@ -83,6 +84,7 @@ class Lowerer {
   }
 
   void Emit(const Node& node, size_t depth) {
+    PollInterruption();
     if (node.op == Op::kIndex) {
       if (depth == 0) throw std::logic_error("a statement reads a counter outside its loop");
       registers_[&node] = code_.CounterRegister(depth - 1);
@@ -172,6 +174,7 @@ bool RunLevel(const Code& code, size_t depth, Slots slots, double* r, const Fini
   if (depth == code.levels.size()) return finish();
   const auto last = static_cast<int64_t>(r[code.levels[depth].last]);
   for (auto i = static_cast<int64_t>(r[code.levels[depth].first]); i <= last; ++i) {
+    PollInterruption();
     r[code.CounterRegister(depth)] = static_cast<double>(i);
     if (!RunLevel(code, depth + 1, slots, r, finish)) return false;
   }
@@ -199,7 +202,7 @@ std::string Code::Key() const {
   put(constants.size(), levels.size(), instructions.size(), lanes, wide.size());
   for (const bool is_wide : wide) put(is_wide);
   for (const double constant : constants) put(constant);
-  for (const Level& level : levels) put(level.first, level.last, level.begin);
+  for (const Level& level : levels) put(level.first, level.last, level.begin, level.chunk);
   for (const Instruction& in : instructions) put(in.op, in.integral, in.slot, in.args);
   for (const Write& write : writes) put(write.slot, write.address, write.value, write.add);
   return key;

@@ -27,6 +27,7 @@ struct Code {
     int32_t first = 0;  // Registers that hold the loop's bounds.
     int32_t last = 0;
     int32_t begin = 0;  // The first instruction inside this loop.
+    int32_t chunk = 0;  // Machine code polls after this many passes, or never if it is 0.
   };
   struct Write {
     int32_t slot = 0;
@@ -72,6 +73,7 @@ struct Lowered {
 // Requires a statement that is not a solve.
 Lowered Lower(const Statement& statement);
 
+// Polls at each pass.
 void Interpret(const Code& code, double* const* slots, double* registers);
 
 // SearchSorted, among entries that lie `stride` apart.

@@ -8,6 +8,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/execution.h"
 
 namespace hooke {
 namespace {
@@ -96,6 +97,7 @@ Expr Graph::Index(int level) {
 }
 
 Expr Graph::Intern(Node node) {
+  PollInterruption();
   node.graph = this;
   node.integral = IsIntegral(node);
   node.levels = node.op == Op::kIndex ? 1 << node.payload : 0;

@@ -16,6 +16,7 @@ std::vector<const Node*> PostOrder(std::span<const Expr> roots) {
     while (!path.empty()) {
       const auto [node, next] = path.back();
       if (next == 3) {
+        PollInterruption();
         order.push_back(node);
         path.pop_back();
       } else {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "core/base/execution.h"
 #include "core/expr/ir/graph.h"
 
 namespace hooke {
@@ -30,6 +31,7 @@ class Folder {
     if (root.is_constant()) return Value(root.value());
     std::vector<const Node*> pending = {root.node()};
     while (!pending.empty()) {
+      PollInterruption();
       const Node* node = pending.back();
       if (done_.contains(node)) {
         pending.pop_back();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/container/inlined_vector.h"
 #include "absl/strings/str_cat.h"
 #include "core/expr/ir/code.h"
@@ -29,10 +30,31 @@ void CheckEntries(int64_t entries) {
   }
 }
 
+// The arrays by which `result` has a derivative, and `result` itself.
+absl::flat_hash_set<Array> SourcesOf(const Function& function, Array result) {
+  absl::flat_hash_set<Array> sources = {result};
+  for (auto statement = function.body.rbegin(); statement != function.body.rend(); ++statement) {
+    if (statement->solve && sources.contains(statement->solve->solution))
+      sources.insert({statement->solve->matrix.values, statement->solve->right});
+    for (const Store& store : statement->stores) {
+      if (!sources.contains(store.array)) continue;
+      const Expr weight = 1;
+      const auto varies = [](Array array) { return !array->is_constant; };
+      for (const LoadDerivative& term : Gradient({&store.value, 1}, {&weight, 1}, varies))
+        sources.insert(term.load->array);
+    }
+  }
+  return sources;
+}
+
 // Runs a function on sets of columns in place of numbers.
 class Dependencies {
  public:
-  Dependencies(const Function& function, Array input) : input_(input) {
+  Dependencies(const Function& function, Array input, Array result)
+      : function_(function),
+        input_(input),
+        result_(result),
+        longest_row_(kMaxEntries / std::max<int64_t>({input->size, result->size, 1})) {
     for (const Statement& statement : function.body) {
       for (const Array array : ReadsOf(statement)) Compact(array);
       statement.solve ? Propagate(*statement.solve) : Propagate(statement);
@@ -55,7 +77,19 @@ class Dependencies {
   void Compact(Array array) {
     const auto found = sets_.find(array);
     if (found == sets_.end() || std::exchange(found->second.normalized, true)) return;
-    for (Columns& columns : found->second.entries) Normalize(columns);
+    for (Columns& columns : found->second.entries) {
+      PollInterruption();
+      Normalize(columns);
+      CheckLength(columns, array);
+    }
+  }
+
+  // Each column of a row needs a colour, and each colour a vector. So one long row shows that the
+  // Jacobian passes its limit, long before all of its pattern is known.
+  void CheckLength(const Columns& columns, Array array) {
+    if (std::ssize(columns) <= longest_row_) return;
+    if (sources_.empty()) sources_ = SourcesOf(function_, result_);
+    if (sources_.contains(array)) CheckEntries(kMaxEntries + 1);
   }
 
   std::vector<Columns>& Writable(Array array) {
@@ -65,11 +99,13 @@ class Dependencies {
     return sets.entries;
   }
 
-  void Merge(Columns& target, const Columns& source) {
+  // `target` is an entry of `array`, or on its way to one.
+  void Merge(Columns& target, const Columns& source, Array array) {
     // Repeats are dropped whenever the set would grow, so memory follows its true size.
     if (target.size() + source.size() > target.capacity()) {
       total_ -= std::ssize(target);
       Normalize(target);
+      CheckLength(target, array);
       total_ += std::ssize(target);
       target.reserve(2 * target.size() + source.size());
     }
@@ -101,7 +137,8 @@ class Dependencies {
         Columns& target = sets_.at(array).entries[static_cast<size_t>(*address++)];
         for (const Array source : loads) {
           const auto at = static_cast<int32_t>(*address++);
-          source == input_ ? Merge(target, {at}) : Merge(target, sets_.at(source).entries[at]);
+          source == input_ ? Merge(target, {at}, array)
+                           : Merge(target, sets_.at(source).entries[at], array);
         }
       }
       return true;
@@ -120,26 +157,32 @@ class Dependencies {
       return sums[block[i / solve.width] * solve.width + i % solve.width];
     };
     for (int64_t i = 0; i < solve.right->size; ++i) {
-      if (right != sets_.end()) Merge(sum_of(i), right->second.entries[i]);
+      PollInterruption();
+      if (right != sets_.end()) Merge(sum_of(i), right->second.entries[i], solve.solution);
       if (values == sets_.end()) continue;
       const int64_t row = i / solve.width;
       for (int32_t e = pattern.row_start[row]; e < pattern.row_start[row + 1]; ++e) {
-        Merge(sum_of(i), values->second.entries[e]);
+        Merge(sum_of(i), values->second.entries[e], solve.solution);
       }
     }
     for (Columns& sum : sums) Normalize(sum);
     std::vector<Columns>& solution = Writable(solve.solution);
-    for (int64_t i = 0; i < solve.right->size; ++i) Merge(solution[i], sum_of(i));
+    for (int64_t i = 0; i < solve.right->size; ++i) Merge(solution[i], sum_of(i), solve.solution);
   }
 
-  Array input_;
+  const Function& function_;
+  const Array input_;
+  const Array result_;
+  const int64_t longest_row_;
+  absl::flat_hash_set<Array> sources_;  // Empty until a row is too long.
   absl::flat_hash_map<Array, Sets> sets_;
   int64_t total_ = 0;
 };
 
 Pattern PatternOf(const Function& function, Array input, Array result, bool diagonal) {
   Pattern pattern{.width = static_cast<int32_t>(input->size)};
-  for (Columns& row : Dependencies(function, input).Take(result)) {
+  for (Columns& row : Dependencies(function, input, result).Take(result)) {
+    PollInterruption();
     if (diagonal) {
       row.push_back(pattern.height());
       Normalize(row);
@@ -164,6 +207,7 @@ std::vector<int32_t> Colours(const Pattern& pattern) {
   const Pattern by_column = Transposed(pattern);
   std::vector<int32_t> taken_for(pattern.width + 1, -1);
   for (int32_t c = 0; c < pattern.width; ++c) {
+    PollInterruption();
     for (const int32_t r : by_column.Row(c)) {
       for (const int32_t other : pattern.Row(r)) {
         if (colour[other] >= 0) taken_for[colour[other]] = c;

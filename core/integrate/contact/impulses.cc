@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/execution.h"
 #include "core/base/numbers.h"
 
 namespace hooke {
@@ -57,6 +58,7 @@ class NormalSolver {
       for (size_t j = 0; j < n_ && !loaded_[i]; ++j) work_[i * n_ + j] = i == j ? 1 : 0;
     }
     for (size_t k = 0; k < n_; ++k) {
+      PollInterruption();
       for (size_t i = 0; i < n_; ++i) {
         if (i == k) continue;
         const double factor = work_[i * n_ + k] / work_[k * n_ + k];

@@ -41,6 +41,15 @@ absl::Status Driver::Resume(std::string_view snapshot) {
   return started_ ? time_events_.Read() : absl::OkStatus();
 }
 
+absl::Status Driver::ReturnTo(Bookmark bookmark) {
+  HOOKE_RETURN_IF_ERROR(Resume(bookmark.snapshot));
+  shown_ = std::move(bookmark.shown);
+  if (has_observers_) HOOKE_RETURN_IF_ERROR(CatchUp());
+  if (started_) last_sampled_ = time();
+  run_.warnings.clear();
+  return absl::OkStatus();
+}
+
 std::string Driver::Save() {
   const RunState& here = run_.state();
   Checkpoint checkpoint{.method = run_.method.name,

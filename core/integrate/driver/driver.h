@@ -34,6 +34,13 @@ struct RunRequest {
 // Its members may throw LimitExceeded. Use it from one thread at a time.
 class Driver {
  public:
+  // What the run shows in place of its RunState, until it moves on.
+  struct Shown {
+    double time = 0;
+    std::vector<double> state;
+    std::vector<double> outputs;  // As they were saved, or empty.
+  };
+
   // ABORTED if these parameters give no valid start.
   static absl::StatusOr<std::unique_ptr<Driver>> Create(RunRequest request);
 
@@ -57,6 +64,15 @@ class Driver {
   // Goes on from a snapshot of a run of the same request.
   absl::Status Resume(std::string_view snapshot);
 
+  // Where the run stands, for a new driver of the same request to return to. It costs about one
+  // copy of the state, which is much less than Save does.
+  struct Bookmark {
+    std::string snapshot;
+    std::optional<Shown> shown;
+  };
+  Bookmark PlaceBookmark() { return {Snapshot(), shown_}; }
+  absl::Status ReturnTo(Bookmark bookmark);
+
   // Once the run has ended: the cost, and then its derivative along each direction. Call it once.
   std::vector<double> FinalCost();
 
@@ -68,13 +84,6 @@ class Driver {
   std::optional<double> drift() const { return watchdog_.drift(); }
 
  private:
-  // What the run shows in place of its RunState, until it moves on.
-  struct Shown {
-    double time = 0;
-    std::vector<double> state;
-    std::vector<double> outputs;  // As they were saved, or empty.
-  };
-
   Driver(RunRequest request, Run run);
 
   // driver.cc

@@ -21,6 +21,8 @@ constexpr double kRejectionsBeforeLooking = 3;
 constexpr double kWorkPerEvaluation = 20;
 constexpr double kCheapRatio = 30;
 constexpr double kShortStiffRun = 50;
+// The factors may take this much of a caller's memory, since the rest of the run needs some too.
+constexpr double kShareOfMemory = 0.5;
 
 // What follows the derivative of the state, which both methods keep, in the memory.
 enum Note : uint8_t { kStiff, kWaited, kWait, kRejections, kSteps, kNoteCount };
@@ -88,14 +90,19 @@ class AutomaticStepper final : public Stepper {
       notes[kWait] = changed ? 2 * kShortestWait : std::min(notes[kWait], 4 * kShortestWait);
   }
 
-  // Where every state reads every other, a factorization can cost more than the whole explicit run
-  // up to here. Then the change waits until that run has cost as much as a short stiff one.
+  // A factorization can cost more than the whole explicit run up to here. Then the change waits
+  // until that run has cost as much as a short stiff one, and for ever if it would be refused.
   bool Pays(double steps) const {
     const double ratio = system_.Cached<double>("cost of a stiff step", [&] {
       try {
-        const auto n = static_cast<double>(system_->states);
+        const FactorCost cost = AnalysePattern(system_.RatesJacobian().pattern).cost;
+        if (cost.operations > kMostFactorOperations ||
+            cost.bytes > kShareOfMemory * static_cast<double>(MostMemory())) {
+          return kInfinity;
+        }
+        // Where every state reads every other, forming the Jacobian takes as long again.
         const double entries = system_.RatesJacobian().pattern->entries();
-        return entries * entries / n /
+        return std::max(cost.operations, entries * entries / static_cast<double>(cost.unknowns)) /
                (kWorkPerEvaluation * Kernel(system_->rates, system_->engine).work());
       } catch (const LimitExceeded&) {
         return kInfinity;

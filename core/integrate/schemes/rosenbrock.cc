@@ -103,6 +103,7 @@ Scheme LinearizedBackwardEulerScheme(const System& /*system*/) {
 }
 
 Scheme RodasScheme(const System& system) {
+  system.RatesJacobian();  // One that passes its limit is refused before any rate is computed.
   return {.key = "rodas",
           .memory_size = system->states,
           .stages_size = 3 * system->states,

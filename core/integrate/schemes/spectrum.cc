@@ -86,7 +86,8 @@ std::vector<std::complex<double>> Spectrum::Outermost(const Point& at) {
   Eigen::VectorXd units = Eigen::VectorXd::Ones(n);
   units.segment(system_->positions, system_->positions).setConstant(radius);
   Eigen::Index size = std::min(n, kKrylovSize);
-  Eigen::MatrixXd basis(n, size);
+  std::vector<double> room(n * size);  // Unlike Eigen's, its memory is charged to the caller.
+  Eigen::Map<Eigen::MatrixXd> basis(room.data(), n, size);
   Eigen::MatrixXd projected = Eigen::MatrixXd::Zero(size + 1, size);
   VectorMap next(product_.data(), n);
   FillWithNoise(product_);
@@ -97,6 +98,7 @@ std::vector<std::complex<double>> Spectrum::Outermost(const Point& at) {
     next = next.cwiseQuotient(units) / radius;
     for (int pass = 0; pass < 2; ++pass) {
       for (Eigen::Index j = 0; j <= k; ++j) {
+        PollInterruption();
         const double along = basis.col(j).dot(next);
         projected(j, k) += along;
         next -= along * basis.col(j);

@@ -21,6 +21,7 @@ std::vector<int32_t> MatchRowsToColumns(const Pattern& pattern) {
   std::vector<int32_t> reached_in(pattern.width, -1);
   std::vector<int32_t> rows;
   for (int32_t start = 0; start < pattern.height(); ++start) {
+    PollInterruption();
     // Breadth first along alternating paths, to a column that is free.
     int32_t free = -1;
     rows.assign(1, start);
@@ -46,7 +47,7 @@ std::vector<int32_t> MatchRowsToColumns(const Pattern& pattern) {
 int32_t DependentRow(const std::shared_ptr<const Pattern>& pattern,
                      const std::vector<double>& values) {
   const int32_t n = pattern->height();
-  if (n > kLargestDense) return AnalysePattern(pattern)()->Factor(values.data()) ? -1 : 0;
+  if (n > kLargestDense) return AnalysePattern(pattern).NewSolver()->Factor(values.data()) ? -1 : 0;
   std::vector<std::vector<double>> reduced;
   std::vector<size_t> pivots;
   for (int32_t r = 0; r < n; ++r) {

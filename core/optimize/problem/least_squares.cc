@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/execution.h"
 #include "core/base/numbers.h"
 
 namespace hooke {
@@ -34,6 +35,7 @@ Residuals Compressed(Residuals residuals, size_t columns) {
   std::vector<double> cosines(columns);
   std::vector<double> sines(columns);
   for (size_t i = 0; i < residuals.rows(); ++i) {
+    PollInterruption();
     for (size_t k = 0; k < columns; ++k) row[k] = residuals.Column(k)[i];
     // It leaves in the residual the part that no column explains.
     rwupdt(n, result.jacobian.data(), n + 1, row.data(), result.values.data(), &residuals.values[i],

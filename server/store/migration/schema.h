@@ -103,6 +103,7 @@ CREATE TABLE sessions_to_recompute (
   session TEXT PRIMARY KEY REFERENCES sessions (name) ON DELETE CASCADE
 );
 INSERT INTO sessions_to_recompute SELECT name FROM sessions;
+CREATE INDEX jobs_by_state_and_owner ON jobs (state, owner, sequence);
 )sql";
 
 }  // namespace hooke::server

@@ -47,6 +47,10 @@ absl::StatusOr<std::string> NatsJobRecords::KeyOf(const std::string& owner,
   return absl::StrCat(SubjectToken(owner), ".", id);
 }
 
+std::string NatsJobRecords::OwnerIn(const std::string& key) {
+  return absl::HexStringToBytes(key.substr(1, key.find('.') - 1));
+}
+
 absl::Status NatsJobRecords::Add(const std::string& owner, const std::string& batch,
                                  std::span<const v1::Job> jobs,
                                  std::span<const v1::Scene* const> scenes) {

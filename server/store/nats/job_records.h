@@ -43,6 +43,7 @@ class NatsJobRecords {
 
   // NOT_FOUND if no job can have that name.
   static absl::StatusOr<std::string> KeyOf(const std::string& owner, const std::string& name);
+  static std::string OwnerIn(const std::string& key);
 
   // Stores new jobs, each with the scene at its position.
   absl::Status Add(const std::string& owner, const std::string& batch,

@@ -374,7 +374,10 @@ absl::StatusOr<std::optional<Lease>> NatsJobQueue::Redeem(const NatsTickets::Tic
     tickets_.PutBack(ticket.id, tickets_.lease() / 4);
     return std::nullopt;
   }
-  Lease lease{.name = job->head.job().name(), .id = ticket.id, .seconds = run.seconds()};
+  Lease lease{.name = job->head.job().name(),
+              .id = ticket.id,
+              .owner = NatsJobRecords::OwnerIn(job->key),
+              .seconds = run.seconds()};
   if (failure.ok()) {
     // Before the scene is read, in case that is what kills workers.
     run.set_lease(ticket.id);
