@@ -15,12 +15,18 @@ hooke_library(hooke_base
 
 hooke_library(hooke_expr
   SOURCES
+    expr/forms/exponentials.cc
+    expr/forms/hill.cc
+    expr/forms/stable_forms.cc
+    expr/forms/terms.cc
+    expr/forms/zeros.cc
     expr/ir/algebra.cc
     expr/ir/code.cc
     expr/ir/graph.cc
     expr/ir/op.cc
     expr/ir/pattern.cc
     expr/ir/program.cc
+    expr/ir/quotients.cc
     expr/ir/traverse.cc
     expr/parser/lexer.cc
     expr/parser/syntax.cc
@@ -191,6 +197,7 @@ hooke_library(hooke_model
     model/language/networks.cc
     model/language/parameters.cc
     model/language/tables.cc
+    model/language/time_rounding.cc
     model/language/tabulate.cc
     model/language/tracer.cc
     model/mechanics/contact.cc

@@ -4,18 +4,20 @@
 
 #include <array>
 
-// In the order of Op. SLEEF declares them only to a build for their instruction set, and they are
-// called from generated code alone, so their true types are not needed.
+// In the order of Op, with their errors in tenths of a unit in the last place. SLEEF declares them
+// only to a build for their instruction set, and they are called from generated code alone, so
+// their true types are not needed.
 // clang-format off
 #define HOOKE_VECTOR_FUNCTIONS(X) \
-  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh) X(exp) X(log) X(log10) \
-  X(pow) X(atan2)
+  X(sin, 10) X(cos, 10) X(tan, 10) X(asin, 10) X(acos, 10) X(atan, 10) X(sinh, 10) X(cosh, 10) \
+  X(tanh, 10) X(exp, 10) X(log, 10) X(log10, 10) X(expm1, 10) X(log1p, 10) X(erf, 10) X(erfc, 15) \
+  X(asinh, 10) X(acosh, 10) X(atanh, 10) X(pow, 10) X(atan2, 10)
 // clang-format on
-#define HOOKE_DECLARE(name)                        \
-  extern "C" void Sleef_finz_##name##d4_u10avx2(); \
-  extern "C" void Sleef_finz_##name##d8_u10avx512f();
-#define HOOKE_BOTH(name) \
-  std::array{Sleef_finz_##name##d4_u10avx2, Sleef_finz_##name##d8_u10avx512f},
+#define HOOKE_DECLARE(name, error)                        \
+  extern "C" void Sleef_finz_##name##d4_u##error##avx2(); \
+  extern "C" void Sleef_finz_##name##d8_u##error##avx512f();
+#define HOOKE_BOTH(name, error) \
+  std::array{Sleef_finz_##name##d4_u##error##avx2, Sleef_finz_##name##d8_u##error##avx512f},
 
 HOOKE_VECTOR_FUNCTIONS(HOOKE_DECLARE)  // NOLINT(readability-identifier-naming)
 

@@ -52,6 +52,7 @@ std::shared_ptr<const Layout> LayoutOf(Tracer& tracer,
     const ParameterBlock& block = parameter->block();
     (block.is_column ? layout->columns : layout->parameters).push_back(block.group);
   }
+  layout->hidden = std::move(tracer.hidden_groups);
   for (Group& group : weights) layout->parameters.push_back(std::move(group));
   if (world != nullptr && world->particles() != nullptr)
     layout->handles = world->particles()->HandleGroups();

@@ -47,7 +47,10 @@ bool Bends(Expr e) {
 class FeatureFinder {
  public:
   explicit FeatureFinder(const Statement& statement) {
-    for (const Node* node : PostOrder(RootsOf(statement))) {
+    Rewriter as_computed([](const Node& node, const Rewriter::Args& args) {
+      return node.op == Op::kDerivativeFrom ? args[0] : Remake(node, args);
+    });
+    for (const Node* node : PostOrder(RootsOf(Rewritten(statement, as_computed)))) {
       if (Moves(Expr(node))) Visit(*node);
     }
     for (const auto& [base, exponent] : powers_) Add(Saturated(exponent * Log(Abs(base))));
@@ -67,11 +70,17 @@ class FeatureFinder {
     const Expr a = node.args[0];
     switch (node.op) {
       case Op::kExp:
+      case Op::kExpm1:
+      case Op::kBernoulli:
       case Op::kCosh:
       case Op::kSinh:
         return Add(Saturated(a));
       case Op::kTanh:
         return Add(Saturated(2 * a));
+      case Op::kErf:
+      case Op::kErfc:
+        return Add(Saturated(6 * a));
+      case Op::kSinc:
       case Op::kAtan:
         return Add(Select(Less(a, 0), -2, 2) * LogOfSize(a));
       case Op::kDiv:

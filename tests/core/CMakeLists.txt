@@ -47,6 +47,8 @@ hooke_test(search_test
   LIBRARIES core_test_support hooke_server_store)
 set_target_properties(search_test PROPERTIES UNITY_BUILD ON)
 
+hooke_test(forms_test SOURCES forms_test.cc LIBRARIES core_test_support)
+
 hooke_test(strands_test SOURCES strands_test.cc LIBRARIES core_test_support)
 
 hooke_test(defaults_test SOURCES defaults_test.cc manufactured_test.cc LIBRARIES core_test_support)

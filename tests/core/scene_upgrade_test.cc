@@ -30,5 +30,19 @@ parameters: {p: 1}
   EXPECT_NEAR(Simulate(*model).samples.back().at("x"), 13, 1e-8);
 }
 
+TEST(SceneUpgrade, ADrawWithNoKeyStaysConstant) {
+  const auto model = Upgraded(R"(
+discrete: {a: 0, b: 0}
+equations: [x' = 0, kick(size) = size*uniform( )]
+initial: {x: 0}
+outputs: {n: normal(), u: uniform()}
+time: {until: 3}
+events: [{every: 1, set: {a: a + normal(), b: b + kick(2)}}]
+)");
+  const Sample end = Simulate(*model).samples.back();
+  EXPECT_DOUBLE_EQ(end.at("a"), 4 * end.at("n"));
+  EXPECT_DOUBLE_EQ(end.at("b"), 8 * end.at("u"));
+}
+
 }  // namespace
 }  // namespace hooke

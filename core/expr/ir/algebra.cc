@@ -139,6 +139,8 @@ Expr Make(Op op, Expr a, Expr b, Expr c) {
     case Op::kNeg:
       if (const SplitAddress x = SplitOffset(a); x.offset != 0) return -x.varying - x.offset;
       return a.Is(Op::kNeg) ? a.arg(0) : Raw(op, a);
+    case Op::kDerivativeFrom:
+      return a.is_constant() || a.Same(b) ? a : Raw(op, a, b);
     case Op::kAdd:
       return Add(a, b);
     case Op::kMul:

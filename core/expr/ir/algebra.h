@@ -39,6 +39,11 @@ inline Expr Sin(Expr a) { return Make(Op::kSin, a); }
 inline Expr Cos(Expr a) { return Make(Op::kCos, a); }
 inline Expr Exp(Expr a) { return Make(Op::kExp, a); }
 inline Expr Log(Expr a) { return Make(Op::kLog, a); }
+inline Expr Expm1(Expr a) { return Make(Op::kExpm1, a); }
+inline Expr Log1p(Expr a) { return Make(Op::kLog1p, a); }
+inline Expr Bernoulli(Expr a) { return Make(Op::kBernoulli, a); }
+inline Expr Sinc(Expr a) { return Make(Op::kSinc, a); }
+inline Expr DerivativeFrom(Expr value, Expr twin) { return Make(Op::kDerivativeFrom, value, twin); }
 inline Expr Pow(Expr a, Expr b) { return Make(Op::kPow, a, b); }
 
 // `a` held within [low, high]. NaN becomes `low`, so the result is safe as an address.

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "absl/container/flat_hash_set.h"
+#include "core/expr/ir/quotients.h"
 
 namespace hooke {
 namespace {
@@ -22,7 +23,9 @@ Statement Rebased(const Statement& statement, absl::flat_hash_map<Array, double>
   for (const Store& store : statement.stores) note(store.array, SplitOffset(store.address).offset);
   for (const Array array : searched) bases[array] = 0;
   Rewriter rewrite([&](const Node& node, Rewriter::Args args) {
-    if (node.op == Op::kSwitch) return args[0];
+    if (node.op == Op::kSwitch || node.op == Op::kDerivativeFrom) return args[0];
+    if ((node.op == Op::kBernoulli || node.op == Op::kSinc) && args[1].Is(0.0))
+      return QuotientWrittenOut(node.op, args[0]);
     if (node.op == Op::kLoad) args[0] -= bases[node.array];
     return Copied(node, args);
   });

@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "core/expr/ir/math_library.h"
+#include "core/expr/ir/quotients.h"
 
 namespace hooke {
 namespace {
@@ -40,16 +41,23 @@ double WithoutSignedZeros(double a, double b) {
 }
 
 // These variants of SLEEF give the same bits at every vector width. The order is that of Op.
-#define HOOKE_SLEEF_TABLE(prefix, suffix)                                                        \
-  std::array<LibraryFunction, 15> {                                                              \
-    Unary<prefix##sind1_u10##suffix>, Unary<prefix##cosd1_u10##suffix>,                          \
-        Unary<prefix##tand1_u10##suffix>, Unary<prefix##asind1_u10##suffix>,                     \
-        Unary<prefix##acosd1_u10##suffix>, Unary<prefix##atand1_u10##suffix>,                    \
-        Unary<prefix##sinhd1_u10##suffix>, Unary<prefix##coshd1_u10##suffix>,                    \
-        Unary<prefix##tanhd1_u10##suffix>, Unary<prefix##expd1_u10##suffix>,                     \
-        Unary<prefix##logd1_u10##suffix>, Unary<prefix##log10d1_u10##suffix>,                    \
-        Binary<prefix##powd1_u10##suffix>, WithoutSignedZeros<prefix##atan2d1_u10##suffix>, Hash \
-  }
+// clang-format off
+#define HOOKE_SLEEF_TABLE(prefix, suffix) Library {                                  \
+    Unary<prefix##sind1_u10##suffix>, Unary<prefix##cosd1_u10##suffix>,              \
+    Unary<prefix##tand1_u10##suffix>, Unary<prefix##asind1_u10##suffix>,             \
+    Unary<prefix##acosd1_u10##suffix>, Unary<prefix##atand1_u10##suffix>,            \
+    Unary<prefix##sinhd1_u10##suffix>, Unary<prefix##coshd1_u10##suffix>,            \
+    Unary<prefix##tanhd1_u10##suffix>, Unary<prefix##expd1_u10##suffix>,             \
+    Unary<prefix##logd1_u10##suffix>, Unary<prefix##log10d1_u10##suffix>,            \
+    Unary<prefix##expm1d1_u10##suffix>, Unary<prefix##log1pd1_u10##suffix>,          \
+    Unary<prefix##erfd1_u10##suffix>, Unary<prefix##erfcd1_u15##suffix>,             \
+    Unary<prefix##asinhd1_u10##suffix>, Unary<prefix##acoshd1_u10##suffix>,          \
+    Unary<prefix##atanhd1_u10##suffix>, Binary<prefix##powd1_u10##suffix>,           \
+    WithoutSignedZeros<prefix##atan2d1_u10##suffix>, Hash, BernoulliDerivative, SincDerivative}
+// clang-format on
+
+using Library =
+    std::array<LibraryFunction, static_cast<int>(Op::kSinc) - static_cast<int>(Op::kSin) + 1>;
 
 bool HasFma() {
 #ifdef __x86_64__
@@ -59,7 +67,7 @@ bool HasFma() {
 #endif
 }
 
-std::array<LibraryFunction, 15> LibraryForThisProcessor() {
+Library LibraryForThisProcessor() {
   return HasFma() ? HOOKE_SLEEF_TABLE(Sleef_finz_, purecfma)
                   : HOOKE_SLEEF_TABLE(Sleef_cinz_, purec);
 }
@@ -79,6 +87,7 @@ int Arity(Op op) {
     case Op::kSelect:
       return 3;
     case Op::kSwitch:
+    case Op::kDerivativeFrom:
     case Op::kAdd:
     case Op::kMul:
     case Op::kDiv:
@@ -91,6 +100,8 @@ int Arity(Op op) {
     case Op::kPow:
     case Op::kAtan2:
     case Op::kHash:
+    case Op::kBernoulli:
+    case Op::kSinc:
       return 2;
     default:
       return 1;
@@ -98,7 +109,8 @@ int Arity(Op op) {
 }
 
 int LatencyOf(Op op) {
-  if (op == Op::kNeg || op == Op::kSwitch || op == Op::kIndex) return 0;
+  if (op == Op::kNeg || op == Op::kSwitch || op == Op::kDerivativeFrom || op == Op::kIndex)
+    return 0;
   if (op == Op::kDiv) return 14;
   if (op == Op::kSqrt) return 20;
   return op >= Op::kSin || op == Op::kSearch ? 60 : 4;

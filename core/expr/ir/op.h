@@ -11,6 +11,9 @@ enum class Op : uint8_t {
   kLoad,    // array[a].
   kSearch,  // How many of the array's increasing entries are <= a.
   kSwitch,  // a, marked as jumping or bending where b crosses a threshold. See SwitchKind.
+  // a, with the derivatives of b. The two are equal on paper, but a is quicker and has tighter
+  // bounds, and the derivatives of b do not overflow.
+  kDerivativeFrom,
   kNeg,
   kAdd,
   kMul,
@@ -40,9 +43,19 @@ enum class Op : uint8_t {
   kExp,
   kLog,
   kLog10,
+  kExpm1,
+  kLog1p,
+  kErf,
+  kErfc,
+  kAsinh,
+  kAcosh,
+  kAtanh,
   kPow,
   kAtan2,
   kHash,  // A number in (0, 1) that depends on every bit of a and b.
+  // The derivatives of order b, which is a constant, of quotients that are 0/0 at a = 0.
+  kBernoulli,  // a/(exp(a) - 1).
+  kSinc,       // sin(a)/a.
 };
 
 int Arity(Op op);
@@ -59,6 +72,7 @@ LibraryFunction LibraryFunctionOf(Op op);
 inline double Apply(Op op, double a, double b, double c) {
   switch (op) {
     case Op::kSwitch:
+    case Op::kDerivativeFrom:
       return a;
     case Op::kNeg:
       return -a;

@@ -29,6 +29,8 @@ Partial PartialOf(const Node& node, int k) {
   switch (node.op) {
     case Op::kSwitch:
       return {k == 0 ? 1 : 0};
+    case Op::kDerivativeFrom:
+      return {k};
     case Op::kSingle:
     case Op::kAdd:
       return {1};
@@ -71,6 +73,22 @@ Partial PartialOf(const Node& node, int k) {
       return {1 / a, true};
     case Op::kLog10:
       return {std::numbers::log10e / a, true};
+    case Op::kExpm1:
+      return {Exp(a), true};
+    case Op::kLog1p:
+      return {1 / (1 + a), true};
+    case Op::kErf:
+    case Op::kErfc:
+      return {(node.op == Op::kErf ? 2 : -2) * std::numbers::inv_sqrtpi * Exp(-(a * a))};
+    case Op::kAsinh:
+      return {1 / Sqrt(1 + a * a)};
+    case Op::kAcosh:
+      return {1 / Sqrt((a - 1) * (a + 1)), true};
+    case Op::kAtanh:
+      return {1 / ((1 - a) * (1 + a)), true};
+    case Op::kBernoulli:
+    case Op::kSinc:
+      return {k == 0 ? Make(node.op, a, b + 1) : 0};
     case Op::kPow:
       return {k == 0 ? GuardedMul(b, Pow(a, b - 1)) : GuardedMul(self, Log(a)), true};
     case Op::kAtan2:

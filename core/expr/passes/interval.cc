@@ -16,6 +16,9 @@ Interval Either(Expr condition, const Interval& a, const Interval& b) {
 }
 Expr HoldsZero(const Interval& a) { return LessEqual(a.low, 0) * LessEqual(0, a.high); }
 Interval Rising(Op op, const Interval& a) { return {Make(op, a.low), Make(op, a.high)}; }
+Interval Falling(Op op, const Interval& a, Expr b = {}) {
+  return {Make(op, a.high, b), Make(op, a.low, b)};
+}
 Interval Within(const Interval& a, double low, double high) {
   return {Max(a.low, low), Min(a.high, high)};
 }
@@ -41,6 +44,50 @@ Interval Quotient(const Interval& a, const Interval& b) {
   const Interval corners =
       Hull(Hull(a.low / b.low, a.low / b.high), Hull(a.high / b.low, a.high / b.high));
   return Either(HoldsZero(b), Unbounded(), corners);
+}
+
+// x/(x + c) with c > 0 rises, which the bounds of its two parts do not show.
+Interval QuotientOf(const Node& node, const Interval& a, const Interval& b) {
+  const Expr sum = node.args[1];
+  if (!sum.Is(Op::kAdd) || !sum.arg(0).Same(node.args[0]) || !(sum.arg(1).value() > 0))
+    return Quotient(a, b);
+  return Either(Less(0, b.low) * IsFinite(b.high), {a.low / b.low, a.high / b.high},
+                Quotient(a, b));
+}
+
+// A function strays from its chord by at most w^2/8 times its largest second derivative, on a range
+// of width w. `limit` bounds the size of its derivative of each order.
+Interval NearChord(Op op, const Interval& a, double order,
+                   const std::function<Expr(double order)>& limit) {
+  const Interval ends = Hull(Make(op, a.low, order), Make(op, a.high, order));
+  const Expr width = a.high - a.low;
+  const Expr sag = 0.125 * width * width * limit(order + 2);
+  return {Max(ends.low - sag, -limit(order)), Min(ends.high + sag, limit(order))};
+}
+
+// B falls, its slope rises, and its curvature is a bell. Its poles at 2 pi i k limit each higher
+// derivative to 2 zeta(n) n!/(2 pi)^n.
+Interval BernoulliBounds(const Interval& a, double order) {
+  constexpr Op kOp = Op::kBernoulli;
+  if (order == 1) return {Make(kOp, a.low, 1), Make(kOp, a.high, 1)};
+  if (order < 3) return Falling(kOp, order == 0 ? a : Magnitude(a), order);
+  return NearChord(kOp, a, order, [](double n) {
+    double limit = 2.41;
+    for (int k = 1; k <= static_cast<int>(n); ++k) limit *= k / (2 * std::numbers::pi);
+    return limit;
+  });
+}
+
+// The derivative of order n is the integral of s^n cos(s x + n pi/2) over s in [0, 1].
+Interval SincBounds(const Interval& a, double order) {
+  constexpr double kFirstTrough = 4.493409457909064;
+  const Interval size = Magnitude(a);
+  const Interval near = NearChord(Op::kSinc, a, order, [&](double n) {
+    return Min((n == 0 ? 1 : 2) / Abs(size.low), 1 / (n + 1));
+  });
+  if (order > 0) return near;
+  return Either(Less(size.high, kFirstTrough), Falling(Op::kSinc, size),
+                {Max(near.low, Sinc(kFirstTrough)), near.high});
 }
 
 // Whether `a` holds phase + k*period for a whole k.
@@ -73,7 +120,7 @@ Interval Angle(const Interval& y, const Interval& x) {
 // The bounds of any node but a load or a counter.
 Interval Enclose(const Node& node, const std::array<Interval, 3>& args) {
   const auto& [a, b, c] = args;
-  if (node.op == Op::kSwitch) return a;
+  if (node.op == Op::kSwitch || node.op == Op::kDerivativeFrom) return a;
   if (a.is_point() && b.is_point() && c.is_point())
     return Interval(Remake(node, {a.low, b.low, c.low}));
   switch (node.op) {
@@ -93,7 +140,7 @@ Interval Enclose(const Node& node, const std::array<Interval, 3>& args) {
       return {product.low + c.low, product.high + c.high};
     }
     case Op::kDiv:
-      return Quotient(a, b);
+      return QuotientOf(node, a, b);
     case Op::kAbs:
       return Magnitude(a);
     case Op::kCosh:
@@ -102,12 +149,21 @@ Interval Enclose(const Node& node, const std::array<Interval, 3>& args) {
     case Op::kLog:
     case Op::kLog10:
       return Rising(node.op, Within(a, 0, kInfinity));
+    case Op::kLog1p:
+      return Rising(node.op, Within(a, -1, kInfinity));
+    case Op::kAcosh:
+      return Rising(node.op, Within(a, 1, kInfinity));
     case Op::kAsin:
+    case Op::kAtanh:
       return Rising(node.op, Within(a, -1, 1));
-    case Op::kAcos: {
-      const Interval falling = Rising(node.op, Within(a, -1, 1));
-      return {falling.high, falling.low};
-    }
+    case Op::kAcos:
+      return Falling(node.op, Within(a, -1, 1));
+    case Op::kErfc:
+      return Falling(node.op, a);
+    case Op::kBernoulli:
+      return BernoulliBounds(a, b.low.value());
+    case Op::kSinc:
+      return SincBounds(a, b.low.value());
     case Op::kLess:
     case Op::kLessEqual:
       return {Make(node.op, a.high, b.low), Make(node.op, a.low, b.high)};

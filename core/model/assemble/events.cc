@@ -44,7 +44,7 @@ class EventTracer {
       rule.entry = std::ssize(conditions);
       conditions.push_back(EvaluateTruth(tracer_, syntax, {.source = &source}));
     }
-    Action(event, columns, rule);
+    Action(event, columns, Draws(number), rule);
     return rule;
   }
 
@@ -162,7 +162,7 @@ class EventTracer {
     }
   }
 
-  void Action(const v1::Event& event, const Locals& columns, EventRule& rule) {
+  void Action(const v1::Event& event, const Locals& columns, Draws draws, EventRule& rule) {
     ArrayInfo* result = tracer_.graph().NewArray(0);
     std::vector<Statement> statements;
     const auto add = [&](const Assigned& part, Cell first, Expr value) {
@@ -175,10 +175,15 @@ class EventTracer {
     };
     for (int k = 0; k < event.set_size(); ++k) {
       for (const Assigned& part :
-           Assign(tracer_, event.set(k), absl::StrCat(field_, ".set[", k, "]"), columns)) {
+           Assign(tracer_, event.set(k), absl::StrCat(field_, ".set[", k, "]"), columns, &draws)) {
         add(part, part.slice.first, part.value);
         if (part.slice.set_flags) add(part, {Region::kParameter, *part.slice.set_flags}, 1);
       }
+    }
+    if (const std::optional<int64_t> counter = draws.counter()) {
+      const Expr next = Load(tracer_.parameters, *counter) + 1;
+      statements.push_back({{}, {{result, std::ssize(rule.targets), next}}});
+      rule.targets.push_back({Region::kParameter, *counter});
     }
     result->size = std::ssize(rule.targets);
     rule.action = tracer_.Assemble(result, statements);

@@ -17,7 +17,8 @@ void Assigned::ForEachPosition(Graph& graph, const std::function<void(int64_t)>&
 
 std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
                              const std::string& field,
-                             const std::vector<std::pair<std::string, Expr>>& locals) {
+                             const std::vector<std::pair<std::string, Expr>>& locals,
+                             Draws* draws) {
   const auto& [source, left] = tracer.Parse(field + ".name", assignment.name());
   Symbol* symbol = left.kind == Syntax::Kind::kName ? tracer.Find(left.name) : nullptr;
   if (symbol == nullptr) {
@@ -41,6 +42,7 @@ std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
     if (Volume(box) == 0) continue;
     auto [scope, indices] = elements.Enter(tracer.graph(), box, right.source);
     scope.locals.insert(scope.locals.begin(), locals.begin(), locals.end());
+    scope.draws = draws;
     const Expr position = PositionIn(slice.ranges, indices) * slice.stride;
     Expr value = Evaluate(tracer, *body, scope);
     if (slice.cleared) value = Select(value, 0, Load(tracer.state, position + slice.first.offset));

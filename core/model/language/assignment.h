@@ -21,9 +21,11 @@ struct Assigned {
   double count = 0;
 };
 
-// `locals` are more names that the value may read. Fails if the name is nothing that can be set.
+// `locals` are more names that the value may read, and `draws` keys the noise that has no key.
+// Fails if the name is nothing that can be set.
 std::vector<Assigned> Assign(Tracer& tracer, const v1::Assignment& assignment,
                              const std::string& field,
-                             const std::vector<std::pair<std::string, Expr>>& locals = {});
+                             const std::vector<std::pair<std::string, Expr>>& locals = {},
+                             Draws* draws = nullptr);
 
 }  // namespace hooke

@@ -5,8 +5,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/expr/forms/stable_forms.h"
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
+#include "core/model/language/time_rounding.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -31,12 +33,22 @@ struct Call {
                   b, a);
   }
 
-  Expr FloorOf(Expr a) const { return Switch(SwitchKind::kFloor, Floor(a), a); }
+  Expr FloorOf(Expr a) const {
+    return Switch(SwitchKind::kFloor, Floor(a + Min(TimeRounding(tracer, a, a), 0.25)), a);
+  }
+
+  // The arguments. A call with none in a `set` is keyed by its firing, its place and its indices.
+  std::vector<Expr> NoiseKeys() const {
+    if (!x.empty() || scope.draws == nullptr) return x;
+    std::vector<Expr> keys = scope.draws->NextKeys(tracer);
+    for (const Loop& loop : scope.loops) keys.push_back(tracer.graph().Index(loop.level));
+    return keys;
+  }
 
   // Uniform in (0, 1), and independent of that of any other keys or `stream`.
-  Expr Noise(double stream) const {
+  Expr Noise(double stream, const std::vector<Expr>& keys) const {
     Expr value = Make(Op::kHash, tracer.seed, stream);
-    for (const Expr key : x) value = Make(Op::kHash, value, key);
+    for (const Expr key : keys) value = Make(Op::kHash, value, key);
     return value;
   }
 
@@ -56,6 +68,16 @@ Builtin Plain(Op op) {
   const auto arity = static_cast<size_t>(Arity(op));
   return {arity, arity,
           [op](const Call& c) { return Make(op, c.x[0], c.x.size() > 1 ? c.x[1] : Expr()); }};
+}
+
+// A value that a double cannot hold is left for later, as a ratio of two such values may fit.
+Builtin Exponential(Op op) {
+  return {1, 1, [op](const Call& c) {
+            const Expr value = Make(op, c.x[0]);
+            const bool fits = !value.is_constant() || std::isnormal(value.value()) ||
+                              !std::isnormal(c.x[0].value());
+            return fits ? value : c.tracer.graph().Intern({.op = op, .args = {c.x[0]}});
+          }};
 }
 
 Builtin Extreme(bool larger) {
@@ -79,7 +101,37 @@ Expr SquareRoot(const Call& c) {
 
 Expr Remainder(const Call& c) {
   // Min keeps the product from fusing with the difference, so that mod(1, 0.1) is 0.
-  return c.x[0] - Min(c.x[1] * c.FloorOf(c.x[0] / c.x[1]), kInfinity);
+  const Expr rest = c.x[0] - Min(c.x[1] * c.FloorOf(c.x[0] / c.x[1]), kInfinity);
+  return SnappedToZero(c.tracer, rest, 2 * c.x[0]);
+}
+
+// -whole, which is never -0.
+Expr Opposite(Expr whole) { return whole.integral() ? -whole : 1 - (whole + 1); }
+
+// Halves go away from 0. Adding a full 0.5 would also round up the number just below that.
+Expr Rounded(const Call& c) {
+  if (c.x[0].integral()) return c.x[0];
+  const Expr size = c.FloorOf(Abs(c.x[0]) + std::nextafter(0.5, 0.0));
+  return Select(Less(c.x[0], 0), Opposite(size), size);
+}
+
+Expr Signum(const Call& c) {
+  return c.Switch(SwitchKind::kSign, Sign(SnappedToZero(c.tracer, c.x[0], 0)), c.x[0]);
+}
+
+Expr LogOfOnePlus(const Call& c) {
+  return c.x[0].Is(Op::kExp) ? StableLog(1 + c.x[0]) : Log1p(c.x[0]);
+}
+
+Expr CommonLogarithm(const Call& c) {
+  const Expr natural = StableLog(c.x[0]);
+  return natural.Same(Log(c.x[0])) ? Make(Op::kLog10, c.x[0]) : std::numbers::log10e * natural;
+}
+
+// Box and Muller's transform.
+Expr NormalDraw(const Call& c) {
+  const std::vector<Expr> keys = c.NoiseKeys();
+  return Sqrt(-2 * Log(c.Noise(1, keys))) * Cos(2 * std::numbers::pi * c.Noise(2, keys));
 }
 
 Expr Length(const Call& c) {
@@ -99,17 +151,25 @@ const std::map<std::string, Builtin>& Builtins() {
       {"acos", Plain(Op::kAcos)},
       {"atan", Plain(Op::kAtan)},
       {"atan2", Plain(Op::kAtan2)},
-      {"sinh", Plain(Op::kSinh)},
-      {"cosh", Plain(Op::kCosh)},
+      {"sinh", Exponential(Op::kSinh)},
+      {"cosh", Exponential(Op::kCosh)},
       {"tanh", Plain(Op::kTanh)},
-      {"exp", Plain(Op::kExp)},
-      {"log", Plain(Op::kLog)},
-      {"log10", Plain(Op::kLog10)},
+      {"exp", Exponential(Op::kExp)},
+      {"asinh", Plain(Op::kAsinh)},
+      {"acosh", Plain(Op::kAcosh)},
+      {"atanh", Plain(Op::kAtanh)},
+      {"expm1", Plain(Op::kExpm1)},
+      {"log", {1, 1, [](const Call& c) { return StableLog(c.x[0]); }}},
+      {"log1p", {1, 1, LogOfOnePlus}},
+      {"log10", {1, 1, CommonLogarithm}},
+      {"erf", Plain(Op::kErf)},
+      {"erfc", Plain(Op::kErfc)},
       {"sqrt", {1, 1, SquareRoot}},
       {"abs", {1, 1, [](const Call& c) { return Magnitude(c, c.x[0]); }}},
-      {"sign",
-       {1, 1, [](const Call& c) { return c.Switch(SwitchKind::kSign, Sign(c.x[0]), c.x[0]); }}},
+      {"sign", {1, 1, Signum}},
       {"floor", {1, 1, [](const Call& c) { return c.FloorOf(c.x[0]); }}},
+      {"ceil", {1, 1, [](const Call& c) { return Opposite(c.FloorOf(-c.x[0])); }}},
+      {"round", {1, 1, Rounded}},
       {"mod", {2, 2, Remainder}},
       {"min", Extreme(false)},
       {"max", Extreme(true)},
@@ -117,13 +177,8 @@ const std::map<std::string, Builtin>& Builtins() {
        {3, 3,
         [](const Call& c) { return c.Extreme(false, c.Extreme(true, c.x[0], c.x[1]), c.x[2]); }}},
       {"hypot", {2, kAny, Length}},
-      {"uniform", {0, kAny, [](const Call& c) { return c.Noise(0); }}},
-      // Box and Muller's transform.
-      {"normal",
-       {0, kAny,
-        [](const Call& c) {
-          return Sqrt(-2 * Log(c.Noise(1))) * Cos(2 * std::numbers::pi * c.Noise(2));
-        }}},
+      {"uniform", {0, kAny, [](const Call& c) { return c.Noise(0, c.NoiseKeys()); }}},
+      {"normal", {0, kAny, NormalDraw}},
       // These two take their arguments as syntax.
       {"if", {}},
       {"sum", {}},

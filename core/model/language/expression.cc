@@ -8,9 +8,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/base/text.h"
+#include "core/expr/forms/stable_forms.h"
 #include "core/expr/parser/lexer.h"
 #include "core/model/language/builtins.h"
 #include "core/model/language/indexing.h"
+#include "core/model/language/time_rounding.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -52,8 +54,12 @@ Expr Compare(Tracer& tracer, Operator op, Expr a, Expr b, const Syntax& whole, c
   }
   const bool greater = op == Operator::kGreater || op == Operator::kGreaterEqual;
   const Op kind = op == Operator::kLess || op == Operator::kGreater ? Op::kLess : Op::kLessEqual;
-  const Expr truth = greater ? Make(kind, b, a) : Make(kind, a, b);
-  if (((a.sources() | b.sources()) & kFromMotion) == 0) return truth;
+  const auto [lesser, larger] = greater ? std::pair(b, a) : std::pair(a, b);
+  if (((a.sources() | b.sources()) & kFromMotion) == 0) return Make(kind, lesser, larger);
+  // Two times that are equal up to rounding are equal.
+  const Expr rounding = TimeRounding(tracer, a - b, b);
+  const Expr truth =
+      kind == Op::kLess ? Less(lesser + rounding, larger) : LessEqual(lesser, larger + rounding);
   // The side that moves comes first, so that `x > 1` and `1 > x` share a surface.
   const Expr above = (a.sources() & kFromMotion) != 0 ? a - b : -(b - a);
   const Expr nan = kNan;
@@ -156,6 +162,17 @@ Expr AsDivisor(Tracer& tracer, Expr divisor, const Syntax& syntax, const Scope& 
   return marked;
 }
 
+bool IsPole(const Node& mark) { return KindOf(mark) == SwitchKind::kPole; }
+
+// The power of two numbers is left for later if a double cannot hold it, as a ratio of two may fit.
+Expr PowerOf(Tracer& tracer, Expr base, Expr exponent) {
+  const Expr power = Pow(base, exponent);
+  if (!power.is_constant()) return exponent.value() < 0 ? StableProduct(power, IsPole) : power;
+  if (std::isnormal(power.value()) || !(std::isnormal(base.value()) && base.value() > 0))
+    return power;
+  return tracer.graph().Intern({.op = Op::kPow, .args = {base, exponent}});
+}
+
 Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
   if (chain.operators[0] >= Operator::kAnd) return Logic(tracer, chain, scope);
   if (chain.operators[0] >= Operator::kLess) return Comparisons(tracer, chain, scope);
@@ -168,14 +185,14 @@ Expr Chain(Tracer& tracer, const Syntax& chain, const Scope& scope) {
     const Expr next = terms[k + 1];
     const Operator op = chain.operators[k];
     if (op == Operator::kAdd || op == Operator::kSubtract) {
-      value += op == Operator::kAdd ? next : -next;
+      value = StableSum(value, op == Operator::kAdd ? next : -next);
     } else {
       value = op == Operator::kMultiply
                   ? value * next
                   : value / AsDivisor(tracer, next, chain.operands[k + 1], scope);
     }
   }
-  return value;
+  return chain.operators[0] >= Operator::kMultiply ? StableProduct(value, IsPole) : value;
 }
 
 Expr Name(Tracer& tracer, const Syntax& use, const Scope& scope) {
@@ -242,7 +259,8 @@ Expr Dispatch(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
       const Expr base = Evaluate(tracer, syntax.operands[0], scope);
       const Expr power = Evaluate(tracer, syntax.operands[1], scope);
       const bool divides = power.value() < 0;
-      return Pow(
+      return PowerOf(
+          tracer,
           divides ? AsDivisor(tracer, base, syntax.operands[0], scope, -power.value()) : base,
           power);
     }
@@ -266,6 +284,7 @@ Expr Evaluate(Tracer& tracer, const Syntax& syntax, const Scope& scope) {
   }
   const Expr value = Dispatch(tracer, syntax, scope);
   --tracer.depth;
+  if (!std::isfinite(value.value())) ++tracer.non_finite;
   return value;
 }
 
@@ -288,7 +307,8 @@ Expr EvaluateField(Tracer& tracer, const std::string& field, const std::string& 
     return number;
   const Parsed& parsed = tracer.Parse(field, text);
   scope.source = &parsed.source;
-  const Expr value = Evaluate(tracer, parsed.syntax, scope);
+  Expr value = Evaluate(tracer, parsed.syntax, scope);
+  if (value.sources() == 0) value = WithConstantsFolded(value);
   if (value.is_constant() && !std::isfinite(value.value())) {
     throw BadInput(
         {field}, absl::StrCat(Quoted(text), " is ", std::isnan(value.value()) ? "NaN" : "infinite",
@@ -309,6 +329,13 @@ Expr EvaluateStartingField(Tracer& tracer, const std::string& field, const std::
   return value;
 }
 
+Expr WithConstantsFolded(Expr e) {
+  return Rewriter([](const Node& node, const Rewriter::Args& args) {
+    const bool folds = node.op >= Op::kNeg && std::ranges::all_of(args, &Expr::is_constant);
+    return folds ? Make(node.op, args[0], args[1], args[2]) : Remake(node, args);
+  })(e);
+}
+
 bool IsStepwise(Expr e) {
   struct Smooth {
     Smooth() = default;
@@ -322,6 +349,8 @@ bool IsStepwise(Expr e) {
       smooth.is = (node.array->sources & kFromMotion) != 0;
     } else if (node.op == Op::kSelect) {
       smooth.is = args[1].is || args[2].is;
+    } else if (node.op == Op::kSwitch && IsPole(node)) {
+      smooth.is = args[0].is;
     } else if (node.op != Op::kSwitch || node.args[0].Same(node.args[1])) {
       smooth.is = args[0].is || args[1].is || args[2].is;
     }

@@ -20,6 +20,9 @@ Expr EvaluateField(Tracer& tracer, const std::string& field, const std::string& 
 Expr EvaluateStartingField(Tracer& tracer, const std::string& field, const std::string& text,
                            std::optional<Expr> absent = std::nullopt, Scope scope = {});
 
+// `e` with the operations on plain numbers done that were left for later.
+Expr WithConstantsFolded(Expr e);
+
 // Whether `e` is constant but for jumps at its switches.
 bool IsStepwise(Expr e);
 

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/expr/forms/stable_forms.h"
 #include "core/model/language/builtins.h"
 #include "core/model/language/expression.h"
 
@@ -41,7 +42,12 @@ Expr Formula::At(Tracer& tracer, std::span<const Expr> indices, const Scope& sco
                                       value.sources() | kFromParameter);
     tracer.Define(values_, {Storing(tracer, values_, 0)});
   }
-  return Load(values_, SafePositionIn(box(), indices, scope.loops));
+  const Expr position = SafePositionIn(box(), indices, scope.loops);
+  const Expr entry = Load(values_, position);
+  // Read at the counters that it is defined by, the entry is `value` as it stands.
+  const bool in_step =
+      position.Same(statement_->stores[0].address) && (value.levels() & ~position.levels()) == 0;
+  return in_step ? EntryStandingFor(entry, value) : entry;
 }
 
 FunctionSymbol::FunctionSymbol(Tracer& tracer, const Source& source, const EquationSyntax& equation)
@@ -61,7 +67,21 @@ Expr FunctionSymbol::Read(const Syntax& use, const Scope& scope) {
                        absl::StrCat("helpers call each other more often than the limit of ", most));
   }
   const size_t count = equation_.left.operands.size();
-  return Apply(EvaluateArguments(tracer_, use, scope, count, count), scope);
+  std::vector<Expr> arguments = EvaluateArguments(tracer_, use, scope, count, count);
+  const int64_t non_finite = tracer_.non_finite;
+  const Expr value = Apply(arguments, scope);
+  if (tracer_.non_finite == non_finite || std::ranges::none_of(arguments, &Expr::is_constant) ||
+      MentionsIndex(equation_.right)) {
+    return value;
+  }
+  // A plain number has met 0/0 or overflowed before the formula could be put in a stable form.
+  for (Expr& argument : arguments) {
+    if (argument.is_constant())
+      argument = tracer_.graph().Intern({.op = Op::kMax, .args = {argument, argument}});
+  }
+  const Expr stable = WithConstantsFolded(Apply(arguments, scope));
+  if (std::isfinite(stable.value())) tracer_.non_finite = non_finite;
+  return stable;
 }
 
 Expr FunctionSymbol::Apply(std::span<const Expr> arguments, Scope scope) {

@@ -10,6 +10,7 @@
 #include "core/model/language/expression.h"
 #include "core/model/language/indexing.h"
 #include "core/model/language/parameters.h"
+#include "core/model/language/time_rounding.h"
 #include "core/system/switches.h"
 
 namespace hooke {
@@ -73,10 +74,11 @@ class TableSymbol final : public Symbol {
     const Expr x = (EvaluateArguments(tracer_, use, scope, 1, 1)[0] - origin_) * scale_;
     const int64_t n = knots_->size;
     if (n == 1) return y_[0];
-    const Expr passed = Marked(SwitchKind::kSegment, CountUpTo(knots_, x), x,
+    const bool holds = table_.interpolation() == "hold";
+    const Expr reached = holds ? x + TimeRounding(tracer_, x, x) : x;
+    const Expr passed = Marked(SwitchKind::kSegment, CountUpTo(knots_, reached), x,
                                tracer_.Label(scope.source->TextOf(use)), knots_);
-    const Expr value =
-        table_.interpolation() == "hold" ? y_[Clamp(passed - 1, 0, n - 1)] : Between(x, passed);
+    const Expr value = holds ? y_[Clamp(passed - 1, 0, n - 1)] : Between(x, passed);
     return Select(Equal(x, x), value, x);
   }
 

@@ -227,6 +227,18 @@ int Tracer::Label(std::string text) {
   return static_cast<int>(definition.switch_labels.size()) - 1;
 }
 
+std::vector<Expr> Draws::NextKeys(Tracer& tracer) {
+  if (!counter_) {
+    ParameterBlock& block = tracer.AddParameters(1, {absl::StrCat("events[", event_, "]")});
+    block.changes = true;
+    counter_ = block.offset;
+    tracer.hidden_groups.push_back({.name = absl::StrCat("firings of event ", event_ + 1),
+                                    .quantities = {{.first = {Region::kParameter, block.offset}}}});
+  }
+  // No key that a scene gives is infinite, so these draws are independent of all with keys.
+  return {kInfinity, event_, places_++, Load(tracer.parameters, *counter_)};
+}
+
 Statement Zeros(Array array) {
   return {.loops = {{0, 0, array->size - 1}}, .stores = {{array, array->graph->Index(0), 0}}};
 }

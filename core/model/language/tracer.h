@@ -40,6 +40,24 @@ struct Parsed {
   Syntax syntax;
 };
 
+class Tracer;
+
+// Keys for the random draws that an event makes anew at each firing.
+class Draws {
+ public:
+  explicit Draws(int event) : event_(event) {}
+
+  // Those of one more place in the event's `set`.
+  std::vector<Expr> NextKeys(Tracer& tracer);
+  // The parameter that counts the event's firings. Nothing if the event draws nothing.
+  std::optional<int64_t> counter() const { return counter_; }
+
+ private:
+  int event_;
+  int places_ = 0;
+  std::optional<int64_t> counter_;
+};
+
 // Where an expression stands.
 struct Scope {
   const Source* source = nullptr;
@@ -47,6 +65,7 @@ struct Scope {
   std::vector<std::pair<std::string, Expr>>
       locals;                // Indices and arguments; the last hides others.
   std::vector<Expr> guards;  // It is only used where all of these hold.
+  Draws* draws = nullptr;    // In an event's `set`.
 };
 
 // Numbers of one array or scalar that can be given values.
@@ -155,6 +174,7 @@ class Tracer {
   ArrayInfo* const modes;
   std::deque<ParameterBlock> blocks;
   std::vector<Group> state_groups;
+  std::vector<Group> hidden_groups;  // For Layout::hidden.
   bool states_placed = false;
   bool for_cost = false;  // Whether the system gets the states and events that its cost needs.
   // Reads `at`, `integral`, `highest` and `lowest`. Empty but in a cost.
@@ -162,8 +182,9 @@ class Tracer {
   double start_time = 0;
   std::vector<double> start_state;
   std::vector<std::string> warnings;
-  int64_t depth = 0;                        // Of expressions being evaluated.
-  int64_t calls = 0;                        // Of helpers with arguments.
+  int64_t depth = 0;       // Of expressions being evaluated.
+  int64_t calls = 0;       // Of helpers with arguments.
+  int64_t non_finite = 0;  // Expressions so far whose value was a constant, but not finite.
   absl::flat_hash_set<const Node*> truths;  // Nodes whose value is a truth.
 
  private:

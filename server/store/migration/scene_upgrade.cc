@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/heading.h"
 #include "google/protobuf/unknown_field_set.h"
@@ -66,8 +67,41 @@ void PinDataColumns(v1::Scene& scene) {
   if (has_data && scene.time().start().empty()) scene.mutable_time()->set_start("0");
 }
 
+// Replaces each `name()` in `text`, and returns whether there was one.
+bool ReplaceBareCalls(const std::string& name, const std::string& replacement, std::string& text) {
+  bool found = false;
+  for (size_t at = text.find(name); at != std::string::npos; at = text.find(name, at + 1)) {
+    const auto before = static_cast<unsigned char>(at > 0 ? text[at - 1] : ' ');
+    const size_t open = text.find_first_not_of(" \t\n", at + name.size());
+    if (absl::ascii_isalnum(before) || before == '_' || open >= text.size() || text[open] != '(')
+      continue;
+    const size_t close = text.find_first_not_of(" \t\n", open + 1);
+    if (close >= text.size() || text[close] != ')') continue;
+    text.replace(at, close + 1 - at, replacement);
+    found = true;
+  }
+  return found;
+}
+
+// With no key, `normal()` and `uniform()` were constant in a `set` too. A helper still is.
+void KeepDrawsConstant(v1::Scene& scene) {
+  for (const std::string name : {"normal", "uniform"}) {
+    const std::string helper = "_constant_" + name;
+    bool found = false;
+    const auto rewrite = [&](std::string& text) { found |= ReplaceBareCalls(name, helper, text); };
+    for (v1::Event& event : *scene.mutable_events()) {
+      for (v1::Assignment& assignment : *event.mutable_set()) rewrite(*assignment.mutable_value());
+    }
+    // A `set` may reach a draw through a helper with arguments.
+    for (std::string& equations : *scene.mutable_equations()) {
+      if (!scene.events().empty()) rewrite(equations);
+    }
+    if (found) scene.add_equations(helper + " = " + name + "()");
+  }
+}
+
 // In order. A change to what a scene means, such as a new default, adds its rewrite here.
-constexpr std::array kRewrites = {DropEdition, PinDataColumns};
+constexpr std::array kRewrites = {DropEdition, PinDataColumns, KeepDrawsConstant};
 
 }  // namespace
 
