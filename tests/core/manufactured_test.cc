@@ -196,7 +196,7 @@ TEST(ManufacturedSolutions, AreRightOrFail) {
     EXPECT_LE(model.WorstError(outcome.samples), 1) << "seed " << seed << "\n" << model.Text();
     if (outcome.status.ok()) continue;
     ++failures;
-    absl::StrAppend(&reasons, "seed ", seed, ": ", outcome.status.message(), "\n");
+    absl::StrAppend(&reasons, "seed ", seed, ": ", outcome.status.message(), "\n", model.Text());
   }
   std::cout << failures << " of " << count << " failed with a cause\n" << reasons;
   // Failing every model would be no answer.
