@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.25)
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this it does not cache what uses a precompiled header.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros "${CCACHE}")
+  # The first setting lets it cache what uses a precompiled header. The second spares each new unit
+  # a run of the preprocessor.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+    env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 "${CCACHE}")
 endif()
 
 project(hooke VERSION 0.3.0 LANGUAGES C CXX)

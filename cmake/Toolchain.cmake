@@ -14,6 +14,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 # Results must not depend on which multiply-adds a compiler chooses to fuse.
 add_compile_options(-ffp-contract=off -fno-math-errno)
+# GCC otherwise spends a twentieth of a large unit on collecting its garbage.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 add_link_options(-Wl,--as-needed -Wl,--gc-sections)
 
 find_program(MOLD mold)
@@ -61,7 +63,7 @@ hooke_precompile(hooke_headers_grpc "$<$<CONFIG:Release>:-O1>;-pthread" <grpcpp/
 # Most of a file's compile time goes to its headers, so files are compiled several at a time. Two
 # files of one target must therefore not define the same private name.
 function(hooke_unity target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 10)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 20)
 endfunction()
 
 # For code that is in no hot path, where -O2 would only slow the build.
