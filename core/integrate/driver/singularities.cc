@@ -91,10 +91,12 @@ bool StepLoop::LeaveSingularity(const StepLimits& limits) {
   };
   // Where nearby solutions part as a power of the time, as under y' = 2y/t, many leave this start.
   const auto repels = [&](double h, const std::vector<double>& slopes) {
-    const std::vector<double> at_start = rates_at(state.t, state.z.data());
+    std::vector<double> at_start;
+    at_start = rates_at(state.t, state.z.data());
     std::vector<double> y(n);
     for (size_t i = 0; i < n; ++i) y[i] = state.z[i] + h * slopes[i];
-    const std::vector<double> before = rates_at(state.t + h, y.data());
+    std::vector<double> before;
+    before = rates_at(state.t + h, y.data());
     std::vector<double> nudge(n);
     for (size_t i = 0; i < n; ++i) {
       if (!std::isfinite(at_start[i])) nudge[i] = 1e-6 * std::max(std::abs(y[i]), kLeastNudge);

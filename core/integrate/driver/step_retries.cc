@@ -36,8 +36,9 @@ absl::Status StepLoop::RejectInaccurate(const Trial& trial, StepLimits& limits) 
   }
   if (!trial.converged) return ExplainDivergence(run_);
   limits.stop = state.t + pending_.step.h / 2;
+  ++halvings_;
   const bool hopeless =
-      ++halvings_ > kMostHalvings || watchdog_.Swollen() ||
+      halvings_ > kMostHalvings || watchdog_.Swollen() ||
       std::ranges::any_of(next, [](double x) { return std::isinf(x); }) ||
       run_.settings.timeline.Same(limits.stop, state.t) ||
       (halvings_ == 1 && modes_.moving().empty() && Instability(run_, state.z.data()));

@@ -29,7 +29,7 @@ constexpr int64_t kRejectionsBeforeMeasuring = 3;
 // Where y grows as t^k, h·y'/y at the end of the first step is k. An unstable try has no such
 // power.
 constexpr double kLowestPower = 0.3;
-constexpr double kHighestPower = 100;
+constexpr double kSteepestPower = 100;
 // Closer to the time's rounding than this, a small state is on its way to 0 in a finite time.
 constexpr double kRoundingsOfExtinction = 1e4;
 
@@ -195,7 +195,7 @@ void Tolerance::AfterRejection(const PendingStep& tried) {
   const std::vector<double>& rates = probes_.At(step.end, tried.next.data());
   const auto power = [&](size_t i) { return step.h * rates[i] / tried.next[i]; };
   for (const size_t i : leaving) {
-    if (!(power(i) >= kLowestPower && power(i) <= kHighestPower)) continue;
+    if (!(power(i) >= kLowestPower && power(i) <= kSteepestPower)) continue;
     entries_[i].expected = std::abs(tried.next[i]);
     if (largest_ == 0) largest_ = entries_[i].expected;
     if (!std::exchange(any_expected_, true)) expected_until_ = step.end;
