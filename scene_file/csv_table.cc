@@ -93,6 +93,7 @@ auto HeadingRank(const CsvRecord& record, size_t columns) {
 
 struct Layout {
   const CsvRecord* heading = nullptr;
+  const CsvRecord* units = nullptr;  // The line of words just under the heading.
   std::vector<const CsvRecord*> rows;
 };
 
@@ -110,6 +111,7 @@ Layout FindLayout(std::span<const CsvRecord> records) {
       first = record + 1;
     }
   }
+  if (layout.heading != nullptr && first != clean && !HasData(*first)) layout.units = &*first;
   // Lines of words under the heading give units. From the first number on, all must be data.
   for (first = std::find_if(first, clean, HasData); first != records.end(); ++first) {
     if (!first->comment) layout.rows.push_back(&*first);
@@ -168,6 +170,17 @@ absl::StatusOr<size_t> CountColumns(const TextFile& file, Layout& layout, char d
   return columns;
 }
 
+// The heading of a column, with its unit from the line below if that is one of time.
+std::string HeadingOf(const Layout& layout, size_t index) {
+  if (layout.heading == nullptr || index >= layout.heading->cells.size()) return "";
+  std::string name = Unescaped(layout.heading->cells[index]);
+  if (layout.units == nullptr || index >= layout.units->cells.size()) return name;
+  std::string unit(layout.units->cells[index].text);
+  std::erase_if(unit, [](char c) { return c == '(' || c == ')' || c == '[' || c == ']'; });
+  const bool adds = !name.empty() && Heading(name).unit.empty() && SecondsIn(unit);
+  return adds ? absl::StrCat(name, " (", unit, ")") : name;
+}
+
 // A row that is too short has an empty cell at its end.
 CsvCells CellsOf(const Layout& layout, size_t index) {
   CsvCells cells;
@@ -211,8 +224,7 @@ absl::StatusOr<CsvTable> ReadCsvTable(const TextFile& file) {
   std::vector<std::vector<double>> values = ReadNumbers(cells, delimiter);
   for (size_t index = 0; index < count; ++index) {
     CsvColumn column = ColumnOf(file, cells[index], std::move(values[index]));
-    if (layout.heading != nullptr && index < layout.heading->cells.size())
-      column.name = Unescaped(layout.heading->cells[index]);
+    column.name = HeadingOf(layout, index);
     // A margin, as in a sheet whose table starts in its second column.
     const bool blank = column.name.empty() && column.cells.empty() &&
                        std::ranges::all_of(column.values, [](double v) { return std::isnan(v); });

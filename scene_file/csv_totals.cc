@@ -17,11 +17,53 @@ using Records = std::span<const CsvRecord* const>;
 constexpr std::array<std::string_view, 9> kSummaryWords = {
     "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "all"};
 
-bool IsSummaryWord(const CsvCell& cell) {
-  if (cell.kind != CsvCell::Kind::kText) return false;
+// These could as well be names, so they count only beside one of the words above.
+constexpr std::array<std::string_view, 17> kStatistics = {"sd",
+                                                          "std",
+                                                          "stdev",
+                                                          "stddev",
+                                                          "std dev",
+                                                          "std. dev.",
+                                                          "standard deviation",
+                                                          "se",
+                                                          "sem",
+                                                          "standard error",
+                                                          "variance",
+                                                          "min",
+                                                          "minimum",
+                                                          "max",
+                                                          "maximum",
+                                                          "count",
+                                                          "n"};
+
+std::string WordIn(const CsvCell& cell) {
+  if (cell.kind != CsvCell::Kind::kText) return "";
   std::string word = absl::AsciiStrToLower(std::string(cell.text));
   if (word.ends_with(':')) word.pop_back();
+  return word;
+}
+
+bool IsSummaryWord(const CsvCell& cell) {
+  const std::string word = WordIn(cell);
   return std::ranges::count(kSummaryWords, word) > 0 || word.ends_with(" total");
+}
+
+// Adds the rows such as `Std dev` that end the table together with a row of `totals`.
+void AddStatistics(Records rows, std::vector<bool>& totals) {
+  size_t first = rows.size();
+  bool anchored = false;
+  for (; first > 1; --first) {
+    const auto& cells = rows[first - 1]->cells;
+    const auto label = std::ranges::find_if(
+        cells, [](const CsvCell& cell) { return cell.kind != CsvCell::Kind::kMissing; });
+    if (!totals[first - 1] && std::ranges::count(kStatistics, WordIn(*label)) == 0) break;
+    // A label that the row above has too names a series.
+    const size_t column = label - cells.begin();
+    const auto& above = rows[first - 2]->cells;
+    if (column < above.size() && above[column].text == label->text) break;
+    anchored = anchored || totals[first - 1];
+  }
+  for (size_t r = first; anchored && r < rows.size(); ++r) totals[r] = true;
 }
 
 CsvCell CellAt(const CsvRecord& row, size_t column) {
@@ -87,6 +129,7 @@ std::vector<bool> FindTotals(std::span<const CsvRecord* const> rows) {
   }
   if (labels.empty() && SumsUnderItsOwnLabel(*rows.back(), rows.first(rows.size() - 1)))
     totals.back() = true;
+  AddStatistics(rows, totals);
   return totals;
 }
 

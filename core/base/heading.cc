@@ -17,6 +17,15 @@ bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> word
 
 Heading::Heading(std::string_view text)
     : name(absl::StrReplaceAll(std::string(text), {{"（", "("}, {"）", ")"}, {"\u00A0", " "}})) {
+  if (const size_t at = name.find_first_of("_/ "); at != std::string::npos) {
+    const std::string stem = name.substr(0, at);
+    const std::string rest = name.substr(std::min(name.find_first_not_of("_/ ", at), name.size()));
+    // `t_s` and `T_h` are more often temperatures.
+    if ((IsOneOf(stem, {"time"}) || (stem == "t" && name[at] != '_')) && SecondsIn(rest)) {
+      name = stem;
+      unit = rest;
+    }
+  }
   if (!name.ends_with(')') && !name.ends_with(']')) return;
   size_t open = name.size() - 1;
   for (int depth = 1; depth > 0 && open > 0;) {

@@ -8,7 +8,8 @@
 namespace hooke {
 
 struct Heading {
-  // A unit is what a last pair of brackets holds, unless that is an index, as in `u[3]`.
+  // A unit is what a last pair of brackets holds, unless that is an index, as in `u[3]`. That of a
+  // time may also be written as in `time_min` or `t/s`.
   explicit Heading(std::string_view text);
 
   // Whether it is `t`, `time`, `date` or the like, in any letter case, and no temperature.

@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <initializer_list>
 #include <string>
+#include <vector>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 
 namespace hooke {
 namespace {
@@ -61,7 +64,7 @@ bool ParseClock(std::string text, Timestamp& stamp) {
   stamp.two_fields = colons == 1 && text.find('.') == std::string::npos;
   // A stopwatch's first field is not bounded, and is minutes in `75:30.5`.
   absl::Duration first;
-  const bool of_minutes = colons == 1 && !stamp.two_fields;
+  const bool of_minutes = stamp.of_minutes = colons == 1 && !stamp.two_fields;
   if (!twelve_hours) {
     int32_t count = 0;
     if (!absl::SimpleAtoi(text.substr(0, text.find(':')), &count)) return false;
@@ -78,6 +81,22 @@ bool ParseClock(std::string text, Timestamp& stamp) {
   return true;
 }
 
+// As pandas and Python write a difference of times: `2 days 01:00:00` or `1 day, 2:00:00`.
+std::optional<Timestamp> ParseElapsed(const std::string& text) {
+  const std::vector<std::string> words =
+      absl::StrSplit(text, absl::ByAnyChar(" ,"), absl::SkipEmpty());
+  int32_t days = 0;
+  if (words.size() < 2 || words.size() > 3 || (words[1] != "day" && words[1] != "days") ||
+      !absl::SimpleAtoi(words[0], &days)) {
+    return std::nullopt;
+  }
+  Timestamp stamp{.elapsed = true, .whole_days = words.size() == 2};
+  if (words.size() == 3 && (std::ranges::count(words[2], ':') != 2 || !ParseClock(words[2], stamp)))
+    return std::nullopt;
+  stamp.clock = stamp.clock.value_or(absl::ZeroDuration()) + 24 * absl::Hours(days);
+  return stamp;
+}
+
 }  // namespace
 
 std::optional<Timestamp> ParseTimestamp(std::string_view text) {
@@ -86,6 +105,7 @@ std::optional<Timestamp> ParseTimestamp(std::string_view text) {
     return std::nullopt;
   }
   std::string date = absl::StrReplaceAll(std::string(text), {{"\u00A0", " "}, {"\u202F", " "}});
+  if (absl::StrContains(date, " day")) return ParseElapsed(date);
   Timestamp stamp;
   if (const size_t colon = date.find(':'); colon != std::string::npos && colon > 0) {
     const size_t begin = date.find_last_not_of(kDigits, colon - 1) + 1;

@@ -24,6 +24,12 @@ struct Timestamp {
   bool zoned = false;
   // As in `10:15`, which is read as hours and minutes.
   bool two_fields = false;
+  // As in `10:15.5`, which is minutes and seconds.
+  bool of_minutes = false;
+  // As in `2 days 01:00:00`: `clock` is the time since 0.
+  bool elapsed = false;
+  // As in `2 days`.
+  bool whole_days = false;
 };
 
 std::optional<Timestamp> ParseTimestamp(std::string_view text);

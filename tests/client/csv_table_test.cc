@@ -44,7 +44,7 @@ TEST(CsvTableTest, ReadsOneTableHoweverItWasSaved) {
            "Cart on the track\n\nt,x\n0,1.5\n\n0.5,-2\n,\n",
            "Cart, second try\nRun,5\n2024\nt,x\n0,1.5\n0.5,-2\n",
            "Exported,2024-01-31\nt,x\n0,1.5\n0.5,-2\n",
-           "Run 7 of 12\nt,x\ns,m\n0,1.5\n0.5,-2\n",
+           "Run 7 of 12\nt,x\n-,m\n0,1.5\n0.5,-2\n",
            "# made by a script\n# t,x\n0,1.5\n# a pause\n0.5,-2\n",
        }) {
     EXPECT_EQ(TableOf(text), "t=0 0.5|x=1.5 -2") << text;
@@ -79,6 +79,7 @@ TEST(CsvTableTest, DatesAreDataAndStayWhole) {
 
 TEST(CsvTableTest, TellsARowOfUnitsFromTheHeading) {
   EXPECT_EQ(TableOf("Time (h),y\nhours,mg\n1,2\n"), "Time (h)=1|y=2");
+  EXPECT_EQ(TableOf("Time,y\n(min),(mg)\n1,2\n"), "Time (min)=1|y=2");
   EXPECT_EQ(TableOf("depth,y\n[m],[mg]\n1,2\n"), "depth=1|y=2");
 }
 
@@ -125,6 +126,7 @@ TEST(CsvTableTest, LeavesOutTotals) {
     EXPECT_THAT(ReadCsvTable({.name = "d.csv", .text = text}).value().warning,
                 testing::StartsWith("d.csv:6:1: this row sums up others"));
   }
+  EXPECT_EQ(TableOf("t,x\n0,1\n1,3\nMin,1\nAverage,2\nStd dev,1.4\n"), "t=0 1|x=1 3");
   EXPECT_EQ(TableOf("t,x\n0,1\n1,2\nTotal,3\n"), "t=0 1|x=1 2");
   EXPECT_EQ(TableOf("x,id\n1,A\n2,A\n3,Total\n4,B\n5,B\n9,Total\n"),
             "x=1 2 4 5|id=<A> <A> <B> <B>");

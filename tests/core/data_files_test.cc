@@ -121,6 +121,29 @@ TEST_F(DataFilesTest, DatesAndClockTimesCountFromTheEarliest) {
   EXPECT_EQ(Last(Doses("time (min),dose\n90,1\n", ", unit: h"))["last"], 1.5);
 }
 
+TEST_F(DataFilesTest, TheWholeColumnShowsWhatItsTimesMean) {
+  EXPECT_EQ(Last(Doses("time,dose\n0:00,1\n0:45.5,1\n1:00,1\n"))["last"], 60);
+  EXPECT_EQ(Last(Doses("time (min),dose\n0:00,1\n1:30,1\n"))["last"], 90);
+  EXPECT_EQ(Last(Doses("t,dose\n0 days 01:00:00,1\n1 days 02:30:00,1\n", ", unit: h"))["last"],
+            26.5);
+  EXPECT_EQ(Last(Doses("t,dose\n1 days,1\n3 days,1\n"))["last"], 3);
+  EXPECT_THAT(Refusal(Doses("time,dose\n08:00,1\n20:00,1\n08:00,1\n")), HasSubstr("next day"));
+  EXPECT_NEAR(
+      Speed(Line("id,time,x\nA,8:00,0\nA,9:00,3\nB,8:00,0\nB,10:00,6\n", ", by: id, unit: h")), 3,
+      1e-8);
+}
+
+TEST_F(DataFilesTest, PlainTimesAreConvertedOrRefused) {
+  for (const char* heading : {"Time,dose\n(min),(mg)", "Time,dose\nmin,mg", "time_min,dose",
+                              "t/min,dose", "Minutes,dose"})
+    EXPECT_EQ(Last(Doses(absl::StrCat(heading, "\n30,1\n"), ", unit: h"))["last"], 0.5) << heading;
+  EXPECT_THAT(Refusal(Doses("time,dose\n30,1\n", ", unit: h")), HasSubstr("no unit"));
+  folder_.Write("e.csv", "Time (h),push\n0,0\n1,10\n");
+  const std::string minutes = Doses("Time (min),dose\n30,1\n");
+  EXPECT_EQ(Last(minutes + "tables: {push: {file: e.csv, unit: h}}")["last"], 0.5);
+  EXPECT_THAT(Refusal(minutes + "tables: {push: {file: e.csv}}"), HasSubstr("`unit: h`"));
+}
+
 TEST_F(DataFilesTest, TimesThatCouldMeanTwoThingsAreRefused) {
   for (const auto& [rows, cause] : std::vector<std::pair<std::string, std::string>>{
            {"01/02/2024,1\n01/03/2024,1", "d.csv:2:1: `01/02/2024` in column `date` is ambiguous"},

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -80,9 +82,13 @@ void SettleOrder(const DataFile& file, int column, Stamps& stamps) {
   }
 }
 
-void SettleClocks(const DataFile& file, int column, Stamps& stamps) {
+// Returns whether the column is in minutes and seconds, as one cell or its heading may show.
+bool SettleClocks(const DataFile& file, int column, Stamps& stamps) {
   const std::string unit = absl::AsciiStrToLower(file.heading(column).unit);
-  const bool of_minutes = unit.starts_with('m') && unit.find(":s") != std::string::npos;
+  const bool of_minutes =
+      (unit.starts_with('m') && unit.find(":s") != std::string::npos) ||
+      SecondsIn(unit).value_or(3600) <= 60 ||
+      std::ranges::any_of(stamps, [](const auto& stamp) { return stamp && stamp->of_minutes; });
   for (int row = 0; row < std::ssize(stamps); ++row) {
     if (!stamps[row] || !stamps[row]->two_fields || stamps[row]->HasDate()) continue;
     absl::Duration& clock = *stamps[row]->clock;
@@ -94,6 +100,10 @@ void SettleClocks(const DataFile& file, int column, Stamps& stamps) {
                   "`time (h:mm)` or `time (mm:ss)`");
     }
   }
+  const auto has_hours = [](const auto& stamp) {
+    return stamp && !stamp->two_fields && !stamp->of_minutes;
+  };
+  return of_minutes && std::ranges::none_of(stamps, has_hours);
 }
 
 // Gives clock times the dates that stand beside them, as in a logger's `Date` and `Time`.
@@ -113,31 +123,38 @@ void AddDates(const DataFile& file, int column, Stamps& clocks) {
 }
 
 // Clock times alone cannot tell 00:10 after 23:50 from one that came before it.
-void CheckMidnight(const DataFile& file, int column, const Stamps& clocks) {
-  std::optional<absl::Duration> previous;
+void CheckMidnight(const DataFile& file, int column, std::optional<int> groups,
+                   const Stamps& clocks) {
+  const auto counts_on = [](const auto& stamp) { return stamp && stamp->clock > absl::Hours(24); };
+  if (std::ranges::any_of(clocks, counts_on)) return;
+  std::map<std::string, absl::Duration> latest;
   for (int row = 0; row < std::ssize(clocks); ++row) {
     if (!clocks[row]) continue;
     const absl::Duration clock = *clocks[row]->clock;
-    if (previous && *previous < absl::Hours(24) && *previous - clock > absl::Hours(12))
-      file.Refuse(column, row, "may be on the next day; give the times their dates");
-    previous = clock;
+    if (clock < std::exchange(latest[groups ? file.Label(*groups, row) : ""], clock)) {
+      file.Refuse(column, row,
+                  "is before the time above it, so it may be on the next day; give the times their "
+                  "dates, or sort the rows");
+    }
   }
 }
 
 CalendarColumn::Kind KindOf(const Timestamp& stamp) {
+  if (stamp.elapsed) return CalendarColumn::Kind::kElapsed;
   if (!stamp.HasDate()) return CalendarColumn::Kind::kClockOnly;
   return stamp.zoned ? CalendarColumn::Kind::kZoned : CalendarColumn::Kind::kLocal;
 }
 
 }  // namespace
 
-std::optional<CalendarColumn> ReadCalendarColumn(const DataFile& file, int column) {
+std::optional<CalendarColumn> ReadCalendarColumn(const DataFile& file, int column,
+                                                 std::optional<int> groups) {
   Stamps stamps = ReadStamps(file, column);
   if (stamps.empty()) return std::nullopt;
   SettleOrder(file, column, stamps);
-  SettleClocks(file, column, stamps);
+  const bool stopwatch = SettleClocks(file, column, stamps);
   const auto first = std::ranges::find_if(stamps, &std::optional<Timestamp>::has_value);
-  if (!(*first)->HasDate()) AddDates(file, column, stamps);
+  if (!(*first)->HasDate() && !(*first)->elapsed) AddDates(file, column, stamps);
   CalendarColumn result{.kind = KindOf(**first),
                         .first_row = static_cast<int>(first - stamps.begin())};
   for (int row = 0; row < file.rows(); ++row) {
@@ -150,11 +167,12 @@ std::optional<CalendarColumn> ReadCalendarColumn(const DataFile& file, int colum
           absl::StrCat("cannot be compared with ", Quoted(file.Label(column, result.first_row)),
                        ", as only one of them has a date or a time zone"));
     }
-    result.only_dates = result.only_dates && !stamp.clock;
+    result.only_dates = result.only_dates && (!stamp.clock || stamp.whole_days);
     instant = absl::FromCivil(stamp.day_first.value_or(absl::CivilDay()), absl::UTCTimeZone()) +
               stamp.clock.value_or(absl::ZeroDuration());
   }
-  if (result.kind == CalendarColumn::Kind::kClockOnly) CheckMidnight(file, column, stamps);
+  if (result.kind == CalendarColumn::Kind::kClockOnly && !stopwatch)
+    CheckMidnight(file, column, groups, stamps);
   return result;
 }
 

@@ -11,8 +11,9 @@
 namespace hooke {
 
 struct CalendarColumn {
-  // Instants can be compared only with those of their own kind.
-  enum class Kind : uint8_t { kClockOnly, kLocal, kZoned };
+  // Instants can be compared only with those of their own kind. Elapsed times count from the
+  // Unix epoch, which stands for 0.
+  enum class Kind : uint8_t { kClockOnly, kLocal, kZoned, kElapsed };
 
   // For each row; nothing where the cell is missing.
   std::vector<std::optional<absl::Time>> instants;
@@ -22,7 +23,9 @@ struct CalendarColumn {
 };
 
 // Nothing for a column of plain numbers. Clock times take their dates from a column `date`, if
-// there is one. Throws BadInput for a cell that is not like the rest, or could be read in two ways.
-std::optional<CalendarColumn> ReadCalendarColumn(const DataFile& file, int column);
+// there is one. `groups` is the column that names the experiments, each of which has its own times.
+// Throws BadInput for a cell that is not like the rest, or could be read in two ways.
+std::optional<CalendarColumn> ReadCalendarColumn(const DataFile& file, int column,
+                                                 std::optional<int> groups);
 
 }  // namespace hooke

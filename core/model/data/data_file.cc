@@ -26,10 +26,11 @@ std::string WhyNoNumber(const std::string& cell) {
     return "does not fit the column's other numbers; write them all with one decimal mark, and "
            "with no thousands separator";
   }
-  return absl::StrCat("is unclear: the ", name,
-                      " could be a decimal mark or a thousands separator; save the file without "
-                      "separators or, if it is a decimal, write ",
-                      Quoted(cell + "0"));
+  return absl::StrCat(
+      "is unclear: the ", name,
+      " could be a decimal mark or a thousands separator; one cell settles it for all, as ",
+      Quoted(cell + "0"), " for a decimal or ", Quoted(cell + (cell[mark] == '.' ? ",0" : ".0")),
+      " for thousands");
 }
 
 }  // namespace

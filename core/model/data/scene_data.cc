@@ -84,46 +84,47 @@ int TimeOfEvent(const v1::Schedule& at, const DataFile& file) {
   return columns[0];
 }
 
-// A column of arguments on its way to numbers.
+// A column of arguments on its way to numbers. Units are in seconds, and 0 where there is none.
 struct Timing {
   DataSeries* series;
-  std::optional<double> unit;  // In seconds.
+  double wanted = 0;   // By `unit`.
+  double written = 0;  // By the heading of plain numbers that are times.
   std::optional<CalendarColumn> calendar;
 };
 
-Timing ReadTiming(DataSeries& series, const std::string& unit) {
-  Timing timing{&series, SecondsIn(unit), ReadCalendarColumn(series.file, series.argument)};
-  if (!unit.empty() && !timing.unit) {
+Timing ReadTiming(DataSeries& series, const std::string& unit, std::optional<int> groups) {
+  const DataFile& file = series.file;
+  Timing timing{.series = &series,
+                .wanted = SecondsIn(unit).value_or(0),
+                .calendar = ReadCalendarColumn(file, series.argument, groups)};
+  if (!unit.empty() && timing.wanted == 0) {
     throw BadInput(
-        {series.file.field() + ".unit"},
+        {file.field() + ".unit"},
         absl::StrCat("`unit` is ", Quoted(unit), " but must be one of s, min, h, day, year"));
   }
   if (timing.calendar) return timing;
-  const auto& values = series.file.Numbers(series.argument);
+  const auto& values = file.Numbers(series.argument);
   series.arguments.assign(values.begin(), values.end());
-  const std::string& written = series.file.heading(series.argument).unit;
-  if (!timing.unit || written.empty()) return timing;
-  const std::optional<double> seconds = SecondsIn(written);
-  if (!seconds) {
-    throw BadInput({series.file.field() + ".unit"},
-                   absl::StrCat("the data's times are in ", Quoted(written),
-                                ", which cannot be turned into ", Quoted(unit)));
-  }
-  if (seconds != timing.unit) {
-    for (double& time : series.arguments) time = time * *seconds / *timing.unit;
+  const Heading& heading = file.heading(series.argument);
+  if (!unit.empty() || heading.NamesTime() || !file.field().starts_with("tables"))
+    timing.written = SecondsIn(heading.unit).value_or(0);
+  // A heading such as `Day` is its own unit.
+  if (!unit.empty() && heading.unit.empty()) timing.written = SecondsIn(heading.name).value_or(0);
+  if (!unit.empty() && timing.written == 0) {
+    throw BadInput(
+        {file.field() + ".unit"},
+        absl::StrCat("the data's times are plain numbers with no unit that can be turned into ",
+                     Quoted(unit), "; head their column as in `time (min)`, or remove `unit`"));
   }
   return timing;
 }
 
-// Counts all dates and clock times from the earliest. A file with no `unit` follows the others.
-void CountFromEarliest(const std::vector<Timing>& timings) {
+// The earliest of all dates and clock times, which must be of one kind.
+absl::Time FindOrigin(const std::vector<Timing>& timings) {
   absl::Time origin = absl::InfiniteFuture();
-  std::optional<double> stated;
-  bool only_dates = true;
   const Timing* first = nullptr;
   for (const Timing& timing : timings) {
-    if (!stated) stated = timing.unit;
-    if (!timing.calendar) continue;
+    if (!timing.calendar || timing.calendar->kind == CalendarColumn::Kind::kElapsed) continue;
     if (first == nullptr) first = &timing;
     if (timing.calendar->kind != first->calendar->kind) {
       const DataSeries& other = *first->series;
@@ -133,16 +134,47 @@ void CountFromEarliest(const std::vector<Timing>& timings) {
                        Quoted(other.file.Label(other.argument, first->calendar->first_row)),
                        " in another file, as only one of them has a date or a time zone"));
     }
-    only_dates = only_dates && timing.calendar->only_dates;
     for (const auto& instant : timing.calendar->instants)
       origin = std::min(origin, instant.value_or(origin));
   }
+  return origin;
+}
+
+// The unit of the files that have no `unit`: that of one that has, or else the one they all imply.
+double SharedUnit(const std::vector<Timing>& timings) {
+  double unit = 0;
   for (const Timing& timing : timings) {
+    if (timing.wanted != 0) return timing.wanted;
+    if (timing.calendar && unit != 1) unit = timing.calendar->only_dates ? 86400 : 1;
+  }
+  for (const Timing& timing : timings) {
+    if (unit == 0) unit = timing.written;
+    if (timing.written == 0 || timing.written == unit) continue;
+    const DataFile& file = timing.series->file;
+    throw BadInput(
+        {file.field()},
+        absl::StrCat(
+            "the times of this file are in ", Quoted(file.heading(timing.series->argument).unit),
+            ", and those of another are not; say which the model counts in, as in `unit: h`"));
+  }
+  return unit;
+}
+
+void PutOnOneClock(const std::vector<Timing>& timings) {
+  const absl::Time earliest = FindOrigin(timings);
+  const double shared = SharedUnit(timings);
+  for (const Timing& timing : timings) {
+    const double unit = timing.wanted != 0 ? timing.wanted : shared;
+    std::vector<double>& times = timing.series->arguments;
+    if (timing.written != 0 && timing.written != unit) {
+      for (double& time : times) time = time * timing.written / unit;
+    }
     if (!timing.calendar) continue;
-    const double unit = timing.unit.value_or(stated.value_or(only_dates ? 86400 : 1));
+    const bool elapsed = timing.calendar->kind == CalendarColumn::Kind::kElapsed;
+    const absl::Time origin = elapsed ? absl::UnixEpoch() : earliest;
     for (const auto& instant : timing.calendar->instants) {
-      timing.series->arguments.push_back(instant ? absl::ToDoubleSeconds(*instant - origin) / unit
-                                                 : std::numeric_limits<double>::quiet_NaN());
+      times.push_back(instant ? absl::ToDoubleSeconds(*instant - origin) / unit
+                              : std::numeric_limits<double>::quiet_NaN());
     }
   }
 }
@@ -180,7 +212,10 @@ SceneData::SceneData(const v1::Scene& scene) {
     DataSeries& series =
         series_.emplace(field, DataSeries{DataFile(holder.data(), field)}).first->second;
     choose(series);
-    timings.push_back(ReadTiming(series, holder.unit()));
+    const std::string& by = scene.optimize().fit().by();
+    std::optional<int> groups;
+    if (field == "optimize.fit" && !by.empty()) groups = series.file.Find(by, field + ".by");
+    timings.push_back(ReadTiming(series, holder.unit(), groups));
   };
   if (scene.optimize().has_fit()) {
     const v1::Fit& fit = scene.optimize().fit();
@@ -202,7 +237,7 @@ SceneData::SceneData(const v1::Scene& scene) {
       std::tie(series.argument, series.value) = ColumnsOfTable(scene.tables(k), series.file);
     });
   }
-  CountFromEarliest(timings);
+  PutOnOneClock(timings);
   if (!scene.time().start().empty()) return;
   for (const Timing& timing : timings) {
     const DataSeries& series = *timing.series;

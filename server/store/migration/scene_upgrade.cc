@@ -43,6 +43,7 @@ void PinDataColumns(v1::Scene& scene) {
     has_data = true;
     table.add_columns("1");
     table.add_columns("2");
+    HideHeadingsWithUnits(*table.mutable_data(), {});
   }
   for (v1::Event& event : *scene.mutable_events()) {
     if (event.at().data().empty()) continue;
