@@ -237,6 +237,17 @@ TEST(SmoothContactLaws, PassABlowAlongARow) {
               0.98878, 1e-5);
 }
 
+TEST(AdaptiveSteps, StopAtAPoleThatChangesItsSign) {
+  for (const std::string& method : kAdaptive) {
+    for (const std::string pole : {"0.2231", "0.5", "1e-3"}) {
+      const Outcome outcome = Simulate(With("equations: [x' = -1, y' = (1 + x)/(x - " + pole +
+                                                ")]\ninitial: {x: 1, y: 0}\ntime: {until: 2}",
+                                            method));
+      EXPECT_THAT(outcome.status.message(), HasSubstr("`y`")) << method << pole;
+    }
+  }
+}
+
 TEST(FixedSteps, JumpNoPoleOfAStateEvenIfItComesBack) {
   for (const std::string scene : {"equations: [x' = -1, y' = 1/x^2]\ninitial: {x: 1, y: 0}",
                                   "equations: [x' = -1, y' = 1/abs(x)]\ninitial: {x: 1, y: 0}",

@@ -15,6 +15,7 @@ constexpr int kPoleBisections = 48;
 constexpr double kClearOfRounding = 1e-11;
 constexpr double kPoleDistances = 1000;
 constexpr double kPoleGrowth = 30;
+constexpr double kClosedIn = 1e-9;  // Of the span.
 // After this many looks at the Jacobian that found nothing, the looks thin out.
 constexpr int64_t kFreeSuspicions = 64;
 
@@ -115,8 +116,14 @@ std::optional<double> StepAudit::InfiniteAt(int64_t divisor, double end, const d
 
 std::optional<StepAudit::Pole> StepAudit::FindPole(double end, const double* next) {
   for (const int64_t divisor : ChangedDivisors(end, next)) {
-    if (const std::optional<double> fraction = InfiniteAt(divisor, end, next))
+    if (const std::optional<double> fraction = InfiniteAt(divisor, end, next)) {
+      last_pole_ = divisor;
       return Pole{divisor, *fraction};
+    }
+    // Steps that have closed in on a pole are too near it to tell it from rounding, as is the error
+    // control.
+    if (divisor == last_pole_ && std::abs(end - run_.state().t) < kClosedIn * run_.settings.span)
+      return Pole{divisor, 1};
   }
   return std::nullopt;
 }

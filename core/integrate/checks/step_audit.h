@@ -50,6 +50,7 @@ class StepAudit {
   Evaluator surfaces_, rounding_scale_;
   MovingEvaluator rates_;
   std::optional<LazyMachine> bounds_;
+  int64_t last_pole_ = -1;  // The divisor that was last found to make the rates infinite.
   int64_t suspicions_ = 0;
 };
 

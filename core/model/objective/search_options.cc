@@ -15,18 +15,18 @@ namespace {
 // DIRECT divides a box along every side, and a random search keeps ten points for each.
 constexpr int64_t kMostExploredValues = 100;
 
-using Kind = SearchOptions::Method;
+using SearchMethod = SearchOptions::Method;
 
 constexpr auto kOptimizers = std::to_array<OptimizerTraits>({
-    {.method = Kind::kDefault},
-    {.method = Kind::kLbfgs, .name = "lbfgs"},
-    {.method = Kind::kLevenbergMarquardt,
+    {.method = SearchMethod::kDefault},
+    {.method = SearchMethod::kLbfgs, .name = "lbfgs"},
+    {.method = SearchMethod::kLevenbergMarquardt,
      .name = "levenberg_marquardt",
      .needs_residuals = true,
      .most_values = kMostFittedValues},
-    {.method = Kind::kAdam, .name = "adam", .takes_rate = true},
-    {.method = Kind::kGradientDescent, .name = "gradient_descent", .takes_rate = true},
-    {.method = Kind::kGlobal,
+    {.method = SearchMethod::kAdam, .name = "adam", .takes_rate = true},
+    {.method = SearchMethod::kGradientDescent, .name = "gradient_descent", .takes_rate = true},
+    {.method = SearchMethod::kGlobal,
      .name = "global",
      .needs_bounds = true,
      .most_values = kMostExploredValues},
