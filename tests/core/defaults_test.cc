@@ -107,9 +107,12 @@ TEST(SmallStates, CostLittleWhereTheyCannotMatter) {
         "equations: [x'' = 1 - x - x']\ninitial: {x: 0}\ntime: {until: 2000}",
         "equations: [a' = -1e3*a*b, b' = -1e3*a*b]\ninitial: {a: 1, b: 2}\ntime: {until: 100}",
         "equations: [x'' = -x, y' = (x + 0.1) - 0.1 - x]\ninitial: {x: 1, y: 0}\ntime: {until: 30}",
-        "equations:\n  - u[i]' = 1e4*(u[i-1] - 2*u[i] + u[i+1]) for i in 1..99\n  - u[0] = 1\n  - "
-        "u[100] = 0\n"
-        "initial: {u: 0}\ntime: {until: 1}"}) {
+        R"(equations: |
+  u[i]' = 1e4*(u[i-1] - 2*u[i] + u[i+1]) for i in 1..99
+  u[0] = 1
+  u[100] = 0
+initial: {u: 0}
+time: {until: 1})"}) {
     EXPECT_LT(steps(scene), 4 * steps(With(scene, "atol: 1e-10"))) << scene;
   }
 }
@@ -295,10 +298,11 @@ TEST(Gradients, ByASwitchTimeOnTheStartAreThoseOfALaterOne) {
   for (const std::string condition : {"t >= on", "t > on"}) {
     for (const std::string integrator : {"method: auto", "dt: 0.01"}) {
       for (const std::string mode : {"forward", "adjoint"}) {
-        const std::string scene = "parameters: {on: 0}\nequations: [\"x' = -x + if(" + condition +
-                                  ", 1, 0)\"]\ninitial: {x: 0}\ntime: {until: 1}\noptimize: {vary: "
-                                  "[on], minimize: x, gradient: " +
-                                  mode + "}";
+        const std::string scene =
+            absl::StrCat("parameters: {on: 0}\nequations: [\"x' = -x + if(", condition,
+                         ", 1, 0)\"]\ninitial: {x: 0}\ntime: {until: 1}\noptimize: {vary: "
+                         "[on], minimize: x, gradient: ",
+                         mode, "}");
         EXPECT_NEAR(GradientOf(With(scene, integrator)).gradient(0).values(0), -std::exp(-1), 1e-7)
             << scene << integrator;
       }

@@ -180,14 +180,14 @@ class RandomModel {
   std::vector<Known> known_;
 };
 
-int Setting(const char* name, int usual) {
+int FromEnvironment(const char* name, int usual) {
   const char* text = std::getenv(name);
   return text == nullptr ? usual : std::stoi(text);
 }
 
 TEST(ManufacturedSolutions, AreRightOrFail) {
-  const int first = Setting("HOOKE_MANUFACTURED_FIRST", 0);
-  const int count = Setting("HOOKE_MANUFACTURED_MODELS", 200);
+  const int first = FromEnvironment("HOOKE_MANUFACTURED_FIRST", 0);
+  const int count = FromEnvironment("HOOKE_MANUFACTURED_MODELS", 200);
   int failures = 0;
   std::string reasons;
   for (int seed = first; seed < first + count; ++seed) {

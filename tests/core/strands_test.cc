@@ -73,7 +73,7 @@ Sample ByTheGeneralSolver(const std::string& yaml) {
   Definition definition = **request.system;
   definition.points.reset();
   request.system = std::make_shared<const System>(std::move(definition));
-  Simulation simulation(Driver::Create(request).value());
+  Simulation simulation(Driver::Create(request).value(), request);
   Reach(simulation, Goal::End());
   return Present(simulation);
 }
@@ -197,7 +197,7 @@ TEST(Strands, ManyGiveTheSameBitsOnAnyThreadsAndMoveAsEachAlone) {
   Definition definition = **request.system;
   definition.points->solver.in_lanes = false;
   request.system = std::make_shared<const System>(std::move(definition));
-  Simulation single(Driver::Create(request).value());
+  Simulation single(Driver::Create(request).value(), request);
   Reach(single, Goal::End());
   EXPECT_LT(Farthest(one_thread, Present(single)), 1e-9);
   EXPECT_NEAR(one_thread.at("hair[0][9].z"), -0.1, 1e-9);

@@ -107,8 +107,9 @@ void Monomial::Multiply(Expr base, double power) {
         (power < 0 ? coefficient / Pow(base, -power) : coefficient * Pow(base, power)).value();
   } else if (same == factors.end()) {
     if (power != 0) factors.push_back({base, power});
-  } else if ((same->power += power) == 0) {
-    factors.erase(same);
+  } else {
+    same->power += power;
+    if (same->power == 0) factors.erase(same);
   }
 }
 
