@@ -220,6 +220,7 @@ absl::StatusOr<CsvTable> ReadCsvTable(const TextFile& file) {
   HOOKE_ASSIGN_OR_RETURN(const size_t count, CountColumns(file, layout, delimiter));
 
   std::vector<CsvCells> cells;
+  cells.reserve(count);
   for (size_t index = 0; index < count; ++index) cells.push_back(CellsOf(layout, index));
   std::vector<std::vector<double>> values = ReadNumbers(cells, delimiter);
   for (size_t index = 0; index < count; ++index) {

@@ -69,6 +69,7 @@ const char* UnicodeForm(std::string_view bytes) {
   constexpr int kLeastConfidence = 30;  // Of 100. Two Latin letters in UTF-16 reach it.
   UErrorCode error = U_ZERO_ERROR;
   const icu::LocalUCharsetDetectorPointer detector(ucsdet_open(&error));
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the length is given.
   ucsdet_setText(detector.getAlias(), bytes.data(), std::min(bytes.size(), kSampledBytes), &error);
   int32_t count = 0;
   const UCharsetMatch** matches = ucsdet_detectAll(detector.getAlias(), &count, &error);
