@@ -310,6 +310,13 @@ TEST(Gradients, ByASwitchTimeOnTheStartAreThoseOfALaterOne) {
   }
 }
 
+TEST(Costs, ThatAreZeroButForTheErrorAreNotChased) {
+  const std::string scene =
+      "parameters: {w: 13}\nequations: [x'' = -w^2*x]\ninitial: {x: 1}\ntime: {until: 5}\n"
+      "optimize: {vary: [w], minimize: integral((x - cos(13*t))^2)}";
+  EXPECT_NEAR(GradientOf(scene).cost(), 0, 1e-8);
+}
+
 TEST(Advice, OnAStableStepCanBeFollowed) {
   const std::string scene =
       "equations: [a' = -0.04*a + 1e4*b*c, b' = 0.04*a - 1e4*b*c - 3e7*b^2, c' = 3e7*b^2]\n"

@@ -229,6 +229,9 @@ const double* Tolerance::ForStep(double h) {
     // A step adds `relative` to it.
     if (entry.last != 0) atols_[i] = std::min(atols_[i], of_change - relative);
   }
+  // Near an optimum, a cost's integrand may be nothing but the error of the states that it reads.
+  for (size_t i = atols_.size() - run_.system->integrals; i < atols_.size(); ++i)
+    atols_[i] = std::max(atols_[i], Absolute());
   atols_hold_until_ = length < hold_until / 2 && !extinction ? hold_until / 2 : 0;
   return atols_.data();
 }

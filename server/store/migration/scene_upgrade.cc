@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "core/base/heading.h"
 #include "google/protobuf/unknown_field_set.h"
 
@@ -97,7 +98,7 @@ void KeepDrawsConstant(v1::Scene& scene) {
     for (std::string& equations : *scene.mutable_equations()) {
       if (!scene.events().empty()) rewrite(equations);
     }
-    if (found) scene.add_equations(helper + " = " + name + "()");
+    if (found) scene.add_equations(absl::StrCat(helper, " = ", name, "()"));
   }
 }
 
