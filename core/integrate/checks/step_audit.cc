@@ -15,6 +15,8 @@ constexpr int kPoleBisections = 48;
 constexpr double kClearOfRounding = 1e-11;
 constexpr double kPoleDistances = 1000;
 constexpr double kPoleGrowth = 30;
+// A state races if it would change by this many times its value over the span.
+constexpr double kRacing = 1e10;
 constexpr double kClosedIn = 1e-9;  // Of the span.
 // After this many looks at the Jacobian that found nothing, the looks thin out.
 constexpr int64_t kFreeSuspicions = 64;
@@ -122,8 +124,13 @@ std::optional<StepAudit::Pole> StepAudit::FindPole(double end, const double* nex
     }
     // Steps that have closed in on a pole are too near it to tell it from rounding, as is the error
     // control.
-    if (divisor == last_pole_ && std::abs(end - run_.state().t) < kClosedIn * run_.settings.span)
-      return Pole{divisor, 1};
+    if (std::abs(end - run_.state().t) >= kClosedIn * run_.settings.span) continue;
+    const double* y = run_.state().z.data();
+    const std::vector<double>& rates = rates_(At(run_.state().t, y));
+    bool races = false;
+    for (size_t i = 0; i < rates.size(); ++i)
+      races |= y[i] != 0 && std::abs(rates[i]) * run_.settings.span > kRacing * std::abs(y[i]);
+    if (races || divisor == last_pole_) return Pole{divisor, 1};
   }
   return std::nullopt;
 }
