@@ -160,8 +160,8 @@ optimize: {maximize: x, vary: {angle: {min: 0, max: )";
 }
 
 TEST(Optimization, StepsBackFromATrialThatBlowsUp) {
-  const v1::Optimum optimum = OptimumOf(Tuning(
-      "equations: [x' = (1 + p^2)*x^2/2]\ninitial: {x: 1}\ntime: {until: 1}", 0.1, "(x - 50)^2"));
+  const v1::Optimum optimum = OptimumOf(
+      Tuning("equations: [x' = p*x^2]\ninitial: {x: 1}\ntime: {until: 1}", 0.1, "(x - 50)^2"));
   EXPECT_TRUE(optimum.converged()) << optimum.stop_reason();
   EXPECT_NEAR(optimum.parameters(0).values(0), 0.98, 1e-6);
 }
@@ -191,7 +191,7 @@ TEST(Optimization, BlamesTheStateThatBlowsUpAndNotItsGradient) {
   };
   // x is 1/(1 - t), and no other p lets it reach t = 2.
   const std::string model =
-      "parameters: {p: 1}\nequations: [x' = (1 + p^2)*x^2/2]\ninitial: {x: 1}\ntime: {until: 2}\n";
+      "parameters: {p: 1}\nequations: [x' = (3 + p^2)*x^2/4]\ninitial: {x: 1}\ntime: {until: 2}\n";
   for (const std::string goal :
        {"minimize: x", "fit: {data: [{name: t, values: [0, 2]}, {name: x, values: [1, 3]}]}"}) {
     EXPECT_THAT(
